@@ -1,0 +1,1 @@
+"""What hooks share. Standard library only."""

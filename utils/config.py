@@ -1,0 +1,121 @@
+"""Settings from ~/.claude/hookrack.json and a project's .claude/hookrack.json, over declared defaults."""
+
+import os
+from collections.abc import Callable
+
+from utils.errors import UserError
+from utils.files import read_edited_json
+from utils.jsontypes import JsonObject
+from utils.paths import config_dir, session_folder, session_root
+
+# Each section by name, for `hookrack doctor` and the config reference.
+DECLARED_SETTINGS: dict[str, "Settings"] = {}
+
+_JSON_KINDS: dict[type, str] = {
+    bool: "true or false",
+    int: "a number",
+    float: "a number",
+    str: "a string",
+    list: "a list",
+    dict: "an object",
+}
+
+
+class Setting:
+    """One key. Its type is its default's; a list holds `items`.
+
+    `user_only` keeps it from a project's file: set it on whatever loosens the security guard, names
+    a program or chooses where data goes. `check` returns what is wrong with a value, or None.
+    """
+
+    def __init__(
+        self,
+        default: object,
+        purpose: str,
+        *,
+        user_only: bool = False,
+        items: type = str,
+        check: Callable[..., str | None] | None = None,
+    ) -> None:
+        self.default = default
+        self.purpose = purpose
+        self.user_only = user_only
+        self.items = items
+        self.check = check
+
+    def fault(self, value: object) -> str | None:
+        kind = _JSON_KINDS[type(self.default)]
+        if _JSON_KINDS.get(type(value)) != kind:
+            return f"must be {kind}"
+        if isinstance(value, int | float) and not 0 <= value < float("inf"):
+            return "must be zero or more"
+        if isinstance(self.default, int) and isinstance(value, float):
+            return "must be a whole number"
+        if isinstance(value, list) and not all(isinstance(item, self.items) for item in value):
+            return f"must be a list in which each item is {_JSON_KINDS[self.items]}"
+        return self.check(value) if self.check else None
+
+
+def user_config_path() -> str:
+    return os.path.join(config_dir(), "hookrack.json")
+
+
+def config_paths(cwd: str) -> list[str]:
+    """The user's file, then the project's."""
+    folders = (session_root(cwd), os.path.realpath(session_folder(cwd)))
+    user = user_config_path()
+    project = dict.fromkeys(os.path.join(folder, ".claude", "hookrack.json") for folder in folders)
+    found = [path for path in project if os.path.isfile(path)]
+    return [user, *(path for path in found if os.path.realpath(path) != os.path.realpath(user))]
+
+
+def config_sections(path: str) -> JsonObject:
+    sections = read_edited_json(path).get("hooks", {})
+    if not isinstance(sections, dict):
+        raise UserError(f'{path}: "hooks" must be an object.')
+    return sections
+
+
+class Settings:
+    """The keys under `hooks.<section>`."""
+
+    def __init__(self, section: str, /, **keys: Setting) -> None:
+        self.section = section
+        self.keys = keys
+        DECLARED_SETTINGS[section] = self
+
+    def load(self, cwd: str = "") -> JsonObject:
+        """Every key's value. A faulty one keeps its default, so that a typo never disables a hook."""
+        return self.inspect(cwd)[0]
+
+    def inspect(self, cwd: str = "") -> tuple[JsonObject, list[str]]:
+        """The values, and a sentence for each thing in the files that had to be ignored."""
+        values: JsonObject = {key: setting.default for key, setting in self.keys.items()}
+        faults = []
+        for position, path in enumerate(config_paths(cwd)):
+            try:
+                section = config_sections(path).get(self.section, {})
+            except (UserError, OSError) as error:
+                faults.append(str(error))
+                continue
+            if not isinstance(section, dict):
+                faults.append(f"{path}: hooks.{self.section} must be an object.")
+                continue
+            from_project = position > 0
+            for key, value in section.items():
+                if fault := self._fault(key, value, from_project):
+                    faults.append(f"{path}: hooks.{self.section}.{key} {fault}.")
+                elif from_project and isinstance(value, list):
+                    values[key] = values[key] + value
+                elif from_project and isinstance(value, dict):
+                    values[key] = values[key] | value
+                else:
+                    values[key] = value
+        return values, faults
+
+    def _fault(self, key: str, value: object, from_project: bool) -> str | None:
+        if key not in self.keys:
+            return f"is not a setting (there are: {', '.join(self.keys)})"
+        if from_project and self.keys[key].user_only:
+            return f"can only be set in {user_config_path()}"
+        return self.keys[key].fault(value)

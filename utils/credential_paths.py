@@ -1,0 +1,82 @@
+"""Telling from its path whether a file holds secrets."""
+
+import os
+
+PRIVATE_KEY = "a private key"
+CREDENTIALS = "stored credentials"
+ENV_FILE = "environment secrets"
+
+_SAMPLE_MARKS = frozenset(
+    "example examples sample samples template templates tmpl tpl dist default defaults schema "
+    "stub skel fake dummy mock j2 md pub enc age gpg sops vault".split()
+)
+_CODE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".go", ".rs", ".java", ".php", ".html")
+_SSH_KEY_NAMES = ("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "ssh_host_")
+_SSH_OPEN_FILES = ("known_hosts", "config", "authorized_keys", "allowed_signers", "environment", "rc")
+_KEY_SUFFIXES = (".key", ".p12", ".pfx", ".ppk", ".p8", ".jks", ".keystore", ".kdbx")
+_PUBLIC_MARKS = ("pub", "cert", "crt", "chain", "csr", "bundle", "dhparam", "root", "crl", "request")
+_CREDENTIAL_NAMES = frozenset(
+    ".git-credentials .netrc _netrc .pgpass .pypirc .my.cnf .mylogin.cnf .vault-token .s3cfg .boto "
+    ".dockercfg .credentials.json credentials.tfrc.json application_default_credentials.json "
+    ".databrickscfg .terraformrc .authinfo kubeconfig".split()
+)
+_CREDENTIAL_ENDINGS = tuple(
+    "/.aws/credentials /.docker/config.json /.kube/config /gh/hosts.yml /.config/hub /glab-cli/config.yml "
+    "/.cargo/credentials /.cargo/credentials.toml /.gem/credentials /gcloud/credentials.db "
+    "/gcloud/access_tokens.db /.azure/accesstokens.json /.azure/msal_token_cache.json /.azure/credentials "
+    "/.azure/service_principal_entries.json /huggingface/token /.huggingface/token /rclone/rclone.conf "
+    "/containers/auth.json /composer/auth.json /.composer/auth.json /pypoetry/auth.toml /doctl/config.yaml "
+    "/.config/git/credentials /.pulumi/credentials.json /.fly/config.yml /.kaggle/kaggle.json "
+    "/.codex/auth.json /sops/age/keys.txt /helm/registry/config.json /etc/shadow /etc/gshadow "
+    "/etc/master.passwd /etc/kubernetes/admin.conf /k3s/k3s.yaml /serviceaccount/token".split()
+)
+_CREDENTIAL_FOLDERS = (
+    "/.aws/sso/cache/",
+    "/.aws/cli/cache/",
+    "/gcloud/legacy_credentials/",
+    "/keyrings/login",
+)
+_KEY_FOLDERS = ("/.gnupg/private-keys", "/.gnupg/secring", "/etc/ssl/private/", "/.password-store/")
+# Folders that stand for the credentials in them, when read, sent or deleted whole.
+CREDENTIAL_HOMES = ("/.ssh", "/.aws", "/.gnupg", "/.kube", "/.azure", "/.config/gcloud", "/.config/gh")
+
+
+def _is_private_key(path: str, folder: str, name: str) -> bool:
+    if folder.endswith("/.ssh"):
+        return not name.startswith(_SSH_OPEN_FILES) and not name.endswith((".conf", ".sock", ".sh", ".d"))
+    if name.startswith(_SSH_KEY_NAMES) or any(part in path for part in _KEY_FOLDERS):
+        return True
+    if any(mark in name for mark in _PUBLIC_MARKS) and "priv" not in name:
+        return False
+    if name.endswith(".pem"):
+        return "key" in name or "priv" in name or not (name.startswith("ca") or "/certs" in folder)
+    return name.endswith(_KEY_SUFFIXES) and name not in _KEY_SUFFIXES
+
+
+def _is_credential_store(path: str, folder: str, name: str) -> bool:
+    if name in _CREDENTIAL_NAMES or path.endswith(_CREDENTIAL_ENDINGS):
+        return True
+    if name == ".npmrc":  # a project's is ordinary configuration; the user's holds the token
+        parent = folder.rpartition("/")[0]
+        return folder in ("/root", os.path.expanduser("~").lower()) or parent in ("/home", "/users")
+    if name.endswith(".json"):
+        plain = name.replace("-", "").replace("_", "")
+        if plain.startswith(("serviceaccount", "clientsecret", "sakey")) or plain.endswith(
+            "credentials.json"
+        ):
+            return True
+    return any(part in path for part in _CREDENTIAL_FOLDERS)
+
+
+def credential_kind(path: str) -> str | None:
+    """What the file at this normalised path holds by the look of it, or None for an ordinary file."""
+    path = "/" + path.replace("\\", "/").lower().lstrip("/")
+    folder, _, name = path.rpartition("/")
+    marks = name.replace("-", ".").replace("_", ".").split(".")
+    if _SAMPLE_MARKS.intersection(marks[1:]) or name.endswith(_CODE_SUFFIXES):
+        return CREDENTIALS if name in _CREDENTIAL_NAMES else None
+    if name.startswith((".env.", ".env-", ".env_")) or name.endswith(".env") or name == ".dev.vars":
+        return None if marks[0] in _SAMPLE_MARKS or name in ("process.env", "import.meta.env") else ENV_FILE
+    if _is_private_key(path, folder, name):
+        return PRIVATE_KEY
+    return CREDENTIALS if _is_credential_store(path, folder, name) else None

@@ -1,0 +1,46 @@
+"""Where things are: the client's config folder, the work tree and the project."""
+
+import os
+
+
+def config_dir() -> str:
+    return os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether `path` is `folder` or lies below it. Both must be normalised."""
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def work_tree(start: str) -> str | None:
+    """The git work tree that holds `start`, found without starting git."""
+    folder = os.path.realpath(start)
+    while not os.path.exists(os.path.join(folder, ".git")):
+        folder, name = os.path.split(folder)
+        if not name:
+            return None
+    return folder
+
+
+def session_folder(cwd: str) -> str:
+    """Where the session began. A payload's `cwd` follows the agent's `cd`; the client's variable stays."""
+    return os.environ.get("CLAUDE_PROJECT_DIR") or cwd or os.getcwd()
+
+
+def session_root(cwd: str) -> str:
+    """The work tree that the session runs in, or its folder when there is none."""
+    start = session_folder(cwd)
+    return work_tree(start) or os.path.realpath(start)
+
+
+def project_root(cwd: str) -> str:
+    """The project's identity on this machine: like `session_root`, but linked worktrees share one."""
+    root = session_root(cwd)
+    try:
+        with open(os.path.join(root, ".git"), encoding="utf-8") as link:
+            git_dir = os.path.join(root, link.read().removeprefix("gitdir:").strip())
+        with open(os.path.join(git_dir, "commondir"), encoding="utf-8") as link:
+            common = os.path.realpath(os.path.join(git_dir, link.read().strip()))
+    except OSError:  # an ordinary checkout, a submodule or no repository
+        return root
+    return os.path.dirname(common) if os.path.basename(common) == ".git" else common

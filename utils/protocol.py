@@ -1,0 +1,193 @@
+"""What the client sends a hook, what a hook may answer, and how a hook fails."""
+
+import json
+import os
+import sys
+from collections.abc import Callable
+
+from utils.jsontypes import JsonObject
+
+# Sent by `install` and `doctor`: the hook proves that it starts, and does nothing.
+PROBE_EVENT = "HookrackProbe"
+# uv and Python also exit 2 when they fail, so an entry asks for another status and maps that to 2.
+WAKE_STATUS_VARIABLE = "HOOKRACK_WAKE_STATUS"
+EVENT_BYTES_LIMIT = 64 * 2**20
+
+
+def _string_field(source: JsonObject, key: str) -> str:
+    value = source.get(key)
+    if value is None:
+        return ""
+    if not isinstance(value, str):
+        raise TypeError(f"{key} should be a string, not {type(value).__name__}")
+    return value
+
+
+class Event:
+    """One hook payload. An absent string reads as empty; a value of the wrong type is an error."""
+
+    def __init__(self, payload: JsonObject) -> None:
+        if not isinstance(payload, dict) or not isinstance(payload.get("tool_input", {}), dict):
+            raise TypeError("a hook's input and its tool_input should be JSON objects")
+        self.payload = payload
+        self.name = self.text("hook_event_name")
+        self.session_id = self.text("session_id")
+        self.agent_id = self.text("agent_id")
+        self.transcript_path = self.text("transcript_path")
+        self.cwd = self.text("cwd")
+        self.tool_name = self.text("tool_name")
+        self.tool_input: JsonObject = payload.get("tool_input", {})
+
+    def text(self, key: str) -> str:
+        return _string_field(self.payload, key)
+
+    def input_text(self, key: str) -> str:
+        return _string_field(self.tool_input, key)
+
+
+class Reply:
+    """A hook's answer. Build one with the functions below.
+
+    `rule` names the cause in `hookrack log` and `hookrack replay`. `notice` is shown to the person and
+    never to the model, and may accompany any action but `wake`.
+    """
+
+    def __init__(
+        self,
+        action: str,
+        text: str = "",
+        rule: str = "",
+        notice: str = "",
+        updated_input: JsonObject | None = None,
+    ) -> None:
+        self.action = action
+        self.text = text
+        self.rule = rule
+        self.notice = notice
+        self.updated_input = updated_input
+
+    def __repr__(self) -> str:
+        return f"Reply({', '.join(f'{key}={value!r}' for key, value in vars(self).items() if value)})"
+
+    def as_json(self, event_name: str) -> JsonObject:
+        """What the client reads on stdout. It drops an answer with a null in it, so none is sent."""
+        answer: JsonObject = {"systemMessage": self.notice} if self.notice else {}
+        specific: JsonObject = {}
+        if self.action in ("deny", "ask"):
+            specific = {"permissionDecision": self.action, "permissionDecisionReason": self.text}
+        elif self.action == "block":
+            answer |= {"decision": "block", "reason": self.text}
+        elif self.action in ("context", "rewrite") and self.text:
+            specific = {"additionalContext": self.text}
+        if self.updated_input is not None:
+            specific["updatedInput"] = self.updated_input
+        if specific:
+            answer["hookSpecificOutput"] = {"hookEventName": event_name, **specific}
+        return answer
+
+
+def deny(reason: str, rule: str = "") -> Reply:
+    """Refuse a tool call. The reason names the better thing to do, and the opt-out."""
+    return Reply("deny", reason, rule)
+
+
+def ask(reason: str, rule: str = "") -> Reply:
+    """Have the person decide. With nobody there, the client refuses."""
+    return Reply("ask", reason, rule)
+
+
+def rewrite(tool_input: JsonObject, note: str = "", rule: str = "") -> Reply:
+    """Replace a tool's whole input. No `allow` goes with it: that would skip the permission prompt."""
+    return Reply("rewrite", note, rule, updated_input=tool_input)
+
+
+def block(reason: str, rule: str = "") -> Reply:
+    """Keep a stopping agent going."""
+    return Reply("block", reason, rule)
+
+
+def wake(reason: str, rule: str = "") -> Reply:
+    """Exit 2 with `reason` on stderr: the only answer that StopFailure and TeammateIdle heed."""
+    return Reply("wake", reason, rule)
+
+
+def add_context(text: str, notice: str = "") -> Reply:
+    return Reply("context", text, notice=notice)
+
+
+def tell_person(notice: str) -> Reply:
+    return Reply("notice", notice=notice)
+
+
+def opted_out(rule: str) -> Reply:
+    """Let through what `rule` would have stopped. The client hears nothing; `hookrack log` does."""
+    return Reply("opt-out", rule=rule)
+
+
+def read_event() -> Event:
+    data = sys.stdin.buffer.read(EVENT_BYTES_LIMIT + 1)
+    if len(data) > EVENT_BYTES_LIMIT:
+        raise ValueError(f"a hook's input is limited to {EVENT_BYTES_LIMIT >> 20} MB")
+    return Event(json.loads(data.decode(errors="replace")))
+
+
+def send_reply(event: Event, reply: Reply) -> int:
+    """Write the answer, and return the exit status that goes with it."""
+    if reply.action == "wake":
+        sys.stderr.buffer.write(reply.text.encode(errors="replace"))
+        return int(os.environ.get(WAKE_STATUS_VARIABLE, 2))
+    if answer := reply.as_json(event.name or "PreToolUse"):
+        print(json.dumps(answer), flush=True)
+    return 0
+
+
+def record_decision(hook: str, event: Event, reply: Reply) -> None:
+    if reply.action in ("context", "notice"):
+        return
+    from utils.journal import append_to_journal
+
+    subjects = (event.tool_input.get(key) for key in ("command", "file_path", "path", "description", "to"))
+    append_to_journal(
+        "decisions",
+        hook=hook,
+        event=event.name,
+        action=reply.action,
+        rule=reply.rule or hook,
+        session_id=event.session_id,
+        cwd=event.cwd,
+        tool=event.tool_name,
+        subject=next(
+            (s for s in subjects if isinstance(s, str)), event.text("last_assistant_message")[-300:]
+        ),
+        reason=reply.text,
+    )
+
+
+def record_crash(hook: str, error: Exception) -> None:
+    import traceback
+
+    from utils.journal import log_error
+
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    log_error(hook, f"{type(error).__name__}: {error} ({os.path.basename(frame.filename)}:{frame.lineno})")
+
+
+def run_hook(handle: Callable[[Event], Reply | None], *, silent: bool = False) -> None:
+    """Answer the event on stdin.
+
+    A crash is logged for `doctor`. Then a guard fails loud, with a traceback and exit 1, which blocks
+    nothing; a `silent` hook exits 0 and prints nothing.
+    """
+    hook = os.path.basename(sys.argv[0]).removesuffix(".py")
+    try:
+        event = read_event()
+        if event.name == PROBE_EVENT:
+            print(json.dumps({"ready": hook}))
+        elif reply := handle(event):
+            status = send_reply(event, reply)
+            record_decision(hook, event, reply)
+            sys.exit(status)
+    except Exception as error:
+        record_crash(hook, error)
+        if not silent:
+            raise
