@@ -1,0 +1,1 @@
+"""The `hookrack` command: one module per verb."""

@@ -1,0 +1,1 @@
+"""What `hookrack doctor` looks at: each module has a `check(cwd)` that yields problems."""

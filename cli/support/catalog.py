@@ -1,0 +1,90 @@
+"""The hooks in this rack, read from their headers, and the one loader that imports them."""
+
+import ast
+import importlib.util
+import re
+import sys
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+
+RACK = Path(__file__).resolve().parents[2]
+GROUPS = ("safety", "background", "stops", "teams", "session", "memory", "advisor")
+HEADER = re.compile(r"^# /// script\n((?:#(?: .*)?\n)+?)# ///$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Trigger:
+    """One item of a header's `on` list: one entry in settings.json."""
+
+    event: str
+    matcher: str | None = None
+    condition: str | None = None  # `if`
+    timeout: int | None = None
+    is_async: bool = False  # `async`
+    rewakes: bool = False  # `asyncRewake`
+
+    @property
+    def exits_2(self) -> bool:
+        return self.event in ("StopFailure", "TeammateIdle")
+
+
+@dataclass(frozen=True)
+class Hook:
+    name: str
+    path: Path
+    summary: str
+    group: str
+    recommended: bool
+    slow: bool  # it may wait on the network or on another process
+    dependencies: tuple[str, ...]
+    triggers: tuple[Trigger, ...]
+
+
+def read_hook(path: Path) -> Hook:
+    source = path.read_text(encoding="utf-8")
+    found = HEADER.search(source)
+    if found is None:
+        raise ValueError(f"{path} has no `# /// script` header")
+    header = tomllib.loads("\n".join(line[2:] for line in found[1].splitlines()))
+    own = header["tool"]["hookrack"]
+    triggers = (
+        Trigger(
+            on["event"],
+            on.get("matcher"),
+            on.get("if"),
+            on.get("timeout"),
+            on.get("async", False),
+            on.get("asyncRewake", False),
+        )
+        for on in own["on"]
+    )
+    return Hook(
+        name=path.stem,
+        path=path,
+        summary=(ast.get_docstring(ast.parse(source)) or "").partition("\n")[0],
+        group=own["group"],
+        recommended=own.get("recommended", False),
+        slow=own.get("slow", False),
+        dependencies=tuple(header["dependencies"]),
+        triggers=tuple(triggers),
+    )
+
+
+@cache
+def catalog() -> dict[str, Hook]:
+    """Every hook by name, in the order of the groups."""
+    hooks = map(read_hook, (RACK / "hooks").glob("[a-z]*.py"))
+    return {hook.name: hook for hook in sorted(hooks, key=lambda h: (GROUPS.index(h.group), h.name))}
+
+
+@cache
+def load_hook(name: str) -> ModuleType:
+    """Import a hook, for its `handle` and its settings. Raises ImportError if it needs a missing package."""
+    spec = importlib.util.spec_from_file_location(f"hookrack_hook_{name}", catalog()[name].path)
+    assert spec is not None and spec.loader is not None
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
