@@ -1,0 +1,77 @@
+"""Asking a model from a hook. Hooks never talk to Ollama: they run the advisor script, with a deadline."""
+
+import json
+
+from utils.companion import companion_command, companion_environment
+from utils.config import Setting, Settings
+from utils.errors import UserError
+from utils.jsontypes import JsonObject
+
+ADVISOR_SETTINGS = Settings(
+    "advisor",
+    script=Setting("", "Full path of the advisor, for a hook kept outside the rack.", user_only=True),
+)
+_ADVISOR_START_SECONDS = 5
+
+
+class AdvisorUnavailable(UserError):
+    """No answer came. `kind` is the advisor's name for the cause, such as `no_server` or `timeout`."""
+
+    def __init__(self, message: str, kind: str) -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
+def call_advisor(verb: str, *arguments: str, stdin: str = "", timeout: float) -> JsonObject:
+    """Run one verb of the advisor, and return its JSON."""
+    import subprocess
+
+    configured = ADVISOR_SETTINGS.load()["script"]
+    try:
+        command = companion_command(
+            "advisor/claude_advisor.py", configured=configured, program="claude-advisor", needs="httpx"
+        )
+        done = subprocess.run(
+            [*command, verb, f"--timeout={timeout}", *arguments],
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            env=companion_environment(),
+            timeout=timeout + _ADVISOR_START_SECONDS,
+        )
+        answer: JsonObject = json.loads(done.stdout)
+    except subprocess.TimeoutExpired:
+        raise AdvisorUnavailable(f"The advisor did not answer in {timeout:g} s.", "timeout") from None
+    except (UserError, OSError) as error:
+        raise AdvisorUnavailable(str(error), "no_advisor") from None
+    except json.JSONDecodeError:
+        raise AdvisorUnavailable(f"The advisor did not start: {done.stderr[-500:]}", "no_advisor") from None
+    if not answer["ok"]:
+        raise AdvisorUnavailable(answer["error"], answer["kind"])
+    return answer
+
+
+def complete(
+    prompt: str,
+    *,
+    system: str = "",
+    model: str = "",
+    schema: JsonObject | None = None,
+    max_tokens: int = 512,
+    timeout: float = 30.0,
+) -> tuple[str, str]:
+    """The model's name and its reply. Redact the prompt first: the user may have chosen a cloud model.
+
+    A local model obeys a JSON `schema`. A cloud model is only asked to, so check what comes back.
+    """
+    arguments = [f"--system={system}", f"--model={model}", f"--max-tokens={max_tokens}"]
+    arguments += [f"--schema={json.dumps(schema)}"] if schema else []
+    answer = call_advisor("complete", *arguments, stdin=prompt, timeout=timeout)
+    return answer["model"], answer["reply"]
+
+
+def embed(texts: list[str], *, model: str = "", timeout: float = 10.0) -> tuple[str, list[list[float]]]:
+    """The model's name and a vector for each text. Only vectors from one model can be compared."""
+    answer = call_advisor("embed", f"--model={model}", stdin=json.dumps(texts), timeout=timeout)
+    return answer["model"], answer["embeddings"]
