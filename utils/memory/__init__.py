@@ -1,0 +1,1 @@
+"""What a person wants remembered: the stores that keep it, and the ranking that brings it back."""

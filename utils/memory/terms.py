@@ -1,0 +1,91 @@
+"""Text as search terms. Both stores index these, so they find the same things and no query is syntax."""
+
+import re
+
+from utils.memory.vocabulary import FUNCTION_WORDS, ORDINARY_WORDS, WORKADAY_WORDS
+
+TERMS_VERSION = 1  # raise it when `search_terms` changes, and every index is rebuilt
+LONGEST_TERM = 80
+
+_TERM_ALIASES = {
+    "authenticat": "auth",
+    "configur": "config",
+    "configurat": "config",
+    "db": "databas",
+    "dep": "dependency",
+    "dev": "develop",
+    "documentat": "doc",
+    "environ": "env",
+    "js": "javascript",
+    "k8s": "kubernet",
+    "postgresql": "postgr",
+    "prod": "product_ion",
+    "ts": "typescript",
+}
+
+
+def word_stem(word: str) -> str:
+    """Enough English grammar that migrate, migrated, migrating and migrations meet."""
+    if len(word) > 4 and word.endswith(("ies", "ied")):
+        word = word[:-3] + "y"
+    elif len(word) > 2 and word.endswith("s") and not word.endswith(("ss", "us", "sis", "dis")):
+        word = word[:-1]
+    if word == "production":  # not a form of "product", here
+        return "product_ion"
+    for ending, shortest in (("ing", 6), ("ed", 5), ("ment", 9), ("ion", 8)):
+        if len(word) >= shortest and word.endswith(ending) and not word.endswith(("eed", "ring", "sion")):
+            word = word.removesuffix(ending)
+            break
+    else:
+        word = word[:-3] if len(word) > 6 and word.endswith("ring") else word
+    if len(word) > 3 and word[-1] == "e":
+        word = word[:-1]
+    if len(word) > 3 and word[-1] == word[-2] and word[-1].isalpha():
+        word = word[:-1]
+    return _TERM_ALIASES.get(word, word)
+
+
+def word_class(term: str) -> str:
+    """`workaday`, `ordinary` or `name`."""
+    forms = [term + ending for ending in ("", "e", term[-1], "ion", "ment", "ing", "ed")]
+    if (term.isdigit() and len(term) < 3) or not WORKADAY_WORDS.isdisjoint(forms[:3]):
+        return "workaday"
+    if term.isdigit() or _is_unspaced(term) or not ORDINARY_WORDS.isdisjoint(forms):
+        return "ordinary"
+    return "name"
+
+
+def _is_unspaced(word: str) -> bool:
+    """Chinese, Japanese and Korean, in which a run of letters is more than one word."""
+    return "\u3040" <= word[0] <= "\ud7af"
+
+
+def _without_accents(text: str) -> str:
+    import unicodedata
+
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.replace("’", "'")))
+    return re.sub("[\u3040-\ud7af]+", r" \g<0> ", unicodedata.normalize("NFC", plain))
+
+
+def search_terms(text: str) -> list[str]:
+    """Each distinct term, in order. `pg-dump` gives `pg`, `dump` and `pgdump`, as `pg_dump` does."""
+    terms = []
+    for token in re.findall(r"\w+(?:[-.']\w+)*", text if text.isascii() else _without_accents(text)):
+        if len(token) > LONGEST_TERM or token.casefold() in FUNCTION_WORDS:
+            continue
+        if _is_unspaced(token):
+            terms += [token[start : start + 2] for start in range(max(1, len(token) - 1))]
+            continue
+        whole = token.casefold().removesuffix("'s").replace("'", "")
+        if whole.isalnum():
+            words = [whole]
+            if not token[1:].islower() and token.isascii():
+                humps = re.findall(r"[A-Z]?[a-z]{2,}", token)
+                words += [hump.lower() for hump in humps] if len(humps) > 1 else []
+        else:
+            words = whole.replace("-", " ").replace(".", " ").replace("_", " ").split()
+        kept = [word_stem(word) for word in words if len(word) > 1 and word not in FUNCTION_WORDS]
+        terms += kept
+        if not whole.isalnum() and len(words) > 1 and (kept or whole[0].isdigit()):
+            terms.append(word_stem("".join(words)))
+    return list(dict.fromkeys(terms))
