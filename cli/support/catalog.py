@@ -1,14 +1,18 @@
 """The hooks in this rack, read from their headers, and the one loader that imports them."""
 
 import ast
+import difflib
 import importlib.util
 import re
 import sys
 import tomllib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from types import ModuleType
+
+from utils.errors import UserError
 
 RACK = Path(__file__).resolve().parents[2]
 GROUPS = ("safety", "background", "stops", "teams", "session", "memory", "advisor")
@@ -39,6 +43,7 @@ class Hook:
     group: str
     recommended: bool
     slow: bool  # it may wait on the network or on another process
+    silent: bool  # a crash is only logged
     dependencies: tuple[str, ...]
     triggers: tuple[Trigger, ...]
 
@@ -68,6 +73,7 @@ def read_hook(path: Path) -> Hook:
         group=own["group"],
         recommended=own.get("recommended", False),
         slow=own.get("slow", False),
+        silent="run_hook(handle, silent=True)" in source,
         dependencies=tuple(header["dependencies"]),
         triggers=tuple(triggers),
     )
@@ -78,6 +84,26 @@ def catalog() -> dict[str, Hook]:
     """Every hook by name, in the order of the groups."""
     hooks = map(read_hook, (RACK / "hooks").glob("[a-z]*.py"))
     return {hook.name: hook for hook in sorted(hooks, key=lambda h: (GROUPS.index(h.group), h.name))}
+
+
+def hook_name(typed: str) -> str:
+    """A name as people type it: `Stop-Guard` and `hooks/stop_guard.py` are both `stop_guard`."""
+    return Path(typed).name.lower().removesuffix(".py").replace("-", "_")
+
+
+def unknown_name(typed: str, known: Iterable[str]) -> UserError:
+    close = difflib.get_close_matches(hook_name(typed), list(known), n=1)
+    hint = f"Did you mean {close[0]}?" if close else "`hookrack list` shows what there is."
+    return UserError(f"There is nothing called {typed!r}. {hint}")
+
+
+def hooks_named(names: Iterable[str]) -> list[Hook]:
+    """The hooks that these names of hooks and groups stand for, in the catalog's order."""
+    wanted = {hook_name(typed): typed for typed in names}
+    for name, typed in wanted.items():
+        if name not in catalog() and name not in GROUPS:
+            raise unknown_name(typed, [*catalog(), *GROUPS])
+    return [hook for hook in catalog().values() if hook.name in wanted or hook.group in wanted]
 
 
 @cache

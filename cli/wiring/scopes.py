@@ -1,0 +1,66 @@
+"""The client's three settings files, and paths that mean the same thing on another machine."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from utils.errors import UserError
+from utils.paths import config_dir, session_folder, session_root
+
+SCOPE_NAMES = ("user", "project", "local")
+CONFIG_VARIABLE = "${CLAUDE_CONFIG_DIR:-$HOME/.claude}"
+
+
+def escape_in_quotes(text: str) -> str:
+    """`text` as it must be written between a shell's double quotes."""
+    return re.sub(r'[\\"$`]', r"\\\g<0>", text)
+
+
+@dataclass(frozen=True)
+class Scope:
+    name: str
+    project: Path
+
+    @property
+    def folder(self) -> Path:
+        return Path(config_dir()) if self.name == "user" else self.project / ".claude"
+
+    @property
+    def settings_path(self) -> Path:
+        return self.folder / ("settings.local.json" if self.name == "local" else "settings.json")
+
+    @property
+    def flag(self) -> str:
+        """What to add to a suggested command."""
+        return "" if self.name == "user" else f" --scope {self.name}"
+
+    def shell_word(self, path: Path) -> str:
+        """`path`, quoted, starting from a variable if it lies in the project, config folder or home."""
+        anchors = {CONFIG_VARIABLE: Path(config_dir()), "$HOME": Path.home()}
+        if self.name != "user":
+            anchors = {"$CLAUDE_PROJECT_DIR": self.project, **anchors}
+        for variable, folder in anchors.items():
+            if path.is_relative_to(folder.resolve()):
+                return f'"{variable}/{escape_in_quotes(path.relative_to(folder.resolve()).as_posix())}"'
+        return f'"{escape_in_quotes(path.as_posix())}"'
+
+
+def project_folder(cwd: str) -> Path:
+    """Where the client is started: here if it has been before, or else at the top of the work tree."""
+    here, root = Path(session_folder(cwd)).resolve(), Path(session_root(cwd))
+    return here if (here / ".claude").is_dir() or root == Path.home().resolve() else root
+
+
+def visible_scopes(cwd: str = "") -> list[Scope]:
+    """The scopes that a session here reads. In the home folder, the project's file is the user's."""
+    user, *others = (Scope(name, project_folder(cwd)) for name in SCOPE_NAMES)
+    own = os.path.realpath(user.settings_path)
+    return [user, *(scope for scope in others if os.path.realpath(scope.settings_path) != own)]
+
+
+def scope_named(name: str) -> Scope:
+    for scope in visible_scopes():
+        if scope.name == name:
+            return scope
+    raise UserError(f"Here, the {name} settings are your user settings. Run this in a project's folder.")

@@ -1,0 +1,130 @@
+"""Changing our own entries in a settings file, and nothing else in it."""
+
+import copy
+import json
+import os
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+
+from cli.wiring.entries import Entry
+from utils.errors import UserError
+from utils.files import read_edited_json, read_edited_text, write_atomically
+from utils.jsontypes import JsonObject
+from utils.lock import FileLock
+from utils.state import prepare_state_folder, safe_file_name, state_path
+
+BACKUPS_KEPT = 20
+# The header decides these. Any other key on one of our entries is the user's, and stays.
+MANAGED_KEYS = ("if", "async", "asyncRewake")
+
+
+def settings_lock() -> FileLock:
+    prepare_state_folder(state_path())
+    return FileLock(state_path("install.lock"), timeout=60)
+
+
+def _groups(settings: JsonObject) -> Iterator[tuple[str, JsonObject]]:
+    events = settings.get("hooks")
+    for event, groups in events.items() if isinstance(events, dict) else ():
+        for group in groups if isinstance(groups, list) else ():
+            if isinstance(group, dict) and isinstance(group.get("hooks"), list):
+                yield event, group
+
+
+def entries_in(settings: JsonObject) -> list[Entry]:
+    """Every entry, ours or not. What has the wrong shape is skipped."""
+    return [
+        Entry(event, group.get("matcher") or None, handler)
+        for event, group in _groups(settings)
+        for handler in group["hooks"]
+        if isinstance(handler, dict)
+    ]
+
+
+class SettingsFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._saved = read_edited_json(path)
+        self.settings = copy.deepcopy(self._saved)
+
+    @property
+    def entries(self) -> list[Entry]:
+        return entries_in(self.settings)
+
+    @property
+    def installed(self) -> set[str]:
+        return {name for entry in self.entries for name in entry.names}
+
+    @property
+    def is_fast(self) -> bool:
+        return any(entry.is_fast for entry in self.entries)
+
+    @property
+    def changed(self) -> bool:
+        return self.settings != self._saved
+
+    def set_entries(self, wanted: list[Entry]) -> None:
+        """Make our entries exactly these. One that is there already keeps its place."""
+        missing = {(entry.event, entry.matcher, *entry.names): entry for entry in wanted}
+        for entry in self.entries:
+            if not entry.names:
+                continue
+            if fresh := missing.pop((entry.event, str(entry.matcher or "") or None, *entry.names), None):
+                for key in set(MANAGED_KEYS) - set(fresh.handler):
+                    entry.handler.pop(key, None)
+                entry.handler.update(fresh.handler)
+            else:
+                self.remove(entry)
+        for entry in missing.values():
+            self._add(entry)
+
+    def remove(self, entry: Entry) -> None:
+        """Take an entry out, along with the group, event and `hooks` key that it leaves empty."""
+        group = next(g for _, g in _groups(self.settings) if any(h is entry.handler for h in g["hooks"]))
+        group["hooks"] = [handler for handler in group["hooks"] if handler is not entry.handler]
+        events = self.settings["hooks"]
+        if not group["hooks"]:
+            events[entry.event] = [other for other in events[entry.event] if other is not group]
+        if not events[entry.event]:
+            del events[entry.event]
+        if not events:
+            del self.settings["hooks"]
+
+    def _add(self, entry: Entry) -> None:
+        events = self.settings.setdefault("hooks", {})
+        if not isinstance(events, dict):
+            raise UserError(f'{self.path}: "hooks" must be an object. Nothing was changed.')
+        groups = events.setdefault(entry.event, [])
+        if not isinstance(groups, list):
+            raise UserError(f"{self.path}: hooks.{entry.event} must be a list. Nothing was changed.")
+        groups.append(entry.as_group())
+
+    def save(self) -> Path | None:
+        """Write the file with the indent that it had. Returns the backup, if there was a file before."""
+        exists = self.path.exists()
+        if exists and not os.access(self.path, os.W_OK):
+            raise UserError(f"{self.path} is read-only. With --dry-run you get the entries to add yourself.")
+        indent = re.search(r'^([ \t]+)"', read_edited_text(self.path) if exists else "", re.MULTILINE)
+        try:
+            text = json.dumps(
+                self.settings, indent=indent[1] if indent else 2, ensure_ascii=False, allow_nan=False
+            )
+        except ValueError:
+            raise UserError(f"{self.path} is not valid JSON: it holds NaN or an infinite number.") from None
+        backup = self._back_up() if exists else None
+        self.path.resolve().parent.mkdir(parents=True, exist_ok=True)
+        # A lone surrogate can only have come from a \u escape, and goes back as one.
+        write_atomically(self.path, f"{text}\n".encode(errors="backslashreplace"))
+        return backup
+
+    def _back_up(self) -> Path:
+        folder = Path(state_path("backups", safe_file_name(str(self.path))))
+        prepare_state_folder(str(folder))
+        backup = folder / f"{self.path.name}.{datetime.now():%Y%m%d-%H%M%S-%f}.bak"
+        write_atomically(backup, self.path.read_bytes())
+        # The oldest is the file as it was before hookrack first touched it.
+        for old in sorted(folder.glob("*.bak"))[1:-BACKUPS_KEPT]:
+            old.unlink()
+        return backup
