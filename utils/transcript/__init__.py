@@ -1,0 +1,1 @@
+"""Reading the client's session files. Start at `reader`."""
