@@ -122,7 +122,7 @@ class TranscriptEntry:
 
 
 def _incoming_entry(text: str, labels: JsonObject, record: JsonObject, offset: int) -> TranscriptEntry:
-    """Text that reached the model as the user's. New clients label its source; for old ones, go by the text."""
+    """Text that reached the model as the user's. New clients label its source; old ones do not."""
     kind = prompt_kind(text)
     origin = text_at(object_at(labels, "origin"), "kind")
     if labels.get("isCompactSummary"):

@@ -33,11 +33,13 @@ def lines_backward(path: str, limit: int | None = None) -> Iterator[tuple[int, b
             size = min(_BACKWARD_STEP, position - floor)
             position = file.seek(position - size)
             chunk = file.read(size)
-            cursor = min(size, line_end - position - 1)  # short of the line's own line end
-            while (cursor := chunk.rfind(b"\n", 0, cursor)) >= 0 or (position == 0 and line_end > 0):
-                offset = position + cursor + 1
+            while line_end > position:
+                previous_end = chunk.rfind(b"\n", 0, line_end - position - 1)
+                if previous_end < 0 and position > 0:
+                    break
+                offset = position + previous_end + 1
                 if line_end <= position + size:
-                    yield offset, chunk[cursor + 1 : line_end - position]
+                    yield offset, chunk[previous_end + 1 : line_end - position]
                 elif line_end - offset <= TRANSCRIPT_LINE_LIMIT:
                     file.seek(offset)
                     yield offset, file.read(line_end - offset)
