@@ -1,0 +1,12 @@
+"""Why the advisor has no answer."""
+
+from utils.errors import UserError
+
+
+class AdvisorError(UserError):
+    """The message gives the cause and the remedy. `kind` is for programs; docs/advisor.md lists them."""
+
+    def __init__(self, kind: str, message: str, *, retry_after: float = 0.0) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.retry_after = retry_after

@@ -1,0 +1,58 @@
+"""Turning what Ollama says when it fails into a kind, its own words and a remedy."""
+
+import re
+import time
+from email.utils import parsedate_to_datetime
+
+import httpx
+
+from advisor.errors import AdvisorError
+from utils.text import shorten
+
+TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504)
+# Versions word this differently.
+OVERFLOW = r"(?i)exceed.{0,40}context|context.{0,40}exceed|(prompt|input) (is )?(too long|longer than)"
+SPENT_QUOTA = r"(?i)usage limit|quota"
+
+
+def retry_after_seconds(header: str) -> float:
+    try:
+        return float(header) if header.isdigit() else parsedate_to_datetime(header).timestamp() - time.time()
+    except ValueError:
+        return 0.0
+
+
+def response_failure(response: httpx.Response, model: str, cloud: bool) -> AdvisorError:
+    response.read()
+    try:
+        body = response.json()
+        words = f"{body['error']} {body.get('signin_url', '')}"
+    except (ValueError, LookupError, TypeError):  # a proxy's page
+        words = response.text or response.reason_phrase
+    error = server_failure(response.status_code, words, model, cloud)
+    error.retry_after = retry_after_seconds(response.headers.get("retry-after", ""))
+    return error
+
+
+def server_failure(status: int, words: str, model: str, cloud: bool) -> AdvisorError:
+    if status in (400, 413, 500) and re.search(OVERFLOW, words):
+        kind, remedy = "overflow", "Send less, or raise the window: claude-advisor set-model NAME CTX"
+    elif status in (402, 429) and re.search(SPENT_QUOTA, words):
+        kind, remedy = "quota", "Wait for the quota to renew, or choose a local model with set-model."
+    elif status == 500 and not cloud:
+        kind, remedy = "runner_failed", "See Ollama's log. If memory is short, use a smaller model or window."
+    elif status in TRANSIENT_STATUSES:
+        kind, remedy = "unavailable", ""
+    elif status == 401:
+        kind, remedy = "unauthorized", "Run `ollama signin`, or set OLLAMA_API_KEY."
+    elif status == 403:
+        kind, remedy = "unauthorized", "Check OLLAMA_NO_CLOUD on the server and OLLAMA_API_KEY here."
+    elif status in (404, 410) and model and "model" in words.lower():
+        kind, remedy = "unknown_model", f"Run `ollama pull {model}`, or choose another with set-model."
+    elif status == 404 or status < 400:
+        kind, remedy = "no_server", "Check that OLLAMA_HOST is the address of Ollama itself."
+    else:
+        kind, remedy = "bad_request", "Try another model with set-model, or update Ollama."
+    return AdvisorError(
+        kind, f"Ollama answered {status}: {shorten(words, 400).rstrip('.')}. {remedy}".strip()
+    )
