@@ -111,6 +111,16 @@ class TranscriptEntry:
         return text_at(self.record, "timestamp")
 
     @property
+    def epoch_seconds(self) -> float:
+        """The timestamp as `time.time()` gives it, or 0 if there is none."""
+        from datetime import datetime
+
+        try:
+            return datetime.fromisoformat(self.timestamp).timestamp()
+        except (ValueError, OverflowError):
+            return 0
+
+    @property
     def message_id(self) -> str:
         return text_at(object_at(self.record, "message"), "id")
 

@@ -1,0 +1,1 @@
+"""What the hooks about background work share."""
