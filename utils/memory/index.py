@@ -71,12 +71,12 @@ class MemoryIndex(SearchableMemories):
     def nearest(self, query: MemoryQuery) -> list[tuple[str, float]]:
         from operator import mul
 
-        vector = query.vector or []
+        vector = query.meaning["vector"]
         sql = (
             "SELECT id, vector FROM vectors JOIN memories USING (id) "
             f"WHERE model = ? AND length(vector) = ? AND project IN ({_placeholders(query.projects)})"
         )
-        rows = self.db.execute(sql, [query.model, 4 * len(vector), *query.projects])
+        rows = self.db.execute(sql, [query.meaning["model"], 4 * len(vector), *query.projects])
         scored = [(id, sum(map(mul, vector, memoryview(blob).cast("f")))) for id, blob in rows]
         return sorted(scored, key=lambda pair: -pair[1])[: query.limit]
 
@@ -87,7 +87,7 @@ class MemoryIndex(SearchableMemories):
     def unembedded(self, model: str) -> list[Memory]:
         sql = (
             "SELECT record FROM memories JOIN records USING (row) "
-            "WHERE id NOT IN (SELECT id FROM vectors WHERE model = ?)"
+            "WHERE id NOT IN (SELECT id FROM vectors WHERE model = ?) ORDER BY row"
         )
         return [Memory(**json.loads(record)) for (record,) in self.db.execute(sql, (model,))]
 

@@ -7,19 +7,19 @@ from utils.memory.vocabulary import FUNCTION_WORDS, ORDINARY_WORDS, WORKADAY_WOR
 TERMS_VERSION = 1  # raise it when `search_terms` changes, and every index is rebuilt
 LONGEST_TERM = 80
 
+# From a word or a stem to the stem that it means.
 _TERM_ALIASES = {
     "authenticat": "auth",
     "configur": "config",
     "configurat": "config",
     "db": "databas",
     "dep": "dependency",
-    "dev": "develop",
     "documentat": "doc",
-    "environ": "env",
+    "environment": "env",
     "js": "javascript",
-    "k8s": "kubernet",
+    "k8": "kubernet",
     "postgresql": "postgr",
-    "prod": "product_ion",
+    "production": "prod",
     "ts": "typescript",
 }
 
@@ -28,16 +28,15 @@ def word_stem(word: str) -> str:
     """Enough English grammar that migrate, migrated, migrating and migrations meet."""
     if len(word) > 4 and word.endswith(("ies", "ied")):
         word = word[:-3] + "y"
-    elif len(word) > 2 and word.endswith("s") and not word.endswith(("ss", "us", "sis", "dis")):
+    elif len(word) > 2 and word.endswith("s") and not word.endswith(("ss", "us")):
         word = word[:-1]
-    if word == "production":  # not a form of "product", here
-        return "product_ion"
-    for ending, shortest in (("ing", 6), ("ed", 5), ("ment", 9), ("ion", 8)):
-        if len(word) >= shortest and word.endswith(ending) and not word.endswith(("eed", "ring", "sion")):
-            word = word.removesuffix(ending)
+    if word in _TERM_ALIASES:
+        return _TERM_ALIASES[word]
+    for ending, shortest in (("ing", 6), ("ed", 5), ("ment", 10), ("ion", 8)):
+        if len(word) >= shortest and word.endswith(ending) and not word.endswith("eed"):
+            rest = word.removesuffix(ending)
+            word = word if {*"aeiouy"}.isdisjoint(rest) else rest  # "string" is no verb
             break
-    else:
-        word = word[:-3] if len(word) > 6 and word.endswith("ring") else word
     if len(word) > 3 and word[-1] == "e":
         word = word[:-1]
     if len(word) > 3 and word[-1] == word[-2] and word[-1].isalpha():
@@ -47,9 +46,11 @@ def word_stem(word: str) -> str:
 
 def word_class(term: str) -> str:
     """`workaday`, `ordinary` or `name`."""
-    forms = [term + ending for ending in ("", "e", term[-1], "ion", "ment", "ing", "ed")]
-    if (term.isdigit() and len(term) < 3) or not WORKADAY_WORDS.isdisjoint(forms[:3]):
+    root = term.removesuffix("ly").removesuffix("est").removesuffix("er")
+    forms = [term, term + "e", term + term[-1], *([root, root + "e"] if len(root) > 3 else [])]
+    if (term.isdigit() and len(term) < 3) or not WORKADAY_WORDS.isdisjoint(forms):
         return "workaday"
+    forms += [term + ending for ending in ("ion", "ment", "ement", "ing", "ed")]
     if term.isdigit() or _is_unspaced(term) or not ORDINARY_WORDS.isdisjoint(forms):
         return "ordinary"
     return "name"

@@ -96,8 +96,8 @@ ORDINARY_WORDS = frozenset(
     summarize summary summer sun supply support suppose surface switch symbol system tab table tail talk
     target task teach team technical temporary ten term text third thought thread three throw tiny tip title
     together told tomorrow tonight took tool top topic total touch town trace track train transfer translate
-    travel treat tree trigger trip trouble true trust turn twice typical typo understand unexpected unique
-    unit unknown unused usage useful user usual valid variable various verify version view visible visit
+    travel treat tree trigger trip trouble true trust turn twice typical typo understand undo unexpected
+    unique unit unknown unused usage useful user valid variable various verify version view visible visit
     voice wait walk wall warm warn watch water weather web week weekend weight weird went white whole wide
     width win window winter wish wonder word world worry worse worth wrap year yellow yesterday zero zone
     """.split()

@@ -1,0 +1,1 @@
+"""Stores that need a package. Hooks run them as scripts."""

@@ -1,0 +1,27 @@
+"""Which store holds the memories, and how they are searched."""
+
+from utils.config import Setting, Settings
+
+MEMORY_SETTINGS = Settings(
+    "memory",
+    postgres=Setting(
+        "", "A PostgreSQL connection string or URL. Empty keeps memories in a file.", user_only=True
+    ),
+    postgres_script=Setting(
+        "", "Full path of postgres_store.py, for a hook kept outside the rack.", user_only=True
+    ),
+    embedding_model=Setting(
+        "", "An Ollama embedding model, to match by meaning too. Empty uses words alone.", user_only=True
+    ),
+    closeness=Setting(
+        0.25,
+        "How near in meaning a memory must be, from 0 (unrelated text) to 1 (the same text).",
+        check=lambda value: "must be at most 1" if value > 1 else None,
+    ),
+    deadline_seconds=Setting(
+        2.0,
+        "How long a prompt waits for PostgreSQL and the embedding model together.",
+        user_only=True,
+        check=lambda value: None if 0 < value <= 25 else "must be above 0 and at most 25",
+    ),
+)
