@@ -1,0 +1,64 @@
+#!/usr/bin/env -S uv run --quiet --script
+# /// script
+# requires-python = ">=3.11"
+# dependencies = []
+#
+# [tool.hookrack]
+# group = "memory"
+# recommended = false
+# on = [{ event = "UserPromptSubmit", timeout = 10 }]
+# ///
+"""Queue the corrections, preferences, rules and project facts in your prompts for review with /reflect.
+
+Nothing is printed and nothing reaches the model: a lesson counts only once a person has applied it.
+"""
+
+import os
+import sys
+
+# For a copy that needs no utils/ beside it: hookrack export capture_learning
+sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
+
+from utils.learning.classifier import find_lessons
+from utils.protocol import Event, run_hook
+
+SECOND_PASS_FLAG = "--second-pass"
+
+
+def handle(event: Event) -> None:
+    if not (lessons := find_lessons(event.text("prompt"))):
+        return
+    from utils.learning.queue import LessonQueue, queue_item
+
+    queue = LessonQueue(event.cwd)
+    added = queue.add([queue_item(lesson, event.session_id, "prompt") for lesson in lessons])
+    if added and queue.settings["second_pass"]:
+        from utils.process import spawn_detached
+
+        spawn_detached([sys.executable, os.path.realpath(__file__), SECOND_PASS_FLAG, event.cwd])
+
+
+def run_second_pass(cwd: str) -> None:
+    """In a process of its own, so that no prompt waits for a model."""
+    from utils.errors import UserError
+    from utils.journal import log_error
+    from utils.learning.queue import LessonQueue
+    from utils.learning.second_pass import judge_queue
+    from utils.lock import FileLock
+
+    queue = LessonQueue(cwd)
+    try:
+        with FileLock(queue.path + ".judge.lock", timeout=2):
+            list(judge_queue(queue))
+    except TimeoutError:  # a pass is under way, and will come to the new items too
+        return
+    except UserError as error:
+        fix = "Try `hookrack learnings judge`, or turn hooks.learnings.second_pass off."
+        log_error("capture_learning", f"The second pass failed: {error}", fix)
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == [SECOND_PASS_FLAG]:
+        run_second_pass(sys.argv[2])
+    else:
+        run_hook(handle, silent=True)

@@ -1,0 +1,106 @@
+"""Matching the phrases of cues.py against a sentence. Tables of words cost far less to load than regexes."""
+
+import re
+
+from utils.learning.vocabulary import LESSON_SPELLINGS, LESSON_WORD_CLASSES
+
+CLAUSE_END = "$"
+CLAUSE_START = "^"
+
+# A word's readings: itself, its classes, and `^` if it opens a clause.
+WordReadings = set[str]
+# A cue that was found: (first word's position, label, weight).
+FoundCue = tuple[int, str, int]
+
+_CONTRACTIONS = (
+    *(("let's", "lets"), ("cannot", "cant"), ("n't", "nt"), ("'re ", " are "), ("'ve ", " have ")),
+    *(("'d ", " would "), ("'m ", " am "), ("'ll ", " will "), ("'s ", " is "), (" im ", " i am ")),
+    *((" ive ", " i have "), (" youre ", " you are "), (" thats ", " that is "), ("code base", "codebase")),
+    *((f" {verb} not ", f" {verb}nt ") for verb in ("do", "does", "did", "should", "must")),
+    *((" - ", ","), (" -- ", ","), ("...", ",")),
+)
+_CLASS_MEMBERS = {name: frozenset(words.split()) for name, words in LESSON_WORD_CLASSES.items()}
+
+
+def _word_readings(word: str) -> WordReadings:
+    if word[0] in ",;:()!?—–.":
+        return {CLAUSE_END}
+    if word[0] in '"“':
+        return {"@word"}  # somebody else's words
+    if word[0] == "`":
+        program = word.strip("`").partition(" ")[0]
+        return {"@word", "@code"} | ({"@tool"} if program in _CLASS_MEMBERS["@tool"] else set())
+    word = LESSON_SPELLINGS.get(word, word)
+    readings = {word, "@word"} | {name for name, members in _CLASS_MEMBERS.items() if word in members}
+    if "/" in word or "." in word or "_" in word:
+        readings |= {"@path", word.rpartition("/")[2]}
+        readings |= {"@notes"} if readings & _CLASS_MEMBERS["@notes"] else set()
+    elif "@inert" in readings or "@this" in readings:
+        return readings
+    elif word.endswith("ing") and not word.endswith("thing") and word not in ("bring", "string", "ping"):
+        readings.add("@ing")
+    elif word.endswith("ed") and not word.endswith(("eed", "embed")):
+        readings.add("@past")
+    elif word.endswith("s") and not word.endswith(("ss", "us", "always")):
+        readings.add("@plural")
+    elif word.isalpha() or "-" in word:
+        readings |= {"@verb"} if "@task" in readings else {"@verb", "@habit"}
+    return readings
+
+
+def read_words(sentence: str) -> list[WordReadings]:
+    text = f" {sentence.lower()} "
+    for short, full in _CONTRACTIONS:
+        text = text.replace(short, full)
+    words = []
+    opens = True
+    for word in re.findall(r'`[^`]*`|["“][^"”]*["”]|\w+(?:[-./]+\w+)*|[,;:()!?—–]', text):
+        readings = _word_readings(word.strip("`") if word.endswith(".md`") else word)
+        if opens:
+            readings.add(CLAUSE_START)
+        opens = bool(readings & {CLAUSE_END, "and", "but", "please", "btw"}) or (opens and "@lead" in readings)
+        words.append(readings)
+    return [*words, {CLAUSE_END}]
+
+
+def _slots_match(slots: list[str], words: list[WordReadings], at: int) -> bool:
+    if not slots:
+        return True
+    slot, rest = slots[0], slots[1:]
+    if at >= len(words):
+        return False
+    if slot == "*":
+        for skipped in range(at, min(at + 4, len(words))):
+            if _slots_match(rest, words, skipped):
+                return True
+            if CLAUSE_END in words[skipped]:
+                break
+        return False
+    fits = not words[at].isdisjoint(slot.strip("!?").split("|"))
+    if slot[0] == "!":
+        return not fits and _slots_match(rest, words, at)
+    if fits and _slots_match(rest, words, at + 1):
+        return True
+    return slot[-1] == "?" and _slots_match(rest, words, at)
+
+
+class PhraseTable:
+    """Rows of (label, weight, phrases), indexed by each phrase's first word."""
+
+    def __init__(self, rows: tuple[tuple[str, int, str], ...]) -> None:
+        self._by_first: dict[str, list[tuple[bool, str, str, int]]] = {}
+        for label, weight, phrases in rows:
+            for phrase in phrases.replace("\n", ";").split(";"):
+                first, _, rest = phrase.lstrip("^ ").partition(" ")
+                entry = (CLAUSE_START in phrase, rest, label, weight)
+                for word in first.split("|"):
+                    self._by_first.setdefault(word, []).append(entry)
+
+    def find(self, words: list[WordReadings]) -> list[FoundCue]:
+        return [
+            (at, label, weight)
+            for at, readings in enumerate(words)
+            for reading in readings
+            for opens, rest, label, weight in self._by_first.get(reading, ())
+            if (not opens or CLAUSE_START in readings) and _slots_match(rest.split(), words, at + 1)
+        ]
