@@ -3,6 +3,7 @@
 import ast
 import difflib
 import importlib.util
+import os
 import re
 import sys
 import tomllib
@@ -46,6 +47,11 @@ class Hook:
     silent: bool  # a crash is only logged
     dependencies: tuple[str, ...]
     triggers: tuple[Trigger, ...]
+
+
+def is_hook_script(path: Path) -> bool:
+    """Whether it is one of our hooks, in a rack or exported."""
+    return os.access(path, os.R_OK) and path.is_file() and b"# [tool.hookrack]" in path.read_bytes()
 
 
 def read_hook(path: Path) -> Hook:

@@ -86,7 +86,7 @@ def joint_matcher(matchers: list[str | None]) -> str | None:
 
 
 def lasting_python() -> Path:
-    """This Python outside any virtual environment, by a name that survives its patch releases if it has one."""
+    """This Python outside any virtual environment, by a name that outlives upgrades if it has one."""
     real = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
     minor = f"3.{sys.version_info.minor}"
     folders = ("/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")

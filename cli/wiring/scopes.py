@@ -1,5 +1,6 @@
 """The client's three settings files, and paths that mean the same thing on another machine."""
 
+import argparse
 import os
 import re
 from dataclasses import dataclass
@@ -64,3 +65,12 @@ def scope_named(name: str) -> Scope:
         if scope.name == name:
             return scope
     raise UserError(f"Here, the {name} settings are your user settings. Run this in a project's folder.")
+
+
+def add_scope_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--scope",
+        choices=SCOPE_NAMES,
+        default="user",
+        help="user: every project (the default); project: this one, for everyone; local: this one, for you",
+    )

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from cli.support.catalog import RACK
-from cli.wiring.entries import CLEAN_ENVIRONMENT, Entry
+from cli.wiring.entries import CLEAN_ENVIRONMENT, Entry, lasting_python
 from cli.wiring.scopes import Scope
 from utils.errors import UserError
 from utils.jsontypes import JsonObject
@@ -18,6 +18,7 @@ from utils.protocol import PROBE_EVENT
 from utils.text import shorten
 
 GET_UV = "Get it with `pip install uv` or `brew install uv`, and open a new terminal."
+PARALLEL_STARTS = 4
 START_SECONDS = 120
 DOWNLOAD_SECONDS = 900
 # Text for a guard to judge. Nothing runs it.
@@ -57,7 +58,7 @@ def uv_cache() -> Path:
 
 
 def warm(script: Path, scope: Scope) -> str | None:
-    """Build a script's environment, through the user's package mirror. Returns what went wrong, if anything."""
+    """Build a script's environment, through the user's package mirror. Returns the fault, if any."""
     sync = f"uv sync --quiet --compile-bytecode --directory / --script {scope.shell_word(script)}"
     done = run_line(
         f"{CLEAN_ENVIRONMENT} {sync}", scope, timeout=DOWNLOAD_SECONDS, UV_CACHE_DIR=str(uv_cache())
@@ -65,14 +66,22 @@ def warm(script: Path, scope: Scope) -> str | None:
     return shorten(done.stderr, 400) if done.returncode else None
 
 
-def compile_rack(python_word: str, scope: Scope) -> None:
-    """Spare each call the compiling, which PYTHONDONTWRITEBYTECODE would make it repeat for ever."""
-    run_line(f"{python_word} -I -S -m compileall -qq {scope.shell_word(RACK / 'utils')}", scope)
+def compile_rack(script: Path, scope: Scope, *, fast: bool) -> None:
+    """Write the rack's bytecode for the Pythons that will run it.
+
+    Under PYTHONDONTWRITEBYTECODE every call would compile it again. A read-only rack has to do without.
+    """
+    pythons = [f'"$(uv python find --no-config --directory / --script {scope.shell_word(script)})"']
+    if fast:
+        pythons.append(scope.shell_word(lasting_python()))
+    folders = " ".join(scope.shell_word(RACK / folder) for folder in ("utils", "hooks"))
+    for python in pythons:
+        run_line(f"export {CLEAN_ENVIRONMENT}; {python} -I -S -m compileall -qq {folders}", scope)
 
 
-def probe(entry: Entry, scope: Scope, **variables: str) -> str | None:
+def probe(line: str, scope: Scope, plugin_root: str = "") -> str | None:
     """Start an entry on an event that makes a hook do nothing. Returns what went wrong, if anything."""
-    done = run_line(entry.command, scope, json.dumps({"hook_event_name": PROBE_EVENT}), **variables)
+    done = run_line(line, scope, json.dumps({"hook_event_name": PROBE_EVENT}), CLAUDE_PLUGIN_ROOT=plugin_root)
     if done.returncode == 0 and done.stdout.startswith('{"ready"'):
         return None
     lines = done.stderr.strip().splitlines()

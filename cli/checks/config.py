@@ -1,0 +1,46 @@
+"""What hooks ignore in hookrack.json: broken JSON, unknown sections and keys, values of the wrong kind."""
+
+import difflib
+import os
+from collections.abc import Iterator
+
+from cli.support.catalog import catalog, hook_name
+from cli.support.declarations import declared_settings
+from cli.support.problem import Problem
+from utils.config import config_paths, config_sections
+from utils.errors import UserError
+from utils.files import read_edited_json
+
+
+def _stray_keys(path: str, known: set[str]) -> Iterator[Problem]:
+    for key in read_edited_json(path):
+        if key not in ("hooks", "$schema"):
+            yield Problem(
+                "config", f'{path}: "{key}" is ignored.', 'Settings go in {"hooks": {"NAME": {...}}}.'
+            )
+    for section, values in config_sections(path).items():
+        if section in known or (section in catalog() and not values):
+            continue
+        close = [] if section in catalog() else difflib.get_close_matches(hook_name(section), known, n=1)
+        fix = (
+            f"Rename it to {close[0]}."
+            if close
+            else f"Delete it. The sections are: {', '.join(sorted(known))}."
+        )
+        yield Problem("config", f"{path}: nothing reads hooks.{section}.", fix)
+
+
+def check(cwd: str) -> Iterator[Problem]:
+    paths = list(filter(os.path.exists, config_paths(cwd)))
+    if not paths:
+        return
+    declared = declared_settings()
+    known = {*declared, *(hook.name for hook in catalog().values() if hook.dependencies)}
+    faults = [fault for settings in declared.values() for fault in settings.inspect(cwd)[1]]
+    for path in paths:
+        try:
+            yield from _stray_keys(path, known)
+        except (UserError, OSError) as error:
+            faults.append(str(error))
+    for fault in dict.fromkeys(faults):
+        yield Problem("config", fault, "Correct it or delete it. Until then the default applies.")

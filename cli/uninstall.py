@@ -1,0 +1,84 @@
+"""Take out hooks, skills and launchers that `install` put in.
+
+With no names it takes out all of them. Your other settings, your hookrack.json and the state stay.
+"""
+
+import argparse
+from collections.abc import Iterator
+
+from cli.support.catalog import GROUPS, catalog, hook_name, hooks_named
+from cli.support.output import say
+from cli.wiring.change import Change, carry_out
+from cli.wiring.entries import entries_for
+from cli.wiring.launchers import commands_of, launcher_removals
+from cli.wiring.scopes import Scope, add_scope_option, scope_named, visible_scopes
+from cli.wiring.settings_file import SettingsFile, settings_lock
+from cli.wiring.skills import installed_skills, skill_removals
+from cli.wiring.survey import survey
+
+EXAMPLE = """\
+hookrack uninstall
+hookrack uninstall stop_guard advisor"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("names", nargs="*", metavar="HOOK|GROUP")
+    add_scope_option(parser)
+    parser.add_argument("--dry-run", action="store_true", help="show what would change, and change nothing")
+
+
+def run(options: argparse.Namespace) -> int:
+    if options.dry_run:
+        return _uninstall(options)
+    with settings_lock():
+        return _uninstall(options)
+
+
+def _uninstall(options: argparse.Namespace) -> int:
+    scope = scope_named(options.scope)
+    file = SettingsFile(scope.settings_path)
+    typed = set(map(hook_name, options.names))
+    # An installed hook may have left the rack since.
+    names = typed | {hook.name for hook in hooks_named(typed - file.installed)}
+    leaving = file.installed & names if typed else file.installed
+    staying = file.installed - leaving
+    if file.is_fast and leaving:
+        hooks = [hook for hook in catalog().values() if hook.name in staying]
+        file.set_entries(entries_for(hooks, scope.shell_word, fast=True))
+    else:
+        file.set_entries([entry for entry in file.entries if staying.intersection(entry.names)])
+    changes = [Change("removed", name) for name in sorted(leaving)]
+    changes += _group_removals(scope, typed & set(GROUPS) if typed else set(GROUPS))
+
+    say(f"{'A dry run, for' if options.dry_run else 'Uninstalling from'} {file.path}", "bold")
+    backup = file.save() if file.changed and not options.dry_run else None
+    carry_out(changes, dry_run=options.dry_run)
+    if not changes:
+        say("There was nothing of ours to remove.")
+    if backup:
+        say(f"The file as it was: {backup}")
+    elsewhere = {
+        f"{name} ({wiring.where})": None
+        for wiring in survey(visible_scopes())
+        if wiring.scope != scope or wiring.by_hand or wiring.plugin_root
+        for name in wiring.names
+        if name in names or not typed
+    }
+    if elsewhere:
+        say(f"Still on, from elsewhere: {', '.join(elsewhere)}", "yellow")
+    return 0
+
+
+def _group_removals(scope: Scope, groups: set[str]) -> Iterator[Change]:
+    """The groups' skills, and the launchers that no other installed group has a use for."""
+    here = installed_skills(scope)
+    yield from skill_removals(scope, {name for name, skill in here.items() if skill.group in groups})
+    remaining = {
+        skill.group
+        for other in visible_scopes()
+        for skill in installed_skills(other).values()
+        if other.folder != scope.folder or skill.group not in groups
+    }
+    if scope.name != "user":  # a project that never had the group must not take another's launchers
+        groups = groups & {skill.group for skill in here.values()}
+    yield from launcher_removals(commands_of(groups) - commands_of(remaining))
