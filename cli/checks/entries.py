@@ -104,4 +104,7 @@ def check(cwd: str) -> Iterator[Problem]:
         wirings = [wiring for wiring in wirings if wiring not in through_uv]
         yield Problem("entries", "uv is not on PATH, so the hooks cannot start.", GET_UV)
     with ThreadPoolExecutor(PARALLEL_STARTS) as pool:
-        yield from filter(None, pool.map(_start, wirings))
+        distinct = {
+            (w.where, shell_line(w.entry, w.scope), w.entry.event == "PreToolUse"): w for w in wirings
+        }
+        yield from filter(None, pool.map(_start, distinct.values()))

@@ -10,6 +10,8 @@ from cli.wiring.survey import Wiring, survey
 
 
 def _overlap(first: Wiring, second: Wiring) -> bool:
+    if first.where == second.where and first.entry.handler.get("if") != second.entry.handler.get("if"):
+        return False
     matchers = [str(wiring.entry.matcher or "*") for wiring in (first, second)]
     if all(map(PLAIN_MATCHER.fullmatch, matchers)) and set(matchers[0].split("|")).isdisjoint(
         matchers[1].split("|")

@@ -22,11 +22,11 @@ HEADER = re.compile(r"^# /// script\n((?:#(?: .*)?\n)+?)# ///$", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Trigger:
-    """One item of a header's `on` list: one entry in settings.json."""
+    """One item of a header's `on` list."""
 
     event: str
     matcher: str | None = None
-    condition: str | None = None  # `if`
+    conditions: tuple[str, ...] = ()  # `if`: one rule or a list. The client takes one for each entry
     timeout: int | None = None
     is_async: bool = False  # `async`
     rewakes: bool = False  # `asyncRewake`
@@ -65,7 +65,7 @@ def read_hook(path: Path) -> Hook:
         Trigger(
             on["event"],
             on.get("matcher"),
-            on.get("if"),
+            (on["if"],) if isinstance(on.get("if"), str) else tuple(on.get("if", ())),
             on.get("timeout"),
             on.get("async", False),
             on.get("asyncRewake", False),

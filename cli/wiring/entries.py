@@ -4,7 +4,7 @@ import re
 import shlex
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,6 +45,11 @@ class Entry:
         mark = MARK.search(self.command)
         return bool(mark and mark["fast"])
 
+    @property
+    def purpose(self) -> str:
+        """What runs, and when. Two entries with the same purpose are the same entry, old and new."""
+        return repr((self.names, self.event, self.matcher, self.handler.get("if")))
+
     def as_group(self) -> JsonObject:
         return ({"matcher": self.matcher} if self.matcher else {}) | {"hooks": [self.handler]}
 
@@ -53,7 +58,7 @@ def _handler(command: str, options: JsonObject) -> JsonObject:
     return {"type": "command", "command": command} | {key: value for key, value in options.items() if value}
 
 
-def own_entry(hook: Hook, trigger: Trigger, shell_word: ShellWord) -> Entry:
+def own_entries(hook: Hook, trigger: Trigger, shell_word: ShellWord) -> Iterator[Entry]:
     """uv and Python exit 2 when they fail, which the client reads as "block". This line never does so."""
     run = f"{UV_RUN} {shell_word(hook.path)}"
     if trigger.exits_2:
@@ -61,13 +66,10 @@ def own_entry(hook: Hook, trigger: Trigger, shell_word: ShellWord) -> Entry:
         line = f"{WAKE_STATUS_VARIABLE}={WAKE_STATUS} {run}; {statuses}"
     else:
         line = f"{run} || exit 1"
-    options = {
-        "if": trigger.condition,
-        "timeout": trigger.timeout,
-        "async": trigger.is_async,
-        "asyncRewake": trigger.rewakes,
-    }
-    return Entry(trigger.event, trigger.matcher, _handler(f"{line} # hookrack: {hook.name}", options))
+    options = {"timeout": trigger.timeout, "async": trigger.is_async, "asyncRewake": trigger.rewakes}
+    for condition in trigger.conditions or ("",):
+        handler = _handler(f"{line} # hookrack: {hook.name}", {"if": condition, **options})
+        yield Entry(trigger.event, trigger.matcher, handler)
 
 
 def can_share(hook: Hook, trigger: Trigger) -> bool:
@@ -95,9 +97,16 @@ def lasting_python() -> Path:
     return next((alias for alias in aliases if alias.resolve() == real), real)
 
 
+def _member(hook: Hook, trigger: Trigger) -> str:
+    """A hook as the runner takes it. In place of each `if` rule goes a word that the rule cannot do without."""
+    patterns = (condition.partition("(")[2] for condition in trigger.conditions)
+    words = [max(re.findall(r"[\w.]+", pattern), key=len, default="") for pattern in patterns]
+    return f"{':'.join([hook.name + '?' * hook.silent, *dict.fromkeys(words)])}={trigger.matcher or ''}"
+
+
 def shared_entry(members: list[tuple[Hook, Trigger]], shell_word: ShellWord) -> Entry:
     event = members[0][1].event
-    specs = (f"{hook.name}{'?' * hook.silent}={trigger.matcher or ''}" for hook, trigger in members)
+    specs = (_member(hook, trigger) for hook, trigger in members)
     run = f"{shell_word(lasting_python())} -I -S {shell_word(RUNNER)} {shlex.join(specs)}"
     command = f"{run} || exit 1 # hookrack --fast: {' '.join(hook.name for hook, _ in members)}"
     timeouts = [trigger.timeout or 0 for _, trigger in members]
@@ -108,12 +117,12 @@ def shared_entry(members: list[tuple[Hook, Trigger]], shell_word: ShellWord) -> 
 
 
 def entries_for(hooks: Iterable[Hook], shell_word: ShellWord, *, fast: bool = False) -> list[Entry]:
-    entries = []
+    entries: list[Entry] = []
     sharing = defaultdict(list)
     for hook in hooks:
         for trigger in hook.triggers:
             if fast and can_share(hook, trigger):
                 sharing[trigger.event].append((hook, trigger))
             else:
-                entries.append(own_entry(hook, trigger, shell_word))
+                entries += own_entries(hook, trigger, shell_word)
     return [shared_entry(members, shell_word) for members in sharing.values()] + entries

@@ -1,16 +1,20 @@
 """Run several hooks on one event in a single process: what the entries of `install --fast` start.
 
-Each argument is NAME=MATCHER. A `?` after the name marks a hook that fails silently.
+Each argument is NAME[?][:WORD...]=MATCHER. `?` marks a hook that fails silently. With words, the hook
+is only loaded when the tool's input holds one of them.
 """
 
 import json
 import os
 import re
 import sys
+from collections.abc import Callable
 
 sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.dirname(os.path.realpath(__file__)))))
 
 from utils.protocol import PROBE_EVENT, Event, Reply, read_event, record_crash, record_decision
+
+Handler = Callable[[Event], Reply | None]
 
 STRONGEST_FIRST = ("deny", "ask", "block", "rewrite")
 MATCHED_FIELDS = ("tool_name", "source", "trigger", "reason", "agent_type")
@@ -23,18 +27,33 @@ def matches(matcher: str, value: str) -> bool:
     return matcher in ("", "*") or re.search(matcher, value) is not None
 
 
-def event_for(matcher: str, event: Event) -> Event | None:
-    """A copy of what the client would send an entry with this matcher, or None if it would not start it."""
-    payload = event.payload | ({"tool_input": dict(event.tool_input)} if event.tool_name else {})
-    value = next((event.text(field) for field in MATCHED_FIELDS if field in payload), None)
-    if value is None or matches(matcher, value):
-        return Event(payload)
-    if (event.name, value) == ("PreToolUse", "Monitor") and matches(matcher, "Bash"):
-        as_bash = {
-            key: event.tool_input[key] for key in ("command", "description") if key in event.tool_input
-        }
-        return Event(payload | {"tool_name": "Bash", "tool_input": as_bash}) if "command" in as_bash else None
-    return None
+class Member:
+    def __init__(self, argument: str) -> None:
+        head, _, self.matcher = argument.partition("=")
+        name, *self.words = head.split(":")
+        self.name = name.removesuffix("?")
+        self.silent = name.endswith("?")
+
+    def load(self) -> Handler:
+        """The hook's `handle`. The catalog's loader would cost more than all the hooks together."""
+        handle: Handler = __import__(f"hooks.{self.name}", fromlist=["handle"]).handle
+        return handle
+
+    def view_of(self, event: Event) -> Event | None:
+        """A copy of what the client would send the hook's own entry, or None if it would not start it."""
+        texts = [text for text in event.tool_input.values() if isinstance(text, str)]
+        if self.words and not any(word in text for word in self.words for text in texts):
+            return None
+        payload = event.payload | ({"tool_input": dict(event.tool_input)} if event.tool_name else {})
+        value = next((event.text(field) for field in MATCHED_FIELDS if field in payload), None)
+        if value is None or matches(self.matcher, value):
+            return Event(payload)
+        if (event.name, value) == ("PreToolUse", "Monitor") and matches(self.matcher, "Bash"):
+            as_bash = {
+                key: text for key, text in event.tool_input.items() if key in ("command", "description")
+            }
+            return Event(payload | {"tool_name": "Bash", "tool_input": as_bash})
+        return None
 
 
 def merge(replies: list[Reply], event_name: str) -> dict[str, object]:
@@ -54,37 +73,36 @@ def merge(replies: list[Reply], event_name: str) -> dict[str, object]:
     return decision
 
 
-def main(members: list[str]) -> int:
-    decisions = []
-    failed = False
-    stdout, sys.stdout = sys.stdout, sys.stderr  # a stray print would cost every hook its answer
+def main(arguments: list[str]) -> int:
+    members = [Member(argument) for argument in arguments]
     try:
         event = read_event()
     except Exception as error:
         record_crash("one_process", error)
-        if all(member.partition("=")[0].endswith("?") for member in members):
+        if all(member.silent for member in members):
             return 0
         raise
+    if event.name == PROBE_EVENT:
+        print(json.dumps({"ready": [member.load().__module__ for member in members]}))
+        return 0
+
+    decisions = []
+    failed = False
+    stdout, sys.stdout = sys.stdout, sys.stderr  # a stray print would cost every hook its answer
     for member in members:
-        marked, _, matcher = member.partition("=")
-        name = marked.removesuffix("?")
         try:
-            if seen := event_for(matcher, event):
-                handle = __import__(f"hooks.{name}", fromlist=["handle"]).handle
-                reply = None if event.name == PROBE_EVENT else handle(seen)
-                if reply and (reply.action != "rewrite" or seen.tool_name == event.tool_name):
-                    decisions.append((name, seen, reply))
+            seen = member.view_of(event)
+            reply = member.load()(seen) if seen else None
         except (Exception, SystemExit) as error:
-            if event.name == PROBE_EVENT:
-                raise
-            record_crash(name, error if isinstance(error, Exception) else RuntimeError(f"exit({error})"))
-            if name == marked:
+            record_crash(member.name, error)  # type: ignore[arg-type]
+            if not member.silent:
                 failed = True
                 sys.excepthook(type(error), error, error.__traceback__)
-    answer = merge([reply for _, _, reply in decisions], event.name or "PreToolUse")
-    if event.name == PROBE_EVENT:
-        answer = {"ready": "one_process"}
-    if answer:
+            continue
+        # The client ignores a rewrite of a Monitor command that was shown as Bash.
+        if seen and reply and (reply.action != "rewrite" or seen.tool_name == event.tool_name):
+            decisions.append((member.name, seen, reply))
+    if answer := merge([reply for _, _, reply in decisions], event.name or "PreToolUse"):
         print(json.dumps(answer), file=stdout, flush=True)
     for decision in decisions:
         record_decision(*decision)

@@ -67,11 +67,11 @@ class SettingsFile:
 
     def set_entries(self, wanted: list[Entry]) -> None:
         """Make our entries exactly these. One that is there already keeps its place."""
-        missing = {(entry.event, entry.matcher, *entry.names): entry for entry in wanted}
+        missing = {entry.purpose: entry for entry in wanted}
         for entry in self.entries:
             if not entry.names:
                 continue
-            if fresh := missing.pop((entry.event, str(entry.matcher or "") or None, *entry.names), None):
+            if fresh := missing.pop(entry.purpose, None):
                 for key in set(MANAGED_KEYS) - set(fresh.handler):
                     entry.handler.pop(key, None)
                 entry.handler.update(fresh.handler)
