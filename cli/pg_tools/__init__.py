@@ -1,0 +1,1 @@
+"""Backing up the PostgreSQL store: the parts of `hookrack pg`."""

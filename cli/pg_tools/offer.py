@@ -1,0 +1,46 @@
+"""What `hookrack install memory` does when the store is PostgreSQL."""
+
+import shutil
+
+from cli.pg_tools.server import Server
+from cli.pg_tools.settings import backup_settings
+from cli.pg_tools.shelf import Shelf
+from cli.pg_tools.timers import enable_timers, our_units, write_units
+from cli.support.catalog import RACK
+from cli.support.output import say
+from cli.wiring.scopes import scope_named
+from cli.wiring.trial import warm
+from utils.errors import UserError
+from utils.memory.remote import POSTGRES_STORE_SCRIPT
+from utils.memory.settings import MEMORY_SETTINGS
+from utils.text import printable
+
+
+def confirmed(question: str) -> bool:
+    try:
+        return input(f"{printable(question)} [y/N] ").strip().lower() in ("y", "yes")
+    except EOFError:
+        return False
+
+
+def offer_timers(interactive: bool) -> None:
+    """Prepare the store's script, and offer backups. The hooks are installed whatever happens here."""
+    if not MEMORY_SETTINGS.load()["postgres"].strip():
+        return
+    # A prompt's deadline is too short to download psycopg in.
+    if fault := warm(RACK / POSTGRES_STORE_SCRIPT, scope_named("user")):
+        say(f"The PostgreSQL store's packages could not be installed: {fault}", style="yellow")
+    if our_units():
+        return
+    if not shutil.which("systemctl"):
+        say("Your memories are in PostgreSQL. To back them up, schedule: hookrack pg backup")
+    elif not (interactive and confirmed("Back up the PostgreSQL store every night, with systemd timers?")):
+        say("To back up the PostgreSQL store every night: hookrack pg timers")
+    else:
+        try:
+            write_units(Shelf(Server(backup_settings())))
+            enable_timers()
+        except (UserError, OSError) as error:
+            say(f"{error}\nWhen that is put right: hookrack pg timers", style="yellow")
+        else:
+            say("The backup runs daily at 01:17, and is checked on Mondays at 02:43.")
