@@ -8,6 +8,7 @@ from utils.credential_paths import credential_kind
 from utils.errors import UserError
 from utils.git import git_output
 from utils.paths import is_within, work_tree
+from utils.redact import redact
 
 FILE_BYTES_LIMIT = 4 * 2**20
 WALKED_FILES_LIMIT = 200_000
@@ -72,7 +73,7 @@ class Project:
 
     def read(self, path: str) -> str:
         """A text file, redacted, with each line where it is on disk."""
-        return redact_in_place(read_text(self.locate(path)))
+        return redact(read_text(self.locate(path)), keep_lines=True)
 
     def names_under(self, path: str) -> list[str]:
         """The names in a folder at any depth, or the one name of a file."""
@@ -91,17 +92,6 @@ def read_text(real_path: str) -> str:
     if b"\0" in data:
         raise UserError(f"{os.path.basename(real_path)} is not UTF-8 text")
     return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-
-
-def redact_in_place(text: str) -> str:
-    """Like `redact`, but a secret of several lines leaves as many, so that path:line stays true."""
-    from utils.redact import REDACTION_MARK, secret_spans
-
-    kept, position = [], 0
-    for start, end in secret_spans(text):
-        kept += [text[position:start], REDACTION_MARK, "\n" * text.count("\n", start, end)]
-        position = end
-    return "".join([*kept, text[position:]])
 
 
 def list_folder(folder: str) -> list[str]:

@@ -10,8 +10,9 @@ from collections.abc import Iterator
 
 sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
 
-from advisor.project import Project, read_text, redact_in_place
+from advisor.project import Project, read_text
 from utils.errors import UserError
+from utils.redact import redact
 
 SHOWN_LINE_LENGTH = 240
 
@@ -38,7 +39,7 @@ def matches(project: Project, names: list[str], regex: re.Pattern[str]) -> Itera
         if not any(map(regex.search, text.split("\n"))):
             continue
         # Only the redacted text counts, or a model could guess a secret a character at a time.
-        for number, line in enumerate(redact_in_place(text).split("\n"), 1):
+        for number, line in enumerate(redact(text, keep_lines=True).split("\n"), 1):
             if found := regex.search(line):
                 start = max(0, found.start() - SHOWN_LINE_LENGTH // 2) if len(line) > SHOWN_LINE_LENGTH else 0
                 yield f"{name}:{number}: {line[start : start + SHOWN_LINE_LENGTH].strip()}\n"
