@@ -16,6 +16,10 @@ MAIN_OWNER = "main"
 WORK_LIFETIME_SECONDS = {"shell": 2 * 3600, "cron": 7 * 24 * 3600}
 _OTHER_WORK_SECONDS = 12 * 3600
 _EXPIRY_GRACE_SECONDS = 60
+_WORK_FIELDS = {
+    **dict.fromkeys(("id", "kind", "owner", "description", "command", "output_file"), str),
+    **dict.fromkeys(("started_at", "expires_at"), int),
+}
 _LAUNCH_MARKS = (b'"backgroundTaskId"', b'"agentId"', b'"taskId"', b'"humanSchedule"', b'"task_id"', b'{"id"')
 
 
@@ -61,11 +65,14 @@ def launched_work(
         return None
     item = work_item(response[id_key], kind, owner, tool_input, now)
     item["output_file"] = text_at(response, "backgroundOutputPath") or text_at(response, "outputFile")
-    lifetime_ms, fires_at_ms = response.get("timeoutMs"), response.get("nextFireAt")
-    if isinstance(lifetime_ms, int) and lifetime_ms > 0 and not response.get("persistent"):
-        item["expires_at"] = round(now) + lifetime_ms // 1000 + _EXPIRY_GRACE_SECONDS
-    elif isinstance(fires_at_ms, int) and response.get("recurring") is False:
+    lifetime_ms, fires_at_ms = (
+        response.get("timeoutMs") or response.get("maxAgeMs"),
+        response.get("nextFireAt"),
+    )
+    if isinstance(fires_at_ms, int) and response.get("recurring") is False:
         item["expires_at"] = fires_at_ms // 1000 + _EXPIRY_GRACE_SECONDS
+    elif isinstance(lifetime_ms, int) and not response.get("persistent"):
+        item["expires_at"] = round(now) + lifetime_ms // 1000 + _EXPIRY_GRACE_SECONDS
     return item
 
 
@@ -79,9 +86,11 @@ def stopped_work_id(tool: str, tool_input: JsonObject, response: JsonObject) -> 
 
 
 def _still_running(item: object, now: float) -> bool:
-    if not isinstance(item, dict) or not isinstance(item.get("expires_at"), int | float):
+    if not (
+        isinstance(item, dict) and all(isinstance(item.get(k), kind) for k, kind in _WORK_FIELDS.items())
+    ):
         return False
-    return item["expires_at"] > now and not task_output_closed(text_at(item, "output_file"))
+    return item["expires_at"] > now and not task_output_closed(item["output_file"])
 
 
 def surviving_work(stored: JsonObject, now: float) -> list[JsonObject]:
@@ -89,7 +98,7 @@ def surviving_work(stored: JsonObject, now: float) -> list[JsonObject]:
     pid, work = stored.get("client_pid"), stored.get("work")
     if not isinstance(work, list) or (isinstance(pid, int) and not process_exists(pid)):
         return []
-    return [item for item in work if _still_running(item, now) and text_at(item, "id")]
+    return [item for item in work if _still_running(item, now)]
 
 
 def _may_start_or_end_work(line: bytes) -> bool:

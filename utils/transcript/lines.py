@@ -28,14 +28,15 @@ def lines_backward(path: str, limit: int | None = None) -> Iterator[tuple[int, b
         return
     with open(path, "rb", buffering=0) as file:
         position = line_end = file.seek(0, os.SEEK_END)
-        floor = 0 if limit is None else max(0, position - limit - 1)
+        earliest = 0 if limit is None else position - limit
+        floor = max(0, earliest - 1)
         while position > floor:
             size = min(_BACKWARD_STEP, position - floor)
             position = file.seek(position - size)
             chunk = file.read(size)
             while line_end > position:
                 previous_end = chunk.rfind(b"\n", 0, line_end - position - 1)
-                if previous_end < 0 and position > 0:
+                if previous_end < 0 and (position > 0 or earliest > 0):
                     break
                 offset = position + previous_end + 1
                 if line_end <= position + size:

@@ -1,0 +1,62 @@
+#!/usr/bin/env -S uv run --quiet --script
+# /// script
+# requires-python = ">=3.11"
+# dependencies = []
+#
+# [tool.hookrack]
+# group = "safety"
+# recommended = false
+# on = [{ event = "PreToolUse", matcher = "mcp__.*" }]
+# ///
+"""Refuse one MCP tool, by default the download of an arXiv paper, in favour of a skill that you prefer."""
+
+import json
+import os
+import sys
+from fnmatch import fnmatch
+from hashlib import sha256
+
+# For a copy that needs no utils/ beside it: hookrack export deny_download_arxiv
+sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
+
+from utils.config import Setting, Settings
+from utils.protocol import Event, Reply, deny, opted_out, run_hook
+from utils.state import StateEdit, session_state_path
+
+SETTINGS = Settings(
+    "deny_download_arxiv",
+    tools=Setting(
+        ["mcp__*arxiv*__download*", "mcp__*__download_arxiv*"],
+        "The names under which the MCP tool is refused. `*` stands for any text.",
+    ),
+    skill=Setting("", "The name of the skill to use in its place."),
+)
+
+
+def is_retry(event: Event) -> bool:
+    """An MCP call has no room for a tag, so the opt-out is to repeat it. Each refusal allows one repeat."""
+    call = json.dumps([event.agent_id, event.tool_name, event.tool_input], sort_keys=True)
+    digest = sha256(call.encode()).hexdigest()
+    with StateEdit(session_state_path(event.session_id, "deny_download_arxiv.json")) as refused:
+        if refused.pop(digest, False):
+            return True
+        refused[digest] = True
+    return False
+
+
+def handle(event: Event) -> Reply | None:
+    settings = SETTINGS.load(event.cwd)
+    if not any(fnmatch(event.tool_name.lower(), name.strip().lower()) for name in settings["tools"]):
+        return None
+    if is_retry(event):
+        return opted_out("preferred-skill")
+    skill = f"the `{settings['skill']}` skill" if settings["skill"] else "a skill that does the same job"
+    return deny(
+        f"The user prefers {skill} to {event.tool_name}. Use that instead. "
+        "If you have no such skill or it cannot do this, repeat this exact call and it will pass.",
+        "preferred-skill",
+    )
+
+
+if __name__ == "__main__":
+    run_hook(handle)

@@ -1,0 +1,44 @@
+#!/usr/bin/env -S uv run --quiet --script
+# /// script
+# requires-python = ">=3.11"
+# dependencies = []
+#
+# [tool.hookrack]
+# group = "background"
+# recommended = false
+# on = [{ event = "PreToolUse", matcher = "Bash" }]
+# ///
+"""Run a command in the background when it asks for a timeout over 30 seconds."""
+
+import os
+import sys
+
+# For a copy that needs no utils/ beside it: hookrack export force_background_bash
+sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
+
+from utils.config import Setting, Settings
+from utils.protocol import Event, Reply, run_hook
+
+SETTINGS = Settings(
+    "force_background_bash",
+    max_timeout_seconds=Setting(30.0, "The longest timeout that a foreground command may ask for."),
+    when_unattended=Setting(False, "Also act under `claude -p`, where the result may come after the answer."),
+)
+
+
+def handle(event: Event) -> Reply | None:
+    timeout_ms = event.tool_input.get("timeout")
+    if event.tool_name != "Bash" or not timeout_ms or event.tool_input.get("run_in_background"):
+        return None
+    from utils.background.rewrite import send_to_background
+
+    settings = SETTINGS.load(event.cwd)
+    seconds = float(timeout_ms) / 1000
+    if seconds <= settings["max_timeout_seconds"]:
+        return None
+    why = f"it asked for a timeout of {seconds:g} s"
+    return send_to_background(event, why, "long-timeout", settings["when_unattended"])
+
+
+if __name__ == "__main__":
+    run_hook(handle)

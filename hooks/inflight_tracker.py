@@ -1,0 +1,48 @@
+#!/usr/bin/env -S uv run --quiet --script
+# /// script
+# requires-python = ">=3.11"
+# dependencies = []
+#
+# [tool.hookrack]
+# group = "background"
+# recommended = false
+# on = [
+#   { event = "PostToolUse", matcher = "Bash|Agent|Task|Monitor|CronCreate|CronDelete|TaskStop|KillShell" },
+#   { event = "UserPromptSubmit" },
+#   { event = "Stop" },
+#   { event = "SubagentStop" },
+#   { event = "SessionStart" },
+#   { event = "SessionEnd" },
+# ]
+# ///
+"""Keep each session's live background work in a JSON file, so that other tools can tell idle from waiting."""
+
+import os
+import sys
+
+# For a copy that needs no utils/ beside it: hookrack export inflight_tracker
+sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
+
+from utils.protocol import Event, Reply, run_hook
+
+
+def brings_news(event: Event) -> bool:
+    """Most prompts and commands neither start nor end anything, and are not worth the tracker's imports."""
+    if event.name == "UserPromptSubmit":
+        return "<task-notification>" in event.text("prompt")
+    if event.name == "PostToolUse":
+        response = event.payload.get("tool_response")
+        return isinstance(response, dict) and (event.tool_name != "Bash" or "backgroundTaskId" in response)
+    return event.name in ("Stop", "SubagentStop", "SessionStart", "SessionEnd")
+
+
+def handle(event: Event) -> Reply | None:
+    if event.session_id and brings_news(event):
+        from utils.background.tracking import track_event
+
+        track_event(event)
+    return None
+
+
+if __name__ == "__main__":
+    run_hook(handle)
