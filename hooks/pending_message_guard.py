@@ -1,0 +1,95 @@
+#!/usr/bin/env -S uv run --quiet --script
+# /// script
+# requires-python = ">=3.11"
+# dependencies = []
+#
+# [tool.hookrack]
+# group = "teams"
+# on = [
+#   { event = "PreToolUse", matcher = "SendMessage" },
+#   { event = "PostToolUse", matcher = "SendMessage" },
+# ]
+# ///
+"""Refuse a SendMessage while a teammate's message to the sender is still on its way, so that they don't cross.
+
+A busy agent sees no message until its turn ends. Each one sent goes into a ledger, which is compared with the
+recipient's transcript.
+"""
+
+import os
+import sys
+
+# For a copy that needs no utils/ beside it: hookrack export pending_message_guard
+sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
+
+from utils.config import Setting, Settings
+from utils.jsontypes import JsonObject
+from utils.protocol import Event, Reply, deny, opted_out, run_hook
+from utils.stops.catch_up import once_caught_up
+from utils.teams.members import TEAM_LEAD, calling_member
+from utils.teams.messages import member_name, protocol_type, record_sent_message, undelivered_messages
+from utils.transcript.entries import object_at, text_at
+
+RULE = "undelivered-message"
+OPT_OUT = "[SEND_ANYWAY]"
+PREVIEWS = 3
+SETTINGS = Settings(
+    "pending_message_guard",
+    only_from_recipient=Setting(
+        False, "Refuse only when the waiting message is from the one being written to."
+    ),
+)
+
+
+def record(event: Event) -> None:
+    response = object_at(event.payload, "tool_response")
+    routing = object_at(response, "routing")  # absent unless it went to a team's inbox
+    sender, body = text_at(routing, "sender"), event.tool_input.get("message")
+    if not (response.get("success") and sender and isinstance(body, str)) or protocol_type(body):
+        return
+    if sender != TEAM_LEAD and not event.agent_id:  # only its transcript names the team
+        once_caught_up(lambda: (found := calling_member(event)) and found.name != TEAM_LEAD)
+    if member := calling_member(event):
+        record_sent_message(member.team, sender, text_at(routing, "target"), body)
+
+
+def refusal(waiting: list[JsonObject], is_shutdown: bool) -> str:
+    lines = [f'- from {item["from"]}: "{item["preview"]}"' for item in waiting[:PREVIEWS]]
+    if len(waiting) > PREVIEWS:
+        lines.append(f"- and {len(waiting) - PREVIEWS} more")
+    return (
+        "Not sent: there is mail for you that you have not seen, and it may change what you want to say.\n"
+        + "\n".join(lines)
+        + "\nEnd your turn to receive it in full, then send yours if it is still needed. If yours cannot wait, "
+        f"put {OPT_OUT} in its {'reason' if is_shutdown else 'summary'}."
+    )
+
+
+def handle(event: Event) -> Reply | None:
+    if event.tool_name != "SendMessage":
+        return None
+    if event.name == "PostToolUse":
+        record(event)
+        return None
+    message = event.tool_input.get("message")
+    kind = protocol_type(message) or protocol_type(event.tool_input)
+    if kind.endswith("_response") or not (
+        member := calling_member(event)
+    ):  # someone is blocked on a response
+        return None
+    recipient = member_name(event.input_text("to") or event.input_text("recipient"))
+    narrowed = SETTINGS.load(event.cwd)["only_from_recipient"]
+
+    def waiting() -> list[JsonObject]:
+        return [item for item in undelivered_messages(member) if not narrowed or item["from"] == recipient]
+
+    if OPT_OUT in f"{event.input_text('summary')} {message}":
+        return opted_out(RULE) if waiting() else None
+    # A message that opened this very turn may not be in the transcript yet.
+    if once_caught_up(lambda: not waiting()) or not (mail := waiting()):
+        return None
+    return deny(refusal(mail, kind == "shutdown_request"), RULE)
+
+
+if __name__ == "__main__":
+    run_hook(handle)

@@ -1,0 +1,1 @@
+"""Judging how a turn ended, from its text alone."""

@@ -1,0 +1,13 @@
+"""A count of the times a hook has continued a turn. The client's own cap resets at each tool call."""
+
+from utils.state import StateEdit
+
+
+def spend_continuation(path: str, occasion: str, limit: int, *, afresh: bool = False) -> bool:
+    """Take one of the `limit` that each `occasion` has, or return False when none is left."""
+    with StateEdit(path) as budget:
+        spent = budget.get("spent")
+        if afresh or budget.get("occasion") != occasion or not isinstance(spent, int):
+            spent = 0
+        budget.update(occasion=occasion, spent=min(spent + 1, limit))
+    return spent < limit
