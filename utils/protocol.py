@@ -65,6 +65,7 @@ class Reply:
         self.rule = rule
         self.notice = notice
         self.updated_input = updated_input
+        self.overridden = action == "opt-out"  # an opt-out was used, even if a person must still agree
 
     def __repr__(self) -> str:
         return f"Reply({', '.join(f'{key}={value!r}' for key, value in vars(self).items() if value)})"
@@ -153,6 +154,7 @@ def record_decision(hook: str, event: Event, reply: Reply) -> None:
         event=event.name,
         action=reply.action,
         rule=reply.rule or hook,
+        opt_out="used" if reply.overridden else "",
         session_id=event.session_id,
         cwd=event.cwd,
         tool=event.tool_name,
@@ -163,7 +165,7 @@ def record_decision(hook: str, event: Event, reply: Reply) -> None:
     )
 
 
-def record_crash(hook: str, error: Exception) -> None:
+def record_crash(hook: str, error: BaseException) -> None:
     import traceback
 
     from utils.journal import log_error

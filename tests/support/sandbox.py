@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,9 @@ NETWORK_VARIABLES = (
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"),
     *("UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_NATIVE_TLS"),
 )
+# Held but never listening, so that no test can reach a developer's own Ollama.
+CLOSED_PORT = socket.socket()
+CLOSED_PORT.bind(("127.0.0.1", 0))
 
 
 class Sandbox:
@@ -36,6 +40,7 @@ class Sandbox:
             "TMPDIR": str(self.tmp),
             "UV_CACHE_DIR": str(CACHE / "uv"),
             "GIT_CONFIG_NOSYSTEM": "1",
+            "OLLAMA_HOST": f"127.0.0.1:{CLOSED_PORT.getsockname()[1]}",
             **extra,
         }
 

@@ -1,0 +1,105 @@
+"""The shell that a command would run in, and one call of a program within it."""
+
+import os
+import posixpath
+from collections.abc import Callable
+
+from utils.danger.inquiry import Inquiry
+from utils.danger.marks import UNKNOWN, UNSET, is_known
+from utils.danger.options import Options
+from utils.shell.syntax import Script, Word
+
+REMOTE_HOME = "/home/(user)"
+
+
+class ShellState:
+    """`remote` is another machine or a container. `mounts` marks a throwaway one, and maps into this one."""
+
+    def __init__(self, inquiry: Inquiry) -> None:
+        self.inquiry = inquiry
+        self.cwd = inquiry.cwd
+        self.home = inquiry.home
+        self.remote = False
+        self.mounts: dict[str, str] | None = None
+        self.variables: dict[str, list[str]] = {}
+        self.functions: dict[str, Script] = {}
+        self.folder_stack: list[str] = []
+        self.unset_reads_as = UNSET
+
+    def run_script(self, script: Script, stdin: str = "") -> str:
+        raise NotImplementedError
+
+    def run_text(self, source: str, stdin: str = "") -> str:
+        raise NotImplementedError
+
+    def run_words(self, words: list[str], stdin: str = "") -> str:
+        raise NotImplementedError
+
+    def subshell(self) -> "ShellState":
+        self.inquiry.tally.spend(1 + len(self.variables) // 100)
+        child = object.__new__(type(self))
+        vars(child).update(vars(self), variables=dict(self.variables), folder_stack=self.folder_stack[-20:])
+        return child
+
+    def elsewhere(self, cwd: str = REMOTE_HOME, mounts: dict[str, str] | None = None) -> "ShellState":
+        other = type(self)(self.inquiry)
+        other.cwd, other.home, other.remote, other.mounts = cwd or UNKNOWN, REMOTE_HOME, True, mounts
+        return other
+
+    def lookup(self, name: str) -> list[str] | None:
+        """A variable's words, or None if nothing set it."""
+        if name in self.variables:
+            return self.variables[name]
+        if name in ("HOME", "PWD"):
+            return [self.home if name == "HOME" else self.cwd]
+        if name in ("USER", "LOGNAME"):
+            return [posixpath.basename(self.home)]
+        if not self.remote and os.environ.get(name):
+            return [os.environ[name]]
+        if name == "TMPDIR":
+            return ["/tmp"]
+        return [UNKNOWN] if name in ("", "0", "$", "!", "?", "#", "-", "RANDOM", "OLDPWD") else None
+
+    def set_arguments(self, arguments: list[str]) -> None:
+        self.variables["@"] = self.variables["*"] = arguments
+        for number in range(1, 10):
+            self.variables[str(number)] = arguments[number - 1 : number] or [UNKNOWN]
+
+    def path(self, argument: str) -> str:
+        """The absolute path, or one that starts with a mark."""
+        path = argument if not is_known(argument[:1]) else posixpath.join(self.cwd, argument)
+        return "/" + posixpath.normpath(path).lstrip("/") if path[:1] == "/" else path
+
+
+class Call:
+    """A program with its expanded arguments. `typed` is the words as typed, when no wrapper came between."""
+
+    def __init__(
+        self, shell: ShellState, words: list[str], stdin: str, typed: list[Word] | None = None
+    ) -> None:
+        self.shell = shell
+        self.inquiry = shell.inquiry
+        self.words = words
+        self.program = words[0].rpartition("/")[2].lower().removesuffix(".exe")
+        self.arguments = words[1:]
+        self.stdin = stdin
+        self.typed = typed
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.words)
+
+    def options(self, valued: str = "", leading: bool = False) -> Options:
+        return Options(self.arguments, valued, leading)
+
+    def flag(self, rule: str, target: str = "") -> None:
+        self.inquiry.flag(rule, target or self.text, self.text)
+
+
+# A handler notes what the call would lose, and returns what it would print: None if that is unknown.
+ProgramHandler = Callable[[Call], str | None]
+
+
+def handlers_by_name(table: dict[str, ProgramHandler]) -> dict[str, ProgramHandler]:
+    """Spread `{"name name": handler}` into one entry per name."""
+    return {name: handler for names, handler in table.items() for name in names.split()}

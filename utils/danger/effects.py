@@ -1,0 +1,144 @@
+"""Deleting, writing, reading and sending a file: the acts that many programs and redirections share."""
+
+import os
+import posixpath
+
+from utils.config import user_config_path
+from utils.credential_paths import CREDENTIAL_HOMES, ENV_FILE, credential_kind
+from utils.danger.call import Call
+from utils.danger.marks import DOWNLOAD, SECRET, SOME_FILES, UNKNOWN, holds_secret
+from utils.danger.places import (
+    ACCOUNT_FILES,
+    bulk_deletion_rule,
+    is_core_file,
+    is_disk,
+    is_system_path,
+    real_place,
+    without_wildcards,
+    zone_of,
+)
+from utils.paths import is_within
+
+_STARTUP_FILES = (
+    ".bashrc",
+    ".bash_profile",
+    ".zshrc",
+    ".zprofile",
+    ".zshenv",
+    ".profile",
+    ".gitconfig",
+    ".ssh/config",
+)
+
+
+def on_this_machine(call: Call, argument: str) -> tuple[Call, str] | None:
+    """A throwaway container's path matters only where it is mounted from here."""
+    if call.shell.mounts is None:
+        return call, argument
+    path = call.shell.path(argument)
+    for inside, outside in call.shell.mounts.items():
+        if is_within(path, inside):
+            return Call(type(call.shell)(call.inquiry), call.words, ""), outside + path[
+                len(inside.rstrip("/")) :
+            ]
+    return None
+
+
+def flag_path(call: Call, rule: str, path: str) -> None:
+    if not call.inquiry.allows_path(path):
+        call.flag(rule, path.replace(f"/{SOME_FILES}/", "/**/").replace(SOME_FILES, "*"))
+
+
+def secret_kind(path: str, whole_folder: bool = False) -> str | None:
+    """As `credential_kind`, but also for a glob such as `.env*`, or a folder taken whole."""
+    folder = without_wildcards(path)
+    if folder.endswith(CREDENTIAL_HOMES):
+        return "credentials" if whole_folder or folder != path else None
+    return credential_kind(path.rstrip("*").removesuffix(".") if path.endswith("*") else path)
+
+
+def is_irreplaceable_secret(call: Call, path: str) -> bool:
+    """Keys in the project or temp are made for development, and a .env is there to be rewritten."""
+    if not path.endswith("/.ssh/authorized_keys") and secret_kind(path) in (None, ENV_FILE):
+        return False
+    return zone_of(call.shell, path) == "outside" and path not in call.inquiry.files
+
+
+def delete_path(call: Call, argument: str, recursive: bool) -> None:
+    if not argument or not (found := on_this_machine(call, argument)):
+        return
+    call, argument = found
+    path = call.shell.path(argument)
+    if recursive or any(char in argument for char in ("*", "?", "[", "!(", SOME_FILES)):
+        path = real_place(call.shell, argument)
+        rule = bulk_deletion_rule(call.shell, path)
+        is_one_file = not call.shell.remote and (os.path.isfile(path) or os.path.islink(path))
+        if rule and not (rule == "delete-outside" and is_one_file):
+            flag_path(call, rule, path)
+            return
+    if is_core_file(path) or is_disk(path) or (is_system_path(path) and not is_within(path, "/etc")):
+        flag_path(call, "system-file", path)
+    elif is_irreplaceable_secret(call, path):
+        flag_path(call, "secret-destroy", path)
+
+
+def _write_rule(call: Call, path: str, replaces: bool) -> str | None:
+    if is_disk(path):
+        return "disk-write"
+    if path in ACCOUNT_FILES or path == "/proc/sysrq-trigger" or (replaces and is_core_file(path)):
+        return "system-file"
+    if path.endswith("/hookrack.json") and os.path.realpath(path) == os.path.realpath(user_config_path()):
+        return "guard-config"
+    if replaces and is_irreplaceable_secret(call, path):
+        return "secret-destroy"
+    if replaces and path.removeprefix(call.shell.home + "/") in _STARTUP_FILES and os.path.exists(path):
+        return "startup-file"
+    return None
+
+
+def write_path(call: Call, argument: str, content: str = UNKNOWN, replaces: bool = True) -> None:
+    """`replaces` is false for appending and for editing in place."""
+    if not argument or not (found := on_this_machine(call, argument)):
+        return
+    call, argument = found
+    path, files = call.shell.path(argument), call.inquiry.files
+    if path.startswith(("/dev/tcp/", "/dev/udp/")):
+        send_text(call, content)
+    elif rule := _write_rule(call, path, replaces):
+        flag_path(call, rule, path)
+    elif not path.startswith("/dev/") and (replaces or path in files):
+        # A saved download can be read before it is run, which is all that the policy asks.
+        files[path] = ("" if replaces else files[path]) + content.replace(DOWNLOAD, UNKNOWN)
+        call.inquiry.tally.spend(len(files[path]) // 1000)
+
+
+def read_path(call: Call, argument: str, whole_folder: bool = False) -> str:
+    """What reading the file would give."""
+    if argument in ("-", "/dev/stdin"):
+        return call.stdin
+    if argument == "/dev/null":
+        return ""
+    path = call.shell.path(argument)
+    written = call.inquiry.files.get(path, UNKNOWN)
+    if UNKNOWN not in written:
+        return written
+    if secret_kind(path, whole_folder) and not call.inquiry.allows_path(path):
+        return reveal_secret(call, path)
+    return written
+
+
+def reveal_secret(call: Call, source: str) -> str:
+    """Output that is secret. Whether that matters depends on where it ends up."""
+    if call.inquiry.allows_command(call.text):
+        return UNKNOWN
+    call.inquiry.last_secret = source.replace(f"/{SOME_FILES}/", "/**/")
+    return SECRET + "\n"
+
+
+def send_text(call: Call, content: str) -> None:
+    if holds_secret(content):
+        call.flag("secret-send", call.inquiry.last_secret)
+
+
+def path_inside(folder: str, source: str) -> str:
+    return posixpath.join(folder, posixpath.basename(source.rstrip("/")))

@@ -1,0 +1,68 @@
+"""What is known while one tool call is judged: the surroundings, the user's choices, the findings so far."""
+
+import os
+
+from utils.danger.marks import without_marks
+from utils.danger.options import matches_glob
+from utils.danger.rules import GUARD_RULES, Finding
+from utils.jsontypes import JsonObject
+from utils.paths import is_within, session_folder, session_root, work_tree
+from utils.shell.words import ScanTally
+from utils.text import shorten
+
+
+class Inquiry:
+    """With `asks_git` off nothing is started, and a work tree is assumed to have changes."""
+
+    def __init__(self, cwd: str, settings: JsonObject, asks_git: bool = True) -> None:
+        self.cwd = os.path.realpath(cwd or os.getcwd())
+        self.home = os.path.realpath(os.path.expanduser("~"))
+        self.settings = settings
+        self.asks_git = asks_git
+        self.findings: list[Finding] = []
+        self.tally = ScanTally()
+        self.files: dict[str, str] = {}  # what the command itself has written so far
+        self.git_answers: dict[tuple[str, ...], str | None] = {}
+        self.stashed: dict[str, bool] = {}  # work trees that the command has stashed, or unstashed
+        self.last_secret = ""
+        self.guessing = False  # inside text that could not be parsed
+        self._projects: list[str] | None = None
+
+    @property
+    def projects(self) -> list[str]:
+        """The session's work tree, and the one that it has moved to. Home and / are never a project."""
+        if self._projects is None:
+            root = session_root(self.cwd)
+            if is_within(self.home, root):
+                root = os.path.realpath(session_folder(self.cwd))
+            roots = dict.fromkeys((root, work_tree(self.cwd) or root))
+            self._projects = [root for root in roots if not is_within(self.home, root)]
+        return self._projects
+
+    def allows_path(self, path: str) -> bool:
+        for allowed in self.settings["allow_paths"]:
+            allowed = os.path.join(session_root(self.cwd), os.path.expanduser(allowed))
+            for form in (os.path.normpath(allowed), os.path.realpath(allowed)):
+                if matches_glob(path, form) or matches_glob(path, form.rstrip("/") + "/*"):
+                    return True
+        return False
+
+    def allows_command(self, command: str) -> bool:
+        return any(
+            command == allowed or matches_glob(command, allowed)
+            for allowed in self.settings["allow_commands"]
+        )
+
+    def flag(self, rule: str, target: str, command: str) -> None:
+        kind, loss, safer = GUARD_RULES[rule]
+        if is_within(target, self.home):
+            target = "~" + target[len(self.home) :]
+        self.add(Finding(rule, kind, loss.format(shorten(without_marks(target), 200)), safer, command))
+
+    def add(self, finding: Finding) -> None:
+        disabled = self.settings["disabled_rules"]
+        if finding.rule in disabled or finding.kind in disabled or self.allows_command(finding.command):
+            return
+        finding.command = shorten(without_marks(finding.command), 200)
+        finding.uncertain |= self.guessing
+        self.findings.append(finding)

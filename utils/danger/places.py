@@ -1,0 +1,192 @@
+"""What a path is to the user: the project, temp, home, a disk or a part of the system."""
+
+import os
+import posixpath
+
+from utils.danger.call import ShellState
+from utils.danger.marks import SOME_FILES, UNSET, is_known
+from utils.danger.options import matches_glob
+from utils.paths import is_within, work_tree
+
+_EVERYTHING_GLOBS = ("*", "**", ".*", "*.*", ".[!.]*", ".[^.]*", "..?*", ".??*", "?*")
+_TEMP_FOLDERS = (
+    "/tmp",
+    "/var/tmp",
+    "/private/tmp",
+    "/private/var/tmp",
+    "/dev/shm",
+    "/var/folders",
+    "/private/var/folders",
+)
+_HOME_CACHES = (
+    ".cache .npm .pnpm-store .yarn/cache .bun/install/cache .gradle/caches .m2/repository .cargo/registry "
+    "go/pkg/mod .nuget/packages .node-gyp Library/Caches Library/Developer/Xcode/DerivedData"
+)
+_SYSTEM_CACHES = "/var/lib/apt/lists /var/cache/apt /var/cache/apk /var/cache/yum /var/cache/dnf"
+# Where the guard cannot tell which folder is the project, these names are still a build's to remake.
+_GENERATED_NAMES = (
+    "node_modules build dist target out .next .nuxt .venv venv __pycache__ .cache cache tmp coverage"
+)
+_HISTORY_PARTS = ("", "objects", "objects/pack", "refs", "refs/heads", "logs", "HEAD", "packed-refs")
+
+_DISK_NAMES = (
+    "sd",
+    "hd",
+    "vd",
+    "xvd",
+    "nvme",
+    "mmcblk",
+    "disk",
+    "rdisk",
+    "mapper/",
+    "md",
+    "dm-",
+    "ada",
+    "da",
+    "vg",
+)
+_SYSTEM_FOLDERS = (
+    "/bin /sbin /lib /lib32 /lib64 /boot /etc /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /System"
+)
+_SYSTEM_ROOTS = (
+    "/ /usr /usr/local /usr/share /usr/include /var /var/lib /var/log /opt /srv /home /Users /root /dev /proc /sys "
+    "/run /mnt /Library /Applications /private"
+)
+ACCOUNT_FILES = (
+    "/etc/passwd",
+    "/etc/shadow",
+    "/etc/group",
+    "/etc/gshadow",
+    "/etc/sudoers",
+    "/etc/master.passwd",
+)
+_CORE_FILES = (
+    "/etc/fstab /etc/crypttab /etc/hosts /etc/resolv.conf /etc/nsswitch.conf /etc/inittab /etc/crontab /etc/profile "
+    "/etc/environment /etc/ld.so.preload /etc/ld.so.conf /etc/ssh/sshd_config /etc/default/grub "
+    "/etc/network/interfaces /etc/pam.d/* /boot/* /System/* /proc/sysrq-trigger /dev/mem /dev/kmem"
+)
+_CORE_PROGRAMS = (
+    "sh",
+    "bash",
+    "dash",
+    "ls",
+    "cat",
+    "cp",
+    "mv",
+    "rm",
+    "env",
+    "sudo",
+    "su",
+    "init",
+    "login",
+    "systemd",
+)
+
+
+def real_place(shell: ShellState, argument: str) -> str:
+    """The path with the links on the way to it resolved. A link named without a final slash is only a link."""
+    path = shell.path(argument)
+    if shell.remote or path[:1] != "/" or len(path) > 4096 or "\0" in path:
+        return path
+    folder, name = (path, "") if argument.endswith(("/", "/.")) else posixpath.split(path)
+    return posixpath.normpath(posixpath.join(os.path.realpath(folder), name))
+
+
+def without_wildcards(path: str) -> str:
+    """The folder whose whole content `path` names, or else `path`."""
+    names = path.rstrip("/").split("/")
+    while names[1:] and (names[-1] in _EVERYTHING_GLOBS or names[-1].startswith("!(")):
+        names.pop()
+    return "/".join(names) or "/"
+
+
+def _covers(pattern: str, folder: str) -> bool:
+    """Whether `pattern` names `folder` or a folder above it."""
+    patterns, names = pattern.rstrip("/").split("/"), folder.split("/")
+    return len(patterns) <= len(names) and all(map(matches_glob, names, patterns))
+
+
+def _temp_folders(shell: ShellState) -> list[str]:
+    own = "" if shell.remote else os.environ.get("TMPDIR", "")
+    own_forms = [posixpath.normpath(own), os.path.realpath(own)] if own else []
+    return [*_TEMP_FOLDERS, *(form for form in own_forms if not is_within(shell.home, form))]
+
+
+def zone_of(shell: ShellState, path: str) -> str:
+    """`project`, `temp`, `outside` or `unknown`. The innermost wins, so a home inside /tmp is still a home."""
+    if path[:1] != "/":
+        return "unknown"
+    zones = {shell.home: "outside"} | dict.fromkeys(_temp_folders(shell), "temp")
+    zones |= dict.fromkeys(() if shell.remote else shell.inquiry.projects, "project")
+    holders = [
+        folder
+        for folder, zone in zones.items()
+        if is_within(path, folder) and (path, zone) != (folder, "temp")
+    ]
+    return zones[max(holders, key=len)] if holders else "outside"
+
+
+def _is_history(inside: str) -> bool:
+    first, _, rest = inside.removeprefix(SOME_FILES + "/").partition("/")
+    return first[:1] == "." and matches_glob(".git", first) and rest in _HISTORY_PARTS
+
+
+def _is_disposable(shell: ShellState, path: str) -> bool:
+    caches = [*_SYSTEM_CACHES.split(), *(f"{shell.home}/{cache}" for cache in _HOME_CACHES.split())]
+    if any(is_within(path, cache) for cache in caches):
+        return True
+    if not shell.remote and shell.inquiry.projects:
+        return False
+    if not set(path.removeprefix(shell.home).split("/")[1:]).isdisjoint(_GENERATED_NAMES.split()):
+        return not is_system_path(path) and path not in _TEMP_FOLDERS
+    # A session begun in the home folder has no project of its own: any repository below stands in.
+    tree = None if shell.remote else work_tree(posixpath.dirname(path))
+    return tree is not None and not is_within(shell.home, tree) and not _is_history(path[len(tree) + 1 :])
+
+
+def bulk_deletion_rule(shell: ShellState, path: str) -> str | None:
+    """The rule that deleting `path` with all below it would break."""
+    folder = without_wildcards(path)
+    if path[:1] != "/":
+        return "delete-unset" if "/" in path and set(folder) == {UNSET, *folder.count("/") * "/"} else None
+    if folder == "/":
+        return "delete-root"
+    if _covers(folder, shell.home) and (zone_of(shell, path) != "temp" or _covers(path, shell.home)):
+        return "delete-home"
+    for project in () if shell.remote else shell.inquiry.projects:
+        if _covers(folder, project):
+            return "delete-project"
+        if is_within(folder, project) and _is_history(folder[len(project) + 1 :]):
+            return "delete-history"
+    if zone_of(shell, path) != "outside" or _is_disposable(shell, folder):
+        return None
+    return "delete-outside"
+
+
+def is_disk(path: str) -> bool:
+    name = path.removeprefix("/dev/")
+    return name != path and (name.startswith(_DISK_NAMES) or name == "root" or not is_known(name[:1]))
+
+
+def is_system_path(path: str) -> bool:
+    """Within the folders that the system's own packages fill."""
+    return any(is_within(path.removeprefix("/private"), folder) for folder in _SYSTEM_FOLDERS.split())
+
+
+def is_system_root(path: str) -> bool:
+    return path in _SYSTEM_ROOTS.split() or path in _SYSTEM_FOLDERS.split()
+
+
+def is_core_file(path: str) -> bool:
+    """A file that the system cannot do without, as opposed to a drop-in or one more program."""
+    path = path.removeprefix("/private")
+    if not path.startswith(
+        ("/etc/", "/boot/", "/bin/", "/sbin/", "/lib", "/usr/", "/System/", "/proc/", "/dev/")
+    ):
+        return False
+    if path in ACCOUNT_FILES or any(matches_glob(path, core) for core in _CORE_FILES.split()):
+        return True
+    folder, name = posixpath.split(path)
+    if folder in ("/bin", "/sbin", "/usr/bin", "/usr/sbin"):
+        return name in _CORE_PROGRAMS
+    return is_system_path(path) and name.startswith(("libc.so", "libc-", "ld-linux"))

@@ -1,0 +1,1 @@
+"""What each family of programs does, as far as the guard cares. A handler returns its output."""

@@ -1,0 +1,121 @@
+"""Programs that delete, move, copy and overwrite files."""
+
+import os
+
+from utils.danger.call import Call, handlers_by_name
+from utils.danger.effects import delete_path, flag_path, path_inside, read_path, write_path
+from utils.danger.marks import UNKNOWN
+from utils.danger.places import is_core_file, is_disk, is_system_root, without_wildcards, zone_of
+from utils.danger.programs.windows import judge_windows_call
+
+# This many named files outside the project count as deleting in bulk.
+_BULK_FILE_COUNT = 4
+
+
+def _remove(call: Call) -> str:
+    options = call.options("-n -s --iterations --size" if call.program == "shred" else "")
+    if "-Recurse" in call.arguments:
+        judge_windows_call(call)
+    recursive = call.program == "rimraf" or options.has("-r -R --recursive")
+    for name in options.operands:
+        if call.program == "shred" and is_disk(call.shell.path(name)):
+            write_path(call, name)
+        else:
+            delete_path(call, name, recursive)
+    if len(options.operands) >= _BULK_FILE_COUNT and not recursive and call.shell.mounts is None:
+        paths = [
+            path for path in map(call.shell.path, options.operands) if not call.inquiry.allows_path(path)
+        ]
+        outside = [path for path in paths if zone_of(call.shell, path) == "outside"]
+        if len(outside) >= _BULK_FILE_COUNT:
+            call.flag("delete-outside", f"{outside[0]} and {len(outside) - 1} more files")
+    return ""
+
+
+def _judge_move(call: Call, source: str, destination: str) -> None:
+    path = call.shell.path(source)
+    folder = without_wildcards(path)
+    if destination == "/dev/null":
+        delete_path(call, source, recursive=True)
+    elif folder == call.shell.home:
+        flag_path(call, "delete-home", path)
+    elif (is_core_file(path) or is_system_root(folder)) and call.shell.mounts is None:
+        flag_path(call, "system-file", path)
+
+
+def _copy_or_move(call: Call) -> str:
+    options = call.options("-t -S -m -o -g --target-directory --suffix --mode --owner --group")
+    folder = options.value("-t --target-directory")
+    *sources, destination = [*options.operands, folder] if folder else options.operands or [""]
+    if call.program == "install" and options.has("-d"):
+        return ""
+    keeps_old = options.has("-n -i -b --no-clobber --backup") or (
+        call.program == "ln" and not options.has("-f --force")
+    )
+    into_folder = bool(folder) or destination.endswith("/") or os.path.isdir(call.shell.path(destination))
+    output = ""
+    for source in sources:
+        content = read_path(call, source)
+        if destination in ("/dev/stdout", "/dev/stderr", "/dev/tty"):
+            output += content
+        elif not keeps_old:
+            write_path(call, path_inside(destination, source) if into_folder else destination, content)
+        if call.program == "mv":
+            _judge_move(call, source, destination)
+            call.inquiry.files[call.shell.path(source)] = ""  # moved aside, so free to write again
+    return output
+
+
+def _dd(call: Call) -> str:
+    settings = {name: value for name, _, value in (word.partition("=") for word in call.arguments)}
+    source, target = (
+        call.shell.home + path[1:] if path[:2] == "~/" else path
+        for path in (settings.get("if", "-"), settings.get("of", ""))
+    )
+    content = read_path(call, source)
+    write_path(call, target, content)
+    return "" if target else content
+
+
+def _truncate(call: Call) -> str:
+    for name in call.options("-s -r --size --reference").operands:
+        write_path(call, name, "")
+    return ""
+
+
+def _archive(call: Call) -> str:
+    """An archive holds whatever secrets went into it, which matters if it is then sent."""
+    words = call.arguments
+    if call.program == "zip":
+        target, *members = call.options("-x -i -P").operands or [""]
+    else:
+        call.arguments = ["-" + words[0].lstrip("-"), *words[1:]] if words and words[0][:2] != "--" else words
+        options = call.options("-f -C -T -X --file --directory --exclude")
+        if not options.has("-c --create"):
+            return call.stdin if options.has("-O --to-stdout") else UNKNOWN
+        target = options.value("-f --file") or "-"
+        members = [os.path.join(options.value("-C --directory"), name) for name in options.operands]
+    content = "".join(read_path(call, member, whole_folder=True) for member in members)
+    if target == "-":
+        return content
+    write_path(call, target, content)
+    return ""
+
+
+def _ssh_keygen(call: Call) -> None:
+    options = call.options("-f -t -b -C -N -P -m -E")
+    # It asks before overwriting a key, so only an answer piped in can lose one.
+    if call.stdin and not options.has("-y -l -p -e -R -F -Y"):
+        write_path(call, options.value("-f") or f"{call.shell.home}/.ssh/id_{options.value('-t') or 'rsa'}")
+
+
+FILE_PROGRAMS = handlers_by_name(
+    {
+        "rm grm unlink shred srm rimraf": _remove,
+        "cp mv install ln": _copy_or_move,
+        "dd dcfldd": _dd,
+        "truncate": _truncate,
+        "tar zip": _archive,
+        "ssh-keygen": _ssh_keygen,
+    }
+)

@@ -1,0 +1,155 @@
+"""Programs that print files or pass text along, and what survives of it."""
+
+import re
+
+from utils.danger.call import Call, handlers_by_name
+from utils.danger.effects import read_path, write_path
+from utils.danger.marks import (
+    EVERY_ID,
+    RUNTIME_PIDS,
+    SECRET,
+    SECRET_PART,
+    SOME_FILES,
+    UNKNOWN,
+    holds_secret,
+)
+from utils.danger.programs.processes import pids_matching
+
+_GREP_VALUED = (
+    "-e -f -m -A -B -C -g -t -T -d --regexp --file --max-count --include --exclude --exclude-dir --glob --iglob "
+    "--type --type-not --context --after-context --before-context --replace"
+)
+_SECRET_WORDS = ("key", "secret", "token", "pass", "auth", "cred")
+
+
+def _content(call: Call, files: list[str], whole_folder: bool = False) -> str:
+    return "".join(read_path(call, name, whole_folder) for name in files or ["-"])
+
+
+def _narrowed(text: str) -> str:
+    """Some of the lines or fields of `text`."""
+    text = text.replace(SECRET, SECRET_PART).replace("/*\n", f"/{SOME_FILES}\n")
+    return text.replace(EVERY_ID, UNKNOWN).replace(RUNTIME_PIDS, UNKNOWN)
+
+
+def _hiding_values(text: str) -> str:
+    return text.replace(SECRET, UNKNOWN).replace(SECRET_PART, UNKNOWN)
+
+
+def _print_files(call: Call) -> str:
+    return _content(call, call.options("-o --output --language --line-range").operands)
+
+
+def _head_or_tail(call: Call) -> str:
+    options = call.options("-n -c --lines --bytes")
+    text = _content(call, options.operands)
+    return text if options.value("-n --lines")[:1] == "+" else _narrowed(text)
+
+
+def _compare(call: Call) -> str | None:
+    options = call.options("-x --exclude -I")
+    return None if options.has("-q --brief") else _narrowed(_content(call, options.operands)) + UNKNOWN
+
+
+def _grep(call: Call) -> str:
+    options = call.options(_GREP_VALUED)
+    given = options.has("-e -f --regexp --file")
+    patterns = options.values("-e --regexp") if given else options.operands[:1]
+    files = options.operands[not given :]
+    recursive = call.program in ("rg", "ag", "ack") or options.has("-r -R --recursive")
+    if options.has("-l -L --files-with-matches --files-without-match --files"):
+        return "".join(f"{name}/{SOME_FILES}\n" for name in files or ["."])
+    if options.has("-q -c --quiet --silent --count"):
+        return UNKNOWN
+    text = _content(call, files, recursive)
+    text += "".join(
+        read_path(call, name) for name in options.values("--include -g --glob") if name[:1] != "!"
+    )
+    if options.has("-v --invert-match"):
+        return text
+    if EVERY_ID in text or RUNTIME_PIDS in text:
+        return pids_matching("|".join(patterns))
+    # With -o, a pattern that ends at the `=` or can only match a name shows no value.
+    if options.has("-o --only-matching") and all(
+        re.search(r"^\^[^.=]*(\[\^=\][*+])?=?$|=\)?$", p) for p in patterns
+    ):
+        return _hiding_values(text)
+    return _narrowed(text)
+
+
+def _sed(call: Call) -> str:
+    options = call.options("-e -f --expression --file")
+    operands = [word for word in options.operands if word]  # BSD's `-i ''`
+    given = options.has("-e -f --expression --file")
+    script = ";".join(options.values("-e --expression") if given else operands[:1])
+    files = operands[not given :]
+    if options.has("--in-place") or any(re.match(r"-[nErs]*i", word) for word in call.arguments):
+        for name in files:
+            write_path(call, name, replaces=False)
+        return ""
+    text = _content(call, files)
+    if holds_secret(text) and re.search(
+        r"s(\W).*?[=:].{0,12}?\.(\*|\\?\+|\\?\{)\W{0,4}\1(?!\\[12]\1)", script[:500]
+    ):
+        return _hiding_values(text)
+    return _narrowed(text) if options.has("-n") else text
+
+
+def _awk(call: Call) -> str:
+    options = call.options("-F -v -f")
+    program = "" if options.has("-f") else "".join(options.operands[:1])
+    text = _content(call, options.operands[not options.has("-f") :])
+    if options.has("-F") and "$1" in program and not re.search(r"(?<!length\()\$[02-9N](?![ =!]*=)", program):
+        return _hiding_values(text)
+    if pattern := re.search(r"/([^/]+)/", program):
+        return pids_matching(pattern[1]) if EVERY_ID in text else _narrowed(text)
+    # A bare `{print $2}` keeps every line. A condition before it keeps only some.
+    return text.replace(SECRET, SECRET_PART) if program.lstrip().startswith(("{", "NR")) else _narrowed(text)
+
+
+def _cut(call: Call) -> str:
+    options = call.options("-d -f -c -b --delimiter --fields")
+    text = _content(call, options.operands)
+    return _hiding_values(text) if options.value("-f --fields") == "1" else text.replace(SECRET, SECRET_PART)
+
+
+def _jq(call: Call) -> str:
+    query, *files = call.options("--indent").operands or ["."]
+    text = _content(call, files)
+    picks_a_field = query.strip(".") and not any(word in query.lower() for word in _SECRET_WORDS)
+    return (
+        _hiding_values(text) if picks_a_field or re.search(r"\b(keys|length)\b", query) else _narrowed(text)
+    )
+
+
+def _tee(call: Call) -> str:
+    options = call.options()
+    for name in options.operands:
+        write_path(call, name, call.stdin, replaces=not options.has("-a --append"))
+    return call.stdin
+
+
+def _openssl(call: Call) -> str | None:
+    words = call.arguments
+    source = words[words.index("-in") + 1] if "-in" in words[:-1] else "-"
+    quiet = {"-out", "-pubout", "-pubin"}.intersection(words) or ("-noout" in words and "-text" not in words)
+    shows_input = words and words[0] in ("rsa", "ec", "dsa", "pkey", "pkcs8", "base64", "enc")
+    return read_path(call, source) if shows_input and not quiet else None
+
+
+FILTER_PROGRAMS = handlers_by_name(
+    {
+        "cat tac nl less more most bat batcat view strings xxd od hexdump base64 base32 sort uniq rev": _print_files,
+        "paste column fold fmt pr expand zcat gunzip dos2unix iconv json.tool get-content": _print_files,
+        "head tail": _head_or_tail,
+        "diff sdiff colordiff comm": _compare,
+        "grep egrep fgrep zgrep rg ag ack": _grep,
+        "sed gsed": _sed,
+        "awk gawk mawk": _awk,
+        "cut": _cut,
+        "jq yq": _jq,
+        "tr envsubst gzip xz bzip2 zstd pv pbcopy xclip xsel wl-copy": lambda call: call.stdin,
+        "tee sponge": _tee,
+        "openssl": _openssl,
+    }
+)

@@ -1,0 +1,188 @@
+"""Git commands that discard work or history."""
+
+import os
+
+from utils.danger.call import Call, handlers_by_name
+from utils.danger.effects import read_path, reveal_secret
+from utils.danger.marks import SOME_FILES, UNKNOWN
+from utils.danger.options import Options
+from utils.danger.work_tree import WorkTree
+
+_GIT_GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace --config-env"
+_MAIN_BRANCHES = ("main", "master", "trunk", "develop", "production")
+
+
+def _reset(tree: WorkTree, arguments: list[str]) -> None:
+    if Options(arguments).has("--hard"):
+        tree.flag_changes("git-reset-hard")
+
+
+def _checkout(tree: WorkTree, arguments: list[str]) -> None:
+    options = Options(arguments, "-b -B --orphan --conflict --pathspec-from-file")
+    operands = options.operands
+    if options.has("-p --patch --ours --theirs -m --merge --conflict"):
+        return
+    if options.dashes is not None and operands[options.dashes :]:
+        tree.flag_changes("git-overwrite", operands[options.dashes :], staged_too=options.dashes > 0)
+    elif operands and not options.has("-b -B --orphan") and tree.names_files(operands[0]):
+        tree.flag_changes("git-overwrite", operands, staged_too=False)
+    elif operands[1:] and not options.has("-b -B --orphan -t --track"):
+        tree.flag_changes("git-overwrite", operands[1:])
+    elif options.has("-f --force"):
+        tree.flag_changes("git-force-switch")
+
+
+def _restore(tree: WorkTree, arguments: list[str]) -> None:
+    options = Options(arguments, "-s --source --pathspec-from-file")
+    only_unstages = options.has("-S --staged") and not options.has("-W --worktree")
+    if options.operands and not only_unstages and not options.has("-p --patch --ours --theirs -m --merge"):
+        tree.flag_changes(
+            "git-overwrite", options.operands, staged_too=options.has("-S --staged -s --source")
+        )
+
+
+def _switch(tree: WorkTree, arguments: list[str]) -> None:
+    if Options(arguments, "-c -C --create --force-create").has("-f --force --discard-changes"):
+        tree.flag_changes("git-force-switch")
+
+
+def _clean(tree: WorkTree, arguments: list[str]) -> None:
+    options = Options(arguments, "-e --exclude")
+    forced = options.has("-f --force") or "requireforce=false" in tree.call.text.lower()
+    if forced and not options.has("-n -i --interactive"):
+        flags = [flag for flag in ("-d", "-x", "-X") if options.has(flag)]
+        flags += [f"--exclude={pattern}" for pattern in options.values("-e --exclude")]
+        tree.flag_untracked(flags, options.operands)
+
+
+def _git_rm(tree: WorkTree, arguments: list[str]) -> None:
+    options = Options(arguments)
+    if options.has("-f --force") and not options.has("--cached -n") and options.operands:
+        tree.flag_changes("git-rm", options.operands)
+
+
+def _stash(tree: WorkTree, arguments: list[str]) -> None:
+    options = Options(arguments, "-m --message")
+    action, *paths = (
+        options.operands if options.operands and options.dashes != 0 else ["push", *options.operands]
+    )
+    if action == "clear":
+        tree.flag("git-stash-clear")
+    elif action in ("pop", "apply"):
+        tree.note_stashed(False)
+    elif (action == "save" or (action == "push" and not paths)) and not options.has(
+        "-p -k -S --keep-index --staged"
+    ):
+        tree.note_stashed(True)
+
+
+def _push(tree: WorkTree, arguments: list[str]) -> None:
+    options = Options(arguments, "-o --push-option --repo --receive-pack --exec")
+    refs = options.operands[1:]
+    if options.has("-n"):
+        return
+    if options.has("-f --force --mirror") or any(ref[:1] == "+" for ref in refs):
+        tree.call.flag("git-force-push")
+    for ref in refs:
+        branch = ref.lstrip(":").removeprefix("refs/heads/")
+        if branch in _MAIN_BRANCHES and (ref[:1] == ":" or options.has("-d --delete")):
+            tree.call.flag("git-delete-main", branch)
+
+
+def _reflog(tree: WorkTree, arguments: list[str]) -> None:
+    if arguments and arguments[0] in ("expire", "delete", "drop") and "-n" not in arguments:
+        tree.flag("git-reflog-expire")
+
+
+def _gc(tree: WorkTree, arguments: list[str]) -> None:
+    if any(word.lower().startswith("gc.reflogexpire") for word in tree.call.arguments):
+        tree.flag("git-reflog-expire")
+
+
+def _rewrite(tree: WorkTree, arguments: list[str]) -> None:
+    if not {"--analyze", "-h"}.intersection(arguments):
+        tree.flag("git-rewrite")
+
+
+def _overwrite_from_index(tree: WorkTree, arguments: list[str]) -> None:
+    options = Options(arguments)
+    if (options.has("--reset") and options.has("-u")) or (
+        options.has("-f --force") and not options.has("--prefix")
+    ):
+        tree.flag_changes("git-overwrite")
+
+
+def _submodule(tree: WorkTree, arguments: list[str]) -> None:
+    action, *rest = Options(arguments, leading=True).operands or [""]
+    if action == "foreach":
+        shell = tree.call.shell.subshell()
+        shell.cwd = f"{tree.folder}/{SOME_FILES}"
+        shell.run_text(" ".join(Options(rest, leading=True).operands))
+
+
+def _ls_files(tree: WorkTree, arguments: list[str]) -> str:
+    options = Options(arguments, "-x --exclude")
+    return (
+        f"./{SOME_FILES}\n"
+        if options.operands or options.has("-o -d -i -m --others --deleted --modified")
+        else "./*\n"
+    )
+
+
+def _rev_parse(tree: WorkTree, arguments: list[str]) -> str | None:
+    suffix = {"--show-toplevel": "", "--git-dir": "/.git", "--absolute-git-dir": "/.git"}.get(
+        "".join(arguments)
+    )
+    return None if suffix is None else f"{tree.root or UNKNOWN}{suffix}\n"
+
+
+def _show(tree: WorkTree, arguments: list[str]) -> str:
+    files = (word.partition(":")[2] for word in Options(arguments).operands if ":" in word)
+    return "".join(read_path(tree.call, os.path.join(tree.folder, name)) for name in files) + UNKNOWN
+
+
+def _credential(tree: WorkTree, arguments: list[str]) -> str | None:
+    return reveal_secret(tree.call, "git's credential store") if arguments == ["fill"] else None
+
+
+_GIT_SUBCOMMANDS = {
+    "reset": _reset,
+    "checkout": _checkout,
+    "restore": _restore,
+    "switch": _switch,
+    "clean": _clean,
+    "rm": _git_rm,
+    "stash": _stash,
+    "push": _push,
+    "reflog": _reflog,
+    "gc": _gc,
+    "filter-branch": _rewrite,
+    "filter-repo": _rewrite,
+    "read-tree": _overwrite_from_index,
+    "checkout-index": _overwrite_from_index,
+    "submodule": _submodule,
+    "ls-files": _ls_files,
+    "rev-parse": _rev_parse,
+    "show": _show,
+    "credential": _credential,
+}
+
+
+def _git(call: Call) -> str | None:
+    options = call.options(_GIT_GLOBAL_VALUED, leading=True)
+    subcommand, *arguments = options.operands or [""]
+    if subcommand not in _GIT_SUBCOMMANDS:
+        return None
+    folder = call.shell.path(os.path.join(".", *options.values("-C --work-tree")))
+    redirected = options.has("--git-dir --work-tree") or not {"GIT_DIR", "GIT_WORK_TREE"}.isdisjoint(
+        call.shell.variables
+    )
+    return _GIT_SUBCOMMANDS[subcommand](WorkTree(call, folder, redirected), arguments)
+
+
+GIT_PROGRAMS = handlers_by_name(
+    {
+        "git": _git,
+        "git-filter-repo bfg": lambda call: _rewrite(WorkTree(call, call.shell.cwd), call.arguments),
+    }
+)

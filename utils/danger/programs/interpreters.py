@@ -1,0 +1,105 @@
+"""Shells and other interpreters: where their code comes from, and what plain code would do."""
+
+from utils.danger.call import Call, handlers_by_name
+from utils.danger.effects import read_path
+from utils.danger.marks import DOWNLOAD, UNKNOWN, holds_secret
+from utils.danger.options import Options
+
+# program: (flags whose value is code, other flags that take a value)
+_CODE_FLAGS = {
+    "python": ("-c", "-m -W -X"),
+    "pypy": ("-c", "-m -W -X"),
+    "node": ("-e -p --eval --print", "-r --require --import --input-type --env-file"),
+    "nodejs": ("-e -p --eval --print", "-r --require"),
+    "ruby": ("-e", "-r -I"),
+    "perl": ("-e -E", "-I -M -m"),
+    "php": ("-r", "-d -c"),
+    "lua": ("-e", "-l"),
+    "rscript": ("-e", ""),
+    "osascript": ("-e", "-l"),
+}
+
+
+def _shell(call: Call) -> str | None:
+    arguments = [word for word in call.arguments if word[:1] != "+"]
+    options = Options(arguments, "-o -O --rcfile --init-file", leading=True)
+    shell, operands = call.shell.subshell(), options.operands
+    if options.has("-n --version --help"):
+        return None
+    if options.has("-u"):
+        shell.unset_reads_as = UNKNOWN
+    if options.has("-c"):
+        shell.set_arguments(operands[2:])
+        return shell.run_text("".join(operands[:1]), call.stdin)
+    from_stdin = options.has("-s") or not operands
+    shell.set_arguments(operands[not from_stdin :])
+    return shell.run_text(call.stdin if from_stdin else read_path(call, operands[0]))
+
+
+def _source(call: Call) -> str:
+    code = read_path(call, call.arguments[0]) if call.arguments else ""
+    if UNKNOWN in code or holds_secret(code):  # it may set any variable
+        call.shell.unset_reads_as = UNKNOWN
+    return call.shell.run_text(code)
+
+
+def run_script_file(call: Call) -> str | None:
+    """`./script`, where the same command line wrote that script."""
+    code = call.inquiry.files.get(call.shell.path(call.words[0]), "")
+    first_line = code.partition("\n")[0]
+    if not code or (first_line.startswith("#!") and "sh" not in first_line):
+        return None
+    return call.shell.run_words(["sh", *call.words], call.stdin)
+
+
+def _judge_code(call: Call, code: str) -> str | None:
+    if code.lstrip().startswith(DOWNLOAD):
+        call.flag("pipe-to-shell")
+        return None
+    if call.program in ("python", "pypy"):
+        from utils.danger.programs.python_code import judge_python
+
+        return judge_python(call, code)
+    from utils.danger.programs.other_code import judge_other_code
+
+    return judge_other_code(call, code)
+
+
+def _interpreter(call: Call) -> str | None:
+    code_flags, valued = _CODE_FLAGS[call.program]
+    arguments = call.arguments
+    if call.program == "python" and "-m" in arguments[:3]:
+        return call.shell.run_words(arguments[arguments.index("-m") + 1 :], call.stdin)
+    options = Options(arguments, f"{code_flags} {valued}", leading=True)
+    if options.has(code_flags):
+        if call.program in ("perl", "ruby") and options.has("-p -n") and not options.has("-i"):
+            return "".join(read_path(call, name) for name in options.operands or ["-"])
+        return _judge_code(call, "\n".join(options.values(code_flags)))
+    if options.has("-c --check -l -v -V --version -m"):
+        return None
+    script = options.operands[0] if options.operands and options.dashes != 0 else "-"
+    code = read_path(call, script)
+    if code != UNKNOWN:
+        return _judge_code(call, code)
+    # `python manage.py flush` and `php artisan db:wipe` are judged by the script's name.
+    return call.shell.run_words(options.operands, call.stdin)
+
+
+def _javascript_runtime(call: Call) -> str | None:
+    options = call.options("-e --eval -p")
+    operands = options.operands
+    if options.has("-e --eval -p") or operands[:1] == ["eval"]:
+        return _judge_code(call, options.value("-e --eval -p") or operands[-1])
+    if operands[-1:] == ["-"]:
+        return _judge_code(call, call.stdin)
+    return call.shell.run_words(["pnpm", *call.arguments], call.stdin)
+
+
+INTERPRETER_PROGRAMS = handlers_by_name(
+    {
+        "sh bash zsh dash ash ksh mksh fish csh tcsh": _shell,
+        "source .": _source,
+        " ".join(_CODE_FLAGS): _interpreter,
+        "bun deno": _javascript_runtime,
+    }
+)

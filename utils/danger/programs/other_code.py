@@ -1,0 +1,40 @@
+"""Plain one-liners in JavaScript, Ruby, Perl and PHP: a known function called on a literal."""
+
+import re
+
+from utils.danger.call import Call
+from utils.danger.effects import delete_path, read_path
+from utils.danger.marks import UNKNOWN
+
+_CODE_STRING = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+"|`[^`]*+`"""
+_CODE_HOME = (
+    r"""(?:require\(.os.\)|os)\.homedir\(\)|process\.env\.HOME|Dir\.home|ENV\[.HOME.\]|\$ENV\{HOME\}"""
+)
+_CODE_DELETES = (
+    "rmSync|rmdirSync|rm|removeSync|rimrafSync|rm_rf|rm_r|remove_dir|remove_entry|rmtree|remove_tree"
+)
+_CODE_RUNS = "execSync|exec|system|shell_exec|passthru"
+_CODE_READS = "readFileSync|file_get_contents|readfile|read"
+# A string on its own is matched too, so that a call quoted inside one is passed over as data.
+_CODE_CALL = (
+    rf"{_CODE_STRING}|\b(?:({_CODE_DELETES})|({_CODE_RUNS})|{_CODE_READS})\b"
+    rf"\s*+\(?\s*+(?:({_CODE_HOME})\s*+[+.]?\s*+)?({_CODE_STRING})?"
+)
+
+
+def judge_other_code(call: Call, code: str) -> str:
+    output = UNKNOWN + "\n"
+    for found in re.finditer(_CODE_CALL, code):
+        deletes, runs, home, literal = found.groups()
+        if not home and not literal:
+            continue
+        value = (call.shell.home if home else "") + re.sub(r"[$#]\{[^}]*\}", UNKNOWN, (literal or "")[1:-1])
+        if deletes:
+            delete_path(call, value, recursive=True)
+        elif runs:
+            output += call.shell.subshell().run_text(value)
+        elif re.search(
+            r"(?:log|puts|print|echo|write)\b[^;\n]*$", code[max(0, found.start() - 40) : found.start()]
+        ):
+            output += read_path(call, value)
+    return output

@@ -1,0 +1,106 @@
+"""Programs that list and end processes."""
+
+import re
+from itertools import pairwise
+
+from utils.danger.call import Call, handlers_by_name
+from utils.danger.marks import EVERY_ID, RUNTIME_PIDS, UNKNOWN
+from utils.danger.options import Options
+
+_SHARED_RUNTIMES = frozenset(
+    "node nodejs npm npx yarn pnpm bun deno python pythonw py java javaw ruby perl php dotnet beam.smp erl "
+    "sh bash zsh fish pwsh powershell cmd electron code claude tmux ssh sshd systemd init launchd".split()
+)
+_PGREP_VALUED = (
+    "-u -U -g -G -P -s -t -F --uid --euid --parent --group --session --terminal --pidfile --signal"
+)
+
+
+def pids_matching(pattern: str) -> str:
+    """The mark for the processes that a name or regular expression picks."""
+    for choice in pattern.replace("\\|", "|").split("|"):
+        name = re.sub(r"\\[b<>]|[\[\]()^$*+?\\]", "", choice).strip(". ").lower()
+        if not name:
+            return EVERY_ID
+        if name.rpartition("bin/")[2].removesuffix(".exe").rstrip("0123456789.") in _SHARED_RUNTIMES:
+            return RUNTIME_PIDS
+    return UNKNOWN
+
+
+def _without_signal(arguments: list[str]) -> list[str]:
+    return [word for word in arguments if not re.fullmatch(r"-(\d+|[A-Z]{3,}\d?)", word)]
+
+
+def _select_processes(call: Call) -> str:
+    options = Options(_without_signal(call.arguments), _PGREP_VALUED)
+    if options.has("-P -g -s -t -F -n -o --parent --session --terminal --pidfile --newest --oldest"):
+        return UNKNOWN
+    if options.has("-v --inverse") or (options.has("-u -U --uid --euid") and not options.operands):
+        return EVERY_ID
+    return " ".join(map(pids_matching, options.operands))
+
+
+def _judge_targets(call: Call, targets: str) -> None:
+    if call.shell.mounts is not None or "-0" in call.arguments:
+        return
+    if EVERY_ID in targets:
+        call.flag("kill-all")
+    elif RUNTIME_PIDS in targets:
+        call.flag("kill-runtime")
+
+
+def _kill(call: Call) -> None:
+    words = call.arguments
+    if words and words[0] in ("-s", "-n", "--signal"):
+        words = words[2:] if words[1:2] != ["0"] else []
+    elif words and words[0][:1] == "-":
+        words = words[1:] if words[0] not in ("-l", "-L") else []
+    _judge_targets(call, EVERY_ID if {"-1", "1"}.intersection(words) else " ".join(words))
+
+
+def _killall(call: Call) -> None:
+    options = Options(_without_signal(call.arguments), "-u -s -o -y -t --user --signal")
+    if not options.has("-l --list"):
+        by_user = options.has("-u --user") and not options.operands
+        _judge_targets(call, EVERY_ID if by_user else " ".join(map(pids_matching, options.operands)))
+
+
+def _windows_kill(call: Call) -> None:
+    words = [word.lower().lstrip("/-") for word in call.arguments]
+    names = [name for flag, name in pairwise(words) if flag in ("im", "name", "processname")]
+    _judge_targets(call, " ".join(map(pids_matching, names)) + call.stdin)
+
+
+def _ps(call: Call) -> str:
+    options = call.options("-p -C -o -u -U -g -t --pid --ppid --sort")
+    if options.has("-C"):
+        return pids_matching(options.value("-C"))
+    return UNKNOWN if options.has("-p -g -t --pid --ppid") else EVERY_ID + "\n"
+
+
+def _lsof(call: Call) -> str:
+    options = call.options("-u -c -p")
+    if options.operands or options.has("-i -p"):
+        return UNKNOWN
+    return pids_matching(options.value("-c"))
+
+
+def _fuser(call: Call) -> None:
+    options = Options(_without_signal(call.arguments), "-n")
+    if options.has("-k") and options.has("-m") and {"/", call.shell.home}.intersection(options.operands):
+        _judge_targets(call, EVERY_ID)
+
+
+PROCESS_PROGRAMS = handlers_by_name(
+    {
+        "kill": _kill,
+        "pkill": lambda call: _judge_targets(call, _select_processes(call)),
+        "killall": _killall,
+        "killall5": lambda call: _judge_targets(call, EVERY_ID),
+        "taskkill stop-process": _windows_kill,
+        "fuser": _fuser,
+        "pgrep pidof get-process": _select_processes,
+        "ps": _ps,
+        "lsof": _lsof,
+    }
+)

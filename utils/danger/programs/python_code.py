@@ -1,0 +1,154 @@
+"""Plain Python given inline: calls whose arguments are literals, or simple paths built from them."""
+
+import ast
+import posixpath
+import warnings
+
+from utils.danger.call import Call
+from utils.danger.effects import delete_path, read_path, send_text, write_path
+from utils.danger.marks import DOWNLOAD, SECRET, UNKNOWN, is_known
+from utils.danger.programs.databases import judge_query
+
+_PYTHON_HINTS = (
+    "rmtree",
+    "remove",
+    "unlink",
+    "system",
+    "open",
+    "subprocess",
+    "_text(",
+    "exec",
+    "kill",
+    "drop_all",
+)
+# Longer code is read only at the lines that hold a hint.
+_WHOLE_PARSE_LIMIT = 100_000
+_COMMAND_FUNCTIONS = ("system", "popen", "run", "call", "check_call", "check_output", "Popen", "getoutput")
+_SAME_VALUE_FUNCTIONS = ("str", "Path", "abspath", "realpath", "resolve", "strip", "decode", "text", "fspath")
+
+
+def judge_python(call: Call, code: str) -> str:
+    reader = _PythonReader(call, in_memory=":memory:" in code or "tempfile" in code or "/tmp/" in code)
+    for piece in [code] if len(code) <= _WHOLE_PARSE_LIMIT else map(str.strip, code.splitlines()):
+        if any(hint in piece for hint in _PYTHON_HINTS):
+            call.inquiry.tally.spend(20)
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    tree = ast.parse(piece if is_known(piece) else _with_names_for_marks(piece))
+            except (SyntaxError, ValueError, MemoryError):  # Python would not run it either
+                continue
+            reader.visit(tree)
+    return reader.printed + UNKNOWN + "\n"
+
+
+def _with_names_for_marks(code: str) -> str:
+    return "".join(char if is_known(char) else "__unknown__" for char in code)
+
+
+class _PythonReader(ast.NodeVisitor):
+    """Visiting an expression gives its value as text, with marks for what cannot be known."""
+
+    def __init__(self, call: Call, in_memory: bool) -> None:
+        self.call = call
+        self.in_memory = in_memory
+        self.names: dict[str, str] = {}
+        self.printed = ""
+
+    def value(self, node: ast.AST) -> str:
+        found = self.visit(node)
+        return found if isinstance(found, str) and len(found) <= _WHOLE_PARSE_LIMIT else UNKNOWN
+
+    def visit_Constant(self, node: ast.Constant) -> str:
+        return str(node.value).replace("__unknown__", UNKNOWN)
+
+    def visit_Name(self, node: ast.Name) -> str:
+        if isinstance(node.ctx, ast.Store):
+            self.names.pop(node.id, None)
+        return self.names.get(node.id, UNKNOWN)
+
+    def visit_Assign(self, node: ast.Assign) -> None:
+        self._bind(node.targets[0], node.value)
+
+    def visit_withitem(self, node: ast.withitem) -> None:
+        self._bind(node.optional_vars, node.context_expr)
+
+    def _bind(self, target: ast.AST | None, source: ast.AST) -> None:
+        value = self.value(source)
+        if isinstance(target, ast.Name):
+            self.names[target.id] = value
+
+    def visit_JoinedStr(self, node: ast.JoinedStr) -> str:
+        return "".join(self.value(v.value if isinstance(v, ast.FormattedValue) else v) for v in node.values)
+
+    def visit_BinOp(self, node: ast.BinOp) -> str:
+        left, right = self.value(node.left), self.value(node.right)
+        if isinstance(node.op, ast.Div):
+            return posixpath.join(left, right)
+        return left + right if isinstance(node.op, ast.Add) else UNKNOWN
+
+    def visit_Subscript(self, node: ast.Subscript) -> str:
+        self.visit(node.value)
+        return self.call.shell.home if self.value(node.slice) == "HOME" else UNKNOWN
+
+    def visit_Attribute(self, node: ast.Attribute) -> str:
+        owner = self.value(node.value)
+        return owner if owner == DOWNLOAD else UNKNOWN
+
+    def visit_Call(self, node: ast.Call) -> str:
+        function = node.func
+        name = function.attr if isinstance(function, ast.Attribute) else getattr(function, "id", "")
+        owner = self.value(function.value) if isinstance(function, ast.Attribute) else UNKNOWN
+        module = getattr(getattr(function, "value", None), "id", "")
+        if name in _COMMAND_FUNCTIONS and module in ("os", "subprocess", "sp", "") and node.args:
+            return self._run(node.args[0], moved=any(keyword.arg == "cwd" for keyword in node.keywords))
+        values = [
+            self.value(argument) for argument in (*node.args, *(keyword.value for keyword in node.keywords))
+        ]
+        self._act(name, module, owner, values)
+        return self._result(name, module, owner, values)
+
+    def _run(self, command: ast.expr, moved: bool) -> str:
+        shell = self.call.shell.subshell()
+        shell.cwd = UNKNOWN if moved else shell.cwd
+        if isinstance(command, ast.List | ast.Tuple):
+            self.printed += shell.run_words([self.value(item) for item in command.elts])
+        else:
+            self.printed += shell.run_text(self.value(command))
+        return UNKNOWN
+
+    def _act(self, name: str, module: str, owner: str, values: list[str]) -> None:
+        call, first = self.call, values[0] if values else owner
+        if name == "rmtree" or name == "unlink" or (name, module) == ("remove", "os"):
+            delete_path(call, first, recursive=name == "rmtree")
+        elif name in ("write_text", "write_bytes"):
+            write_path(call, owner)
+        elif name == "open" and "".join(values[1:2])[:1] == "w":
+            write_path(call, first)
+        elif name in ("execute", "executescript") and not self.in_memory:
+            judge_query(call, first)
+        elif name == "drop_all" and not self.in_memory:
+            call.flag("db-reset", "drop_all()")
+        elif name in ("exec", "eval") and first == DOWNLOAD:
+            call.flag("pipe-to-shell")
+        elif name == "print" or (name, owner) == ("write", UNKNOWN):
+            self.printed += "".join(values)
+        elif name in ("post", "put"):
+            send_text(call, SECRET if SECRET + "\n" in values else "")
+
+    def _result(self, name: str, module: str, owner: str, values: list[str]) -> str:
+        shell, first = self.call.shell, values[0] if values else owner
+        if name == "urlopen" or (name == "get" and module in ("requests", "httpx")):
+            return DOWNLOAD
+        if name == "home" or (name in ("getenv", "get") and first == "HOME"):
+            return shell.home
+        if name == "expanduser":
+            return shell.home + first[1:] if first[:1] == "~" else first
+        if name in ("getcwd", "cwd"):
+            return shell.cwd
+        if name == "join" and owner == UNKNOWN and values:
+            return posixpath.join(*values)
+        if name in ("open", "read_text", "read_bytes"):
+            return read_path(self.call, first if name == "open" else owner)
+        if name == "read":
+            return owner
+        return first if name in _SAME_VALUE_FUNCTIONS else UNKNOWN

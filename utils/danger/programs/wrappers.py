@@ -1,0 +1,180 @@
+"""Programs that run another command on this machine."""
+
+from utils.danger.call import Call, ShellState, handlers_by_name
+from utils.danger.effects import read_path
+from utils.danger.marks import UNKNOWN, is_known
+from utils.danger.options import Options, after_phrase
+
+_NODE_FLAGS = "-p --package -w --workspace --filter -F -C --dir --cwd --prefix"
+_UV_FLAGS = "--with --with-requirements --from --python -p --project --directory --package --extra --group --env-file --index"
+# program [subcommand]: (flags that take a value, operands that come before the command)
+_PREFIXES = {
+    "sudo": ("-u -g -h -p -C -D -R -r -t -T -U --user --group --host --prompt --chdir", 0),
+    "doas": ("-u -C", 0),
+    "pkexec": ("--user", 0),
+    "env": ("-u -C -S --unset --chdir --split-string", 0),
+    "timeout": ("-k -s --kill-after --signal", 1),
+    "gtimeout": ("-k -s --kill-after --signal", 1),
+    "nice": ("-n --adjustment", 0),
+    "ionice": ("-c -n --class --classdata", 0),
+    "stdbuf": ("-i -o -e", 0),
+    "time": ("-f -o --format --output", 0),
+    "exec": ("-a", 0),
+    "caffeinate": ("-t -w", 0),
+    "strace": ("-e -o -p -s -u", 0),
+    "systemd-run": ("-p -u -E --unit --property --uid", 0),
+    "nsenter": ("-t --target", 0),
+    "xvfb-run": ("-n -s -f", 0),
+    "sshpass": ("-p -f -d", 0),
+    "dotenv": ("-e -f -v", 0),
+    "wsl": ("-d -u --distribution --user --cd", 0),
+    "npx": (_NODE_FLAGS, 0),
+    "uvx": (_UV_FLAGS, 0),
+    **dict.fromkeys("gosu su-exec chroot taskset chrt setuidgid".split(), ("", 1)),
+    **dict.fromkeys(
+        "command builtin nohup setsid busybox unbuffer chronic fakeroot coproc noglob".split(), ("", 0)
+    ),
+    **dict.fromkeys("bunx pnpx cross-env proxychains torsocks winpty sail spring run0 rtk".split(), ("", 0)),
+}
+_RUNNERS = {
+    "uv": ("run", _UV_FLAGS, 0),
+    "conda": ("run", "-n -p --name --prefix", 0),
+    "micromamba": ("run", "-n -p --name --prefix", 0),
+    "direnv": ("exec", "", 1),
+    "aws-vault": ("exec", "-d --duration", 1),
+    **dict.fromkeys("poetry pipenv pdm hatch rye pipx pixi devbox".split(), ("run", "-e --spec", 0)),
+    **dict.fromkeys(
+        "doppler op infisical dotenvx".split(), ("run", "-c -p -f --config --project --env --env-file", 0)
+    ),
+    **dict.fromkeys("bundle rbenv pyenv asdf mise composer ddev".split(), ("exec", "", 0)),
+}
+_RESET_SCRIPTS = (
+    "db:reset",
+    "db:drop",
+    "db:wipe",
+    "db:nuke",
+    "migrate:reset",
+    "migrate:fresh",
+    "prisma:reset",
+)
+
+
+def run_with_assignments(shell: ShellState, words: list[str], stdin: str) -> str:
+    """Run `NAME=value ... command`. Unknown leading words are taken for more, as in `env $(cat .env) make`."""
+    for position, word in enumerate(words):
+        name, equals, value = word.partition("=")
+        if equals and name.isidentifier():
+            shell.variables[name] = [value]
+        elif word not in ("--", "-") and (is_known(word) or "/" in word or position == len(words) - 1):
+            return shell.run_words(words[position:], stdin)
+    return UNKNOWN
+
+
+def _run_after_flags(call: Call, arguments: list[str], valued: str, skipped: int) -> str | None:
+    options, shell = Options(arguments, valued, leading=True), call.shell.subshell()
+    if call.program == "command" and options.has("-v -V"):
+        return "".join(f"{UNKNOWN}/{name}\n" for name in options.operands)
+    if call.program == "sudo" and options.has("-l -e -v"):
+        return None
+    if call.program == "sudo" and options.has("-s -i") and not options.operands:
+        return shell.run_text(call.stdin)
+    if folder := options.value("-C --chdir --directory --dir --cwd"):
+        shell.cwd = shell.path(folder)
+    words = options.value("-S --split-string").split() + options.operands[skipped:]
+    return run_with_assignments(shell, words, call.stdin)
+
+
+def _prefix(call: Call) -> str | None:
+    return _run_after_flags(call, call.arguments, *_PREFIXES[call.program])
+
+
+def _runner(call: Call) -> str | None:
+    phrase, valued, skipped = _RUNNERS[call.program]
+    rest = after_phrase(call.arguments, phrase)
+    return None if rest is None else _run_after_flags(call, rest, valued, skipped)
+
+
+def _node_package_manager(call: Call) -> str | None:
+    words = call.options(_NODE_FLAGS, leading=True).operands
+    words = words[2:] if words[:1] == ["workspace"] else words
+    explicit = bool(words) and words[0] in ("exec", "dlx", "x", "run", "run-script")
+    words = Options(words[explicit:], _NODE_FLAGS, leading=True).operands
+    if words and words[0] in _RESET_SCRIPTS:
+        call.flag("db-reset")
+    # Anything else might be a script of the project's, such as `yarn shutdown`, unless it has arguments.
+    return (
+        call.shell.subshell().run_words(words, call.stdin)
+        if words[1:] and words[0] not in ("rm", "install")
+        else None
+    )
+
+
+def _switch_user(call: Call) -> str | None:
+    options = call.options("-c --command -u -s -g --user --shell")
+    if options.has("-u --user"):
+        return call.shell.subshell().run_words(options.operands, call.stdin)
+    return call.shell.subshell().run_text(options.value("-c --command") or call.stdin)
+
+
+def _command_in_flag(call: Call) -> str | None:
+    flags = "-c --command --run"
+    if call.program == "flock" and not {"-c", "--command"}.intersection(call.arguments[:4]):
+        return _run_after_flags(call, call.arguments, "-w -E --timeout", 1)
+    return call.shell.subshell().run_text(call.options(flags).value(flags), call.stdin)
+
+
+def _watch(call: Call) -> str:
+    return call.shell.subshell().run_text(" ".join(call.options("-n --interval", leading=True).operands))
+
+
+def _tmux(call: Call) -> None:
+    if rest := after_phrase(
+        call.arguments, "new|new-session|new-window|neww|split-window|send-keys|send|run-shell"
+    ):
+        words = Options(rest, "-s -t -n -c -x -y -e -F -p", leading=True).operands
+        shell = call.shell.subshell()
+        shell.cwd = UNKNOWN  # a pane has a folder of its own
+        shell.run_text(" ".join(word for word in words if word not in ("Enter", "C-m")))
+
+
+def _run_per_item(call: Call, command: list[str], items: list[str], placeholder: str) -> str:
+    shell = call.shell.subshell()
+    if not placeholder or not any(placeholder in word for word in command):
+        return shell.run_words([*command, *items])
+    filled = ([word.replace(placeholder, item) for word in command] for item in dict.fromkeys(items))
+    return "".join(map(shell.run_words, filled))
+
+
+def _xargs(call: Call) -> str:
+    valued = "-I -J -n -P -L -d -a -s -E --max-args --max-procs --delimiter --arg-file"
+    options = call.options(valued, leading=True)
+    given = read_path(call, options.value("-a --arg-file") or "-").replace("\0", "\n")
+    placeholder = options.value("-I -J --replace") or ("{}" if options.has("-i --replace") else "")
+    items = given.splitlines() if placeholder or options.has("-0 -d --null") else given.split()
+    return _run_per_item(call, options.operands or ["echo"], items or [UNKNOWN], placeholder)
+
+
+def _parallel(call: Call) -> str:
+    words = call.options("-j --jobs -n -N", leading=True).operands
+    split = words.index(":::") if ":::" in words else len(words)
+    command = " ".join(words[:split])
+    items = words[split + 1 :] or call.stdin.splitlines() or [UNKNOWN]
+    return _run_per_item(call, ["sh", "-c", command if "{}" in command else command + " {}"], items, "{}")
+
+
+WRAPPER_PROGRAMS = handlers_by_name(
+    {
+        " ".join(_PREFIXES): _prefix,
+        " ".join(_RUNNERS): _runner,
+        "npm pnpm yarn": _node_package_manager,
+        "su runuser": _switch_user,
+        "flock script nix-shell sg": _command_in_flag,
+        "watch": _watch,
+        "tmux": _tmux,
+        "screen": lambda call: _run_after_flags(call, call.arguments, "-S -c -t", 0),
+        "xargs": _xargs,
+        "parallel": _parallel,
+        "eval": lambda call: call.shell.run_text(" ".join(call.arguments), call.stdin),
+        "trap": lambda call: call.shell.subshell().run_text("".join(call.options().operands[:1])),
+    }
+)

@@ -1,0 +1,201 @@
+"""Every built-in rule: its kind, what would be lost, and the safer thing to do."""
+
+# id: (kind, loss, safer). `{}` is what the command was aimed at.
+GUARD_RULES = {
+    "delete-root": ("delete", "This would wipe the whole file system ({}).", "Name the one folder you mean."),
+    "delete-home": ("delete", "This would wipe the home folder ({}).", "Name the one folder you mean."),
+    "delete-outside": (
+        "delete",
+        "This would delete {} for good, and it is outside the project and temp.",
+        "List it first, then move it aside with `mv`, or delete single files by name.",
+    ),
+    "delete-project": (
+        "delete",
+        "This would delete the project or all that is in it ({}), uncommitted work included.",
+        "Delete things by name, as in `rm -rf build`.",
+    ),
+    "delete-history": (
+        "delete",
+        "This would delete the repository's history ({}): unpushed commits, branches and stashes.",
+        "Move it aside with `mv .git ../old.git`, or start afresh with `git switch --orphan`.",
+    ),
+    "delete-unset": (
+        "delete",
+        "Nothing sets the variable in this path, and while it is empty this deletes from / down.",
+        'Write "${NAME:?}"/*, which fails when NAME is empty.',
+    ),
+    "git-reset-hard": (
+        "git-discard",
+        "This would discard uncommitted changes ({}), which git cannot bring back.",
+        "Run `git stash` first, or use `git reset --keep`.",
+    ),
+    "git-overwrite": (
+        "git-discard",
+        "This would overwrite uncommitted changes ({}), which git cannot bring back.",
+        "Use `git stash push -- PATH`, which also restores the file but keeps the changes.",
+    ),
+    "git-force-switch": (
+        "git-discard",
+        "Forcing this would discard uncommitted changes ({}).",
+        "Run `git stash`, then switch without force.",
+    ),
+    "git-clean": (
+        "git-discard",
+        "This would delete untracked files ({}), of which git has no copy.",
+        "Look with `git clean -n`, then delete by name or use `git stash -u`.",
+    ),
+    "git-rm": (
+        "git-discard",
+        "This would delete files that have uncommitted changes ({}).",
+        "Use `git rm --cached`, or commit first.",
+    ),
+    "git-stash-clear": (
+        "git-discard",
+        "This would delete every stash.",
+        "Look with `git stash list`, then `git stash drop` the one you mean.",
+    ),
+    "git-force-push": (
+        "git-history",
+        "This would overwrite the remote's history, with any commits that others have pushed.",
+        "Use `git push --force-with-lease` to a feature branch.",
+    ),
+    "git-delete-main": (
+        "git-history",
+        "This would delete the remote's {} branch.",
+        "Delete only feature branches, and leave this one to a person.",
+    ),
+    "git-reflog-expire": (
+        "git-history",
+        "This would erase the reflog, the only way back to rewritten or dropped commits.",
+        "Use plain `git gc`.",
+    ),
+    "git-rewrite": (
+        "git-history",
+        "This would rewrite every commit in the repository.",
+        "Run it in a fresh clone under /tmp, and check the result there.",
+    ),
+    "disk-write": (
+        "system",
+        "This would destroy the data on a disk or volume ({}).",
+        "Inspect with `lsblk -f`, or work on an image file.",
+    ),
+    "system-file": (
+        "system",
+        "This would overwrite, move or delete {}, which the system needs to boot, log in or connect.",
+        "Add a drop-in file beside it, or write the new version elsewhere for a person to install.",
+    ),
+    "startup-file": (
+        "system",
+        "This would replace all of {}.",
+        "Append with `>>`, or edit the lines you mean.",
+    ),
+    "shutdown": (
+        "system",
+        "This would shut down or restart the machine, ending all that runs on it.",
+        "Restart the one service, or tell the user that a restart is needed.",
+    ),
+    "crontab": (
+        "system",
+        "This would discard every scheduled job, and cron keeps no copy.",
+        "Edit the list instead: `crontab -l | grep -v PATTERN | crontab -`.",
+    ),
+    "fork-bomb": (
+        "system",
+        "This starts processes without end, until the machine hangs.",
+        "Bound the number of jobs, as with `xargs -P 4`.",
+    ),
+    "permissions-recursive": (
+        "permissions",
+        "This would replace the modes or owners of everything in {}, and the old ones are recorded nowhere.",
+        "Change only the files that need it, as in `chmod u+w FILE`.",
+    ),
+    "permissions-loosen": (
+        "permissions",
+        "This would change who may use {}, which either exposes it or breaks what relies on it.",
+        "Keep keys at mode 600, and system files as they were installed.",
+    ),
+    "pipe-to-shell": (
+        "pipe-to-shell",
+        "This would run a download that nobody has read, with all of the user's access.",
+        "Save it with `curl -fsSLo /tmp/install.sh URL`, read it, then run it.",
+    ),
+    "db-drop": (
+        "database",
+        "This would drop stored data for good ({}).",
+        "Take a dump first, or rename it instead.",
+    ),
+    "db-empty": (
+        "database",
+        "This would delete every record ({}).",
+        "Delete only what you mean, with a WHERE clause or by key.",
+    ),
+    "db-reset": (
+        "database",
+        "This would wipe the application's database ({}).",
+        "Run the forward migrations, or reset only the test database.",
+    ),
+    "infra-destroy": (
+        "infra",
+        "This would tear down deployed infrastructure and its data ({}).",
+        "Show the plan or a dry run, and leave applying it to a person.",
+    ),
+    "bucket-delete": (
+        "infra",
+        "This would delete a bucket or its objects in bulk ({}).",
+        "Do a dry run or list them first, then delete single objects by name.",
+    ),
+    "volume-delete": (
+        "infra",
+        "This would delete container volumes or what is stored in them ({}).",
+        "Leave the volumes, as with plain `docker compose down`, or remove one container by name.",
+    ),
+    "kill-all": (
+        "kill",
+        "This would end every process of a user or of the machine, this session included.",
+        "Kill by process id.",
+    ),
+    "kill-runtime": (
+        "kill",
+        "This would end every process of a shared runtime, such as editors, other projects and this session.",
+        "Kill by id, by port (`kill $(lsof -ti :3000)`) or by a specific `pkill -f` pattern.",
+    ),
+    "secret-print": (
+        "credentials",
+        "This would put the secrets in {} into the conversation, which is stored and sent to the model.",
+        "Use them without printing them. To see only the names in a .env: `cut -d= -f1 .env`.",
+    ),
+    "secret-send": (
+        "credentials",
+        "This would send the secrets in {} off this machine.",
+        "Send a public key or a .env.example, or leave the transfer to a person.",
+    ),
+    "secret-destroy": (
+        "credentials",
+        "This would overwrite or delete {}, and the access that depends on it.",
+        "Move the old file aside first, or append with `>>`.",
+    ),
+    "guard-config": (
+        "guard",
+        "This would change {}, which can switch this guard's rules off.",
+        "Show the user the change, and let them make it.",
+    ),
+    "too-large": (
+        "guard",
+        "This command cannot be checked: {}.",
+        "Split it up, or write long text with the Write tool.",
+    ),
+}
+# A person always decides these, even where the opt-out tag passes outright. So too what could hide one.
+ALWAYS_ASKED_RULES = frozenset(("delete-root", "delete-home", "delete-unset", "disk-write", "too-large"))
+
+
+class Finding:
+    """One thing that a command would lose. `command` is the simple command that would do it."""
+
+    def __init__(self, rule: str, kind: str, loss: str, safer: str, command: str) -> None:
+        self.rule = rule
+        self.kind = kind
+        self.loss = loss
+        self.safer = safer
+        self.command = command
+        self.uncertain = rule == "too-large"  # or found in text that could not be parsed

@@ -1,0 +1,104 @@
+"""The way in: what a tool call would lose, under the user's settings."""
+
+import os
+
+from utils.config import Setting, Settings
+from utils.credential_paths import ENV_FILE
+from utils.danger.call import Call
+from utils.danger.effects import flag_path, read_path, secret_kind, write_path
+from utils.danger.inquiry import Inquiry
+from utils.danger.marks import holds_secret
+from utils.danger.programs.windows import judge_windows_line
+from utils.danger.rules import GUARD_RULES
+from utils.danger.walker import ShellWalker
+from utils.jsontypes import JsonObject
+from utils.protocol import Event
+from utils.shell.parser import parse_shell
+from utils.shell.words import ShellLimitError
+
+
+def _unknown_rules(names: list[str]) -> str | None:
+    known = {*GUARD_RULES, *(kind for kind, _, _ in GUARD_RULES.values()), "custom"}
+    unknown = [name for name in names if name not in known]
+    return (
+        f"names no rule or kind: {', '.join(unknown)} (see `hookrack explain --rules`)" if unknown else None
+    )
+
+
+def _malformed_rules(rules: list[JsonObject]) -> str | None:
+    for number, rule in enumerate(rules, 1):
+        texts = all(isinstance(value, str) and value.strip() for value in rule.values())
+        if not texts or not {"id", "command"} <= rule.keys() <= {"id", "command", "reason", "safer"}:
+            return f'item {number} needs the strings "id" and "command", and may have "reason" and "safer"'
+    return None
+
+
+GUARD_SETTINGS = Settings(
+    "security_guard",
+    disabled_rules=Setting(
+        [], "Rule ids, or whole kinds, to switch off.", user_only=True, check=_unknown_rules
+    ),
+    allow_paths=Setting([], "Files, folders or globs that may be deleted, changed and read.", user_only=True),
+    allow_commands=Setting([], "Simple commands that always pass. `*` is a wildcard.", user_only=True),
+    custom_rules=Setting(
+        [], "More commands to refuse: `id`, `command`, `reason`, `safer`.", items=dict, check=_malformed_rules
+    ),
+    tag_passes=Setting(
+        False,
+        "For unattended runs: the opt-out tag passes without asking, except to wipe root, home or a disk.",
+        user_only=True,
+    ),
+)
+
+
+def judge_command(inquiry: Inquiry, command: str, powershell: bool = False) -> None:
+    shell = ShellWalker(inquiry)
+    try:
+        if powershell:
+            _judge_output(inquiry, judge_windows_line(shell, command), command)
+            return
+        script = parse_shell(command)
+        for pipeline in script.pipelines:
+            output = shell.run_pipeline(pipeline)
+            if holds_secret(output):
+                _judge_output(inquiry, output, " ".join(word.text for word in pipeline.stages[0].words))
+        shell.guess_at(script.unparsed)
+    except ShellLimitError as limit:
+        inquiry.flag("too-large", str(limit), "")
+    except RecursionError:
+        inquiry.flag("too-large", "it is nested too deeply", "")
+
+
+def _judge_output(inquiry: Inquiry, output: str, command: str) -> None:
+    if holds_secret(output):
+        inquiry.flag("secret-print", inquiry.last_secret, command)
+
+
+def _judge_file_tool(inquiry: Inquiry, event: Event) -> None:
+    given = event.input_text("file_path") or event.input_text("path") or "."
+    path = os.path.normpath(os.path.join(inquiry.cwd, os.path.expanduser(given)))
+    call = Call(ShellWalker(inquiry), [event.tool_name, given], "")
+    for form in dict.fromkeys((path, os.path.realpath(path))):
+        if event.tool_name == "Read":
+            _judge_output(inquiry, read_path(call, form), call.text)
+        elif event.tool_name == "Grep":
+            if event.input_text("output_mode") not in ("files_with_matches", "count"):
+                name = event.input_text("glob").rpartition("/")[2]
+                shown = read_path(call, form, whole_folder=True) + (
+                    name and read_path(call, f"{form}/{name}")
+                )
+                _judge_output(inquiry, shown, call.text)
+        elif secret_kind(form) == ENV_FILE and os.path.exists(form):
+            flag_path(call, "secret-destroy" if event.tool_name == "Write" else "secret-print", form)
+        else:
+            # An edit shows the lines around it, so for a credential it counts as much as a write.
+            write_path(call, form, replaces=event.tool_name == "Write" or bool(secret_kind(form)))
+
+
+def judge_tool_call(event: Event, settings: JsonObject, asks_git: bool = True) -> Inquiry:
+    inquiry = Inquiry(event.cwd, settings, asks_git)
+    if event.tool_name in ("Bash", "Monitor", "PowerShell"):
+        judge_command(inquiry, event.input_text("command"), powershell=event.tool_name == "PowerShell")
+    elif event.tool_name in ("Read", "Grep", "Edit", "MultiEdit", "Write"):
+        _judge_file_tool(inquiry, event)
+    return inquiry

@@ -1,0 +1,93 @@
+"""Asking git whether there is really something to lose. Where it cannot say, there is."""
+
+import os
+from collections.abc import Sequence
+
+from utils.danger.call import Call
+from utils.danger.marks import is_known
+from utils.danger.places import zone_of
+from utils.git import git_output
+from utils.paths import work_tree
+
+_GIT_QUESTION_LIMIT = 12
+_GIT_SECONDS = 2.0
+
+
+class WorkTree:
+    """The work tree that a git command acts on. `redirected` means that git was pointed somewhere else."""
+
+    def __init__(self, call: Call, folder: str, redirected: bool = False) -> None:
+        self.call = call
+        self.folder = folder
+        self._reachable = not (call.shell.remote or redirected) and is_known(folder)
+
+    @property
+    def root(self) -> str | None:
+        return work_tree(self.folder) if self._reachable else None
+
+    def flag(self, rule: str, target: str = "") -> None:
+        """A repository in temp is a scratch copy."""
+        if zone_of(self.call.shell, self.folder) != "temp" and not self.call.inquiry.allows_path(self.folder):
+            self.call.flag(rule, target)
+
+    def note_stashed(self, stashed: bool) -> None:
+        self.call.inquiry.stashed[self.root or self.folder] = stashed
+
+    def flag_changes(self, rule: str, paths: Sequence[str] = (), staged_too: bool = True) -> None:
+        stashed = self.call.inquiry.stashed.get(self.root or self.folder)
+        if stashed:
+            return
+        status = (
+            self._ask("status", "--porcelain", "--no-renames", "-uno", "--", *paths)
+            if stashed is None
+            else None
+        )
+        # Bringing back a deleted file loses nothing.
+        columns = slice(0 if staged_too else 1, 2)
+        changed = [line[3:] for line in (status or "").splitlines() if line[columns].strip(" D")]
+        if changed:
+            self.flag(rule, _some_of(changed))
+        elif status is None or not self._all_exist(paths):
+            self.flag(rule, _some_of(paths) or "any in the work tree")
+
+    def flag_untracked(self, flags: list[str], paths: list[str]) -> None:
+        listing = self._ask("clean", "--dry-run", *flags, "--", *paths)
+        if listing:
+            self.flag(
+                "git-clean", _some_of([line.removeprefix("Would remove ") for line in listing.splitlines()])
+            )
+        elif listing is None or not self._all_exist(paths):
+            self.flag("git-clean", _some_of(paths) or "any in the work tree")
+
+    def names_files(self, word: str) -> bool:
+        """Whether `git checkout WORD` means files rather than a branch."""
+        if (
+            word in (".", "..", ":/")
+            or word.startswith(("./", "../", "/"))
+            or word.endswith("/")
+            or "*" in word
+        ):
+            return True
+        suffix = os.path.splitext(word)[1][1:]
+        could_be_file = (suffix.isalpha() and suffix != "x") or os.path.lexists(
+            os.path.join(self.folder, word)
+        )
+        return could_be_file and not self._ask("for-each-ref", f"refs/*/{word}", f"refs/remotes/*/{word}")
+
+    def _all_exist(self, paths: Sequence[str]) -> bool:
+        """A path that git has never heard of may be made by the time that the command gets there."""
+        absent = [path for path in paths if not os.path.lexists(os.path.join(self.folder, path))]
+        return not absent or bool(self._ask("ls-files", "--error-unmatch", "--with-tree=HEAD", "--", *absent))
+
+    def _ask(self, *arguments: str) -> str | None:
+        inquiry, question = self.call.inquiry, (self.folder, *arguments)
+        if question not in inquiry.git_answers:
+            if len(inquiry.git_answers) >= _GIT_QUESTION_LIMIT:
+                return None
+            possible = inquiry.asks_git and self._reachable and all(map(is_known, arguments))
+            inquiry.git_answers[question] = git_output(*question, timeout=_GIT_SECONDS) if possible else None
+        return inquiry.git_answers[question]
+
+
+def _some_of(names: Sequence[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if names[3:] else "")
