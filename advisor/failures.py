@@ -37,7 +37,7 @@ def response_failure(response: httpx.Response, model: str, cloud: bool) -> Advis
 def server_failure(status: int, words: str, model: str, cloud: bool) -> AdvisorError:
     if status in (400, 413, 500) and re.search(OVERFLOW, words):
         kind, remedy = "overflow", "Send less, or raise the window: claude-advisor set-model NAME CTX"
-    elif status in (402, 429) and re.search(SPENT_QUOTA, words):
+    elif (cloud or status == 429) and re.search(SPENT_QUOTA, words):
         kind, remedy = "quota", "Wait for the quota to renew, or choose a local model with set-model."
     elif status == 500 and not cloud:
         kind, remedy = "runner_failed", "See Ollama's log. If memory is short, use a smaller model or window."

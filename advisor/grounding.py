@@ -64,15 +64,17 @@ def children(names: list[str], prefix: str) -> Iterator[tuple[str, int]]:
 
 
 def folder_entries(project: Project, prefix: str, limit: int) -> list[str]:
-    """Folders with their sizes, then files, in about `limit` characters."""
+    """Folders with their sizes, then files, in at most `limit` characters."""
     found = sorted(children(project.names, prefix), key=lambda child: not child[1])
     entries: list[str] = []
     for position, (name, count) in enumerate(found):
-        if limit <= 0:
-            return [*entries, f"… {len(found) - position} more"]
-        if count or project.is_shown(prefix + name):
-            entries.append(f"{name}/ ({count} file{'s' * (count > 1)})" if count else name)
-            limit -= len(entries[-1]) + 2
+        if not count and not project.is_shown(prefix + name):
+            continue
+        entry = f"{name}/ ({count} file{'s' * (count > 1)})" if count else name
+        more = f"… {len(found) - position} more"
+        if (limit := limit - len(entry) - 2) < len(more):
+            return [*entries, more]
+        entries.append(entry)
     return entries
 
 
@@ -82,7 +84,8 @@ def structure_map(project: Project, budget: int) -> str:
     queue = [""]
     for prefix in queue:
         share = max(budget // (len(queue) - len(lines)), 120) if prefix else budget // 2
-        line = f"{prefix or './'}: {', '.join(folder_entries(project, prefix, share)) or '(no files)'}"
+        entries = folder_entries(project, prefix, min(share, budget) - len(prefix) - 4)
+        line = f"{prefix or './'}: {', '.join(entries) or '(no files)'}"
         budget -= len(line) + 1
         if budget < 0 and lines:
             break

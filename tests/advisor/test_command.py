@@ -1,0 +1,228 @@
+"""`claude-advisor` as a process, against a scripted server."""
+
+import json
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import pytest
+
+from advisor.claude_advisor import build_parser
+from advisor.conversation import reset_conversation
+from advisor.errors import AdvisorError
+from advisor.preferences import Preferences, load_preferences
+from tests.support.advisor import advisor_json, run_advisor
+from tests.support.ollama import (
+    CHAT_MODEL,
+    PLAIN_MODEL,
+    ScriptedOllama,
+    answer,
+    call,
+    failure,
+    piece,
+    stream,
+    unused_host,
+)
+from utils.errors import UserError
+
+
+@pytest.fixture
+def server():
+    with ScriptedOllama() as scripted:
+        yield scripted
+
+
+@pytest.fixture
+def advisor(box, server):
+    return partial(advisor_json, box, server.url)
+
+
+def contents(request):
+    return [message["content"] for message in request["messages"]]
+
+
+def test_a_conversation_reads_the_project_and_remembers(box, server, advisor):
+    box.write(box.home / "my shop" / "README.md", "Sells hats.")
+    server.script += [
+        call("read_file", path="README.md"),
+        answer("Hats.", prompt_tokens=4000, tokens=96),
+        "Yes.",
+    ]
+    first = advisor("turn", "s", "--message", "What is sold?", "--cwd", box.home / "my shop")
+    assert first == {
+        "ok": True,
+        "sid": "s",
+        "reply": "Hats.",
+        "model": "scripted",
+        "auto_selected": True,
+        "cloud": False,
+        "prompt_eval_count": 4000,
+        "eval_count": 96,
+        "context_window": 16384,
+        "context_used": 0.25,
+        "reset_recommended": False,
+        "cut_short": False,
+        "tool_calls": [{"name": "read_file", "arguments": {"path": "README.md"}}],
+        "session": 1,
+        "max_sessions": 3,
+    }
+    advisor("turn", "s", stdin='Sure? "$(date)" é\n')
+    system, *thread = contents(server.chats[-1])
+    assert "Sells hats." in system
+    assert thread == ["What is sold?", "", "1: Sells hats.", "Hats.", 'Sure? "$(date)" é']
+
+
+@pytest.mark.parametrize(("tokens", "recommended"), [(849, False), (850, True)])
+def test_fullness_is_of_the_window_really_loaded(server, advisor, tokens, recommended):
+    server.models = {"m": CHAT_MODEL | {"loaded": 1000}}
+    server.script.append(answer("hi", prompt_tokens=tokens - 10, tokens=10))
+    turn = advisor("turn", "s", "--message", "q")
+    assert (turn["context_window"], turn["reset_recommended"]) == (1000, recommended)
+
+
+def test_a_failed_turn_leaves_the_conversation_as_it_was(box, server, advisor):
+    overflow = failure(400, "the input length exceeds the context length")
+    server.script += ["one", call("list_files"), failure(503), failure(503), overflow]
+    advisor("turn", "s", "--message", "q")
+    saved = box.state / "advisor" / "conversations" / "s.json"
+    before = saved.read_bytes()
+    assert advisor("turn", "s", "--attempts=2", "--max-wait=0", stdin="q")["kind"] == "unavailable"
+    full = advisor("turn", "s", stdin="q")
+    assert full["reset_recommended"] and "`reset`" in full["error"]
+    assert saved.read_bytes() == before
+
+
+def test_turns_at_the_same_time_both_count(server, advisor):
+    server.script = lambda _: answer("a", delay=0.2)
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda text: advisor("turn", "../s", "--message", text), ["one", "two"]))
+    assert {"one", "two"} < set(contents(server.chats[-1]))
+
+
+def test_a_reset_keeps_only_the_carry_over(box, server, advisor):
+    server.script += ["old answer", "a", "b"]
+    advisor("turn", "s", stdin="old question")
+    box.write("README.md", "Written since.")
+    assert advisor("reset", "s", "--carryover", "We chose an LRU.")["session"] == 2
+    for _ in range(2):
+        assert advisor("turn", "s", stdin="next")["session"] == 2
+        system, *thread = contents(server.chats[-1])
+        assert system.count("We chose an LRU.") == 1 and "Written since." in system
+        assert "old question" not in thread
+
+
+@pytest.mark.parametrize(("effort", "sessions"), [("low", 1), ("medium", 3), ("high", 5), ("max", 25)])
+def test_effort_limits_the_sessions(box, effort, sessions):
+    box.write(box.state / "advisor" / "conversations" / "s.json", {"version": 1, "session": 1})
+    for _ in range(sessions - 1):
+        reset_conversation(Preferences(effort=effort), "s", "notes")
+    with pytest.raises(AdvisorError) as raised:
+        reset_conversation(Preferences(effort=effort), "s", "notes")
+    assert raised.value.kind == "effort_spent"
+
+
+def test_cleanup_removes_only_old_conversations(box, advisor):
+    folder = box.state / "advisor" / "conversations"
+    box.write(folder / "new.json", {"version": 1})
+    box.write(folder / "failed.json.lock")
+    os.utime(box.write(folder / "old.json", {"version": 1}), (0, 0))
+    assert advisor("cleanup")["removed"] == 1
+    assert [path.name for path in folder.iterdir() if not path.name.startswith("new")] == []
+    assert (folder / "new.json").exists()
+
+
+def test_settings_persist_and_reach_the_request(box, server, advisor):
+    assert "leave this machine" in advisor("set-model", "big:cloud")["warning"]
+    assert advisor("set-model", "chosen", "8k")["context_window"] == 8192
+    assert advisor("set-effort", "HIGH") == {"ok": True, "effort": "high", "max_sessions": 5}
+    assert advisor("set-tools", "grep, read_file")["tools"] == ["read_file", "grep"]
+    assert json.loads((box.config / "get-advice-config.json").read_bytes()) == {
+        "version": 1,
+        "model": "chosen",
+        "context": 8192,
+        "effort": "high",
+        "tools": ["read_file", "grep"],
+    }
+    server.script += ["a", "b"]
+    assert not advisor("turn", "s", stdin="q")["auto_selected"]
+    sent = server.chats[0]
+    assert (sent["model"], sent["options"]["num_ctx"], len(sent["tools"])) == ("chosen", 8192, 2)
+    advisor("set-tools", "none")
+    advisor("turn", "s", stdin="q")
+    assert "tools" not in server.chats[1]
+    assert advisor("set-model", "auto")["model"] == "scripted"
+
+
+def test_a_model_can_be_set_while_the_server_is_away(box):
+    changed = advisor_json(box, unused_host(), "set-model", "later")
+    assert (changed["ok"], changed["model"]) == (True, "later") and "ollama serve" in changed["warning"]
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("{", "not valid JSON"),
+        ('{"effort": 3}', "not an effort"),
+        ('{"Tools": "none"}', "not a setting"),
+        ('{"context": "big"}', "not a context size"),
+        ('{"model": 3}', "not a model's name"),
+        ('{"version": 2}', "Upgrade"),
+    ],
+)
+def test_a_faulty_config_is_named(box, content, words):
+    box.write(box.config / "get-advice-config.json", content)
+    with pytest.raises(UserError, match=f"get-advice-config.json.*{words}"):
+        load_preferences()
+
+
+def test_a_config_as_people_save_it(box):
+    text = '\ufeff{\r\n"effort": " High", "context": "32K", "tools": [], "model": null}\r\n'
+    box.write(box.config / "get-advice-config.json", text)
+    assert load_preferences() == Preferences(context=32768, effort="high", tools=())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["turn", "s"], "no message"),
+        (["turn", "s", "--message=q", "--cwd=missing"], "not a folder"),
+        (["reset", "s", "--carryover=x"], "no conversation"),
+        (["set-tools", "grep,shell"], "'shell' is not a tool"),
+        (["set-model", "m", "12"], "not a context size"),
+        (["complete", "q", "--schema=[]"], "JSON object"),
+    ],
+)
+def test_a_mistake_is_explained_and_changes_nothing(box, advisor, arguments, words):
+    refused = advisor(*arguments)
+    assert refused["kind"] == "bad_input" and words in refused["error"]
+    assert not list(box.config.rglob("*.json"))
+
+
+def test_a_model_without_tools_answers_from_the_grounding(box, server, advisor):
+    box.write("README.md", "Sells hats.")
+    server.models = {"plain": PLAIN_MODEL}
+    server.script.append("Hats.")
+    assert advisor("turn", "s", stdin="q")["reply"] == "Hats."
+    assert "Sells hats." in contents(server.chats[0])[0]
+
+
+def test_ask_prints_the_answer_alone_and_safely(box, server):
+    server.script += [call("list_files"), stream(piece("<tool_call>"), broken=True), "It is \x1b[2Jfine."]
+    done = run_advisor(box, server.url, "ask", "--max-wait=0", "is", "it?")
+    assert (done.returncode, done.stdout) == (0, "It is \\x1b[2Jfine.\n")
+    assert all(words in done.stderr for words in ("scripted (picked", "list_files", "Attempt 1 of 15"))
+
+
+def test_complete_sends_no_project_and_refuses_broken_json(server, advisor):
+    server.script += [" hi ", answer('{"a": ', reason="length")]
+    assert advisor("complete", "--system=Be brief.", stdin="q")["reply"] == "hi"
+    assert contents(server.chats[0]) == ["Be brief.", "q"] and "tools" not in server.chats[0]
+    assert advisor("complete", "q", '--schema={"type": "object"}')["kind"] == "length"
+
+
+def test_every_command_has_help_with_an_example(capsys):
+    parser = build_parser()
+    for name in parser._subparsers._group_actions[0].choices:
+        with pytest.raises(SystemExit):
+            parser.parse_args([name, "--help"])
+        assert f"example:\n  claude-advisor {name}" in capsys.readouterr().out

@@ -1,0 +1,75 @@
+"""The protocol against a real Ollama. Its small models say nothing about the quality of advice."""
+
+import json
+
+import pytest
+
+from advisor.chat import user_message
+from advisor.client import OllamaClient
+from advisor.errors import AdvisorError
+from advisor.loop import LoopConfig, run_agent_loop
+from advisor.project import Project
+from advisor.tools import Toolbox
+from tests.support.advisor import advisor_json
+from tests.support.ollama import call, real_ollama  # noqa: F401
+from utils.advisor_call import complete, embed
+
+WINDOW = 1024
+
+
+@pytest.fixture
+def client(box, real_ollama, monkeypatch):  # noqa: F811
+    monkeypatch.setenv("OLLAMA_HOST", real_ollama)
+    box.write(box.config / "get-advice-config.json", {"context": WINDOW})
+    return OllamaClient()
+
+
+def test_a_real_tool_call_and_its_result(box, client):
+    box.write("notes.txt", "The code word is walrus.")
+    model, toolbox = client.model("tiny-chat", WINDOW), Toolbox(Project("."), WINDOW, ["read_file"])
+    thread = []
+    for name, word in (("a.txt", "apple"), ("b.txt", "pear")):  # a model this small needs two examples
+        thread += [
+            user_message(f"Read {name}"),
+            {"role": "assistant", "content": "", "tool_calls": [call("read_file", path=name)]},
+            {"role": "tool", "content": f"1: The code word is {word}."},
+            {"role": "assistant", "content": f"It says {word}."},
+        ]
+    result = run_agent_loop(
+        [*thread, user_message("Read notes.txt")],
+        lambda messages, tools: client.chat(model, messages, tools),
+        toolbox.execute,
+        LoopConfig(toolbox.schemas, window=WINDOW),
+    )
+    assert result.tool_runs[0].arguments == {"path": "notes.txt"}
+    assert "walrus" in result.answer
+    assert client.window_in_use(client.model("tiny-chat", 8192)) == WINDOW
+
+
+def test_an_overflow_and_an_unknown_model_are_refused(client):
+    with pytest.raises(AdvisorError) as raised:
+        client.chat(client.model("tiny-chat", WINDOW), [user_message("word " * 2000)])
+    assert raised.value.kind == "overflow"
+    with pytest.raises(AdvisorError, match="ollama pull nonesuch"):
+        client.model("nonesuch")
+
+
+def test_a_model_without_tools_gets_the_carry_over(box, client):
+    assert not advisor_json(box, client.address, "set-model", "tiny-plain", str(WINDOW))["tools"]
+    box.write(box.state / "advisor" / "conversations" / "s.json", {"version": 1, "session": 1})
+    advisor_json(box, client.address, "reset", "s", stdin="The code word is walrus.")
+    turn = advisor_json(box, client.address, "turn", "s", stdin="What is the code word?")
+    assert "walrus" in turn["reply"]
+    assert turn["context_used"] == round((turn["prompt_eval_count"] + turn["eval_count"]) / WINDOW, 3)
+
+
+def test_complete_picks_the_model_with_tools_and_obeys_a_schema(client):
+    schema = {"type": "object", "properties": {"yes": {"type": "boolean"}}, "required": ["yes"]}
+    model, reply = complete("Is snow white?", schema=schema, timeout=300)
+    assert model == "tiny-chat:latest" and isinstance(json.loads(reply)["yes"], bool)
+
+
+def test_embeddings_follow_meaning(client):
+    model, (dog, puppy, tax, empty) = embed(["a dog", "a puppy", "tax law", ""], timeout=300)
+    near, far = (sum(a * b for a, b in zip(dog, other, strict=True)) for other in (puppy, tax))
+    assert (model, len(dog), len(empty)) == ("tiny-embed:latest", 384, 384) and near > far
