@@ -19,6 +19,9 @@ from utils.text import shorten
 # Only an extension's owner may do these, and the store's user seldom is: a superuser enabled pgvector.
 EXTENSION_UPKEEP = re.compile(rb"(DROP|COMMENT ON) EXTENSION .*;\r?\n")
 LOCK_WAIT = "60s"
+END_OF_SCRIPT = b"hookrack-restore-committed"
+
+Stream = IO[bytes] | None
 
 
 class Server:
@@ -45,25 +48,29 @@ class Server:
             wanted = os.path.join(self.settings["tools"], tool)
             remedy = "Install PostgreSQL's client tools, or name their folder in hooks.pg_backup.tools."
         if found := shutil.which(os.path.expanduser(wanted)):
-            return os.path.abspath(found)
+            return str(Path(found).absolute())
         raise UserError(f"{wanted} was not found. {remedy}")
 
-    def run(
-        self, tool: str, *arguments: str, stdin: IO[bytes] | None = None, stdout: IO[bytes] | None = None
-    ) -> None:
+    def run(self, tool: str, *arguments: str, stdin: Stream = None, stdout: Stream = None) -> None:
         command = [self.program(tool)]
         if container := self.settings["container"]:
             command += ["exec", "-i", *(["-e", "PGPASSWORD"] if self.password else []), container]
             command += [os.path.join(self.settings["tools"], tool)]
-        done = subprocess.run(
-            [*command, *arguments],
-            stdin=stdin or subprocess.DEVNULL,
-            stdout=stdout or subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            env=os.environ | ({"PGPASSWORD": self.password} if self.password else {}),
-        )
-        if done.returncode:
-            said = shorten(done.stderr.decode(errors="replace"), 600) or f"exit status {done.returncode}"
+        # Through a pipe: given a file as its stdout, pg_dump appends a second table of contents.
+        with tempfile.TemporaryFile() as stderr:
+            with subprocess.Popen(
+                [*command, *arguments],
+                stdin=stdin or subprocess.DEVNULL,
+                stdout=subprocess.PIPE if stdout else subprocess.DEVNULL,
+                stderr=stderr,
+                env=os.environ | ({"PGPASSWORD": self.password} if self.password else {}),
+            ) as process:
+                if process.stdout and stdout:
+                    shutil.copyfileobj(process.stdout, stdout)
+                    stdout.flush()
+            stderr.seek(0)
+            said = shorten(stderr.read().decode(errors="replace"), 600) or f"exit status {process.returncode}"
+        if process.returncode:
             if "version mismatch" in said or "unsupported version" in said:
                 said += " Name the folder of newer tools in hooks.pg_backup.tools."
             raise UserError(said if said.startswith(tool) else f"{tool}: {said}")
@@ -72,11 +79,11 @@ class Server:
         chosen = {"dbname": name} if (name := database or self.database) else {}
         return "--no-password", f"--dbname={format_connection(self.parts | chosen)}"
 
-    def psql(self, *arguments: str, database: str = "", stdin: IO[bytes] | None = None) -> None:
+    def psql(self, *arguments: str, database: str = "", stdin: Stream = None, stdout: Stream = None) -> None:
         options = ("--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1")
-        self.run("psql", *options, *self._login(database), *arguments, stdin=stdin)
+        self.run("psql", *options, *self._login(database), *arguments, stdin=stdin, stdout=stdout)
 
-    def dump(self, file: IO[bytes] | None, *options: str) -> None:
+    def dump(self, file: Stream, *options: str) -> None:
         # A bare level means gzip, whose checksums let a full read find damage. zstd and lz4 miss most of it.
         fixed = ("--format=custom", "--compress=6", f"--lock-wait-timeout={LOCK_WAIT}")
         self.run("pg_dump", *fixed, *options, *self._login(), stdout=file)
@@ -86,7 +93,7 @@ class Server:
         self.run("pg_restore", "--version")
         self.dump(None, "--schema-only")
 
-    def read(self, dump: Path, *options: str, stdout: IO[bytes] | None = None) -> None:
+    def read(self, dump: Path, *options: str, stdout: Stream = None) -> None:
         with dump.open("rb") as file:
             self.run("pg_restore", *options, stdin=file, stdout=stdout)
 
@@ -108,8 +115,13 @@ class Server:
                 if line.startswith(b"COPY "):  # from here on, lines may be data
                     break
             shutil.copyfileobj(full, script)
+            script.write(b"\n\\echo " + END_OF_SCRIPT + b"\n")
             script.seek(0)
-            self.psql("--file=-", database=database, stdin=script)
+            with tempfile.TemporaryFile() as output:
+                self.psql("--file=-", database=database, stdin=script, stdout=output)
+                output.seek(0)
+                if END_OF_SCRIPT not in output.read():  # psql exits 0 on input that merely stops
+                    raise UserError("psql did not receive the whole dump.")
 
     def restore_to_scratch(self, dump: Path) -> None:
         scratch = f"hookrack_check_{os.urandom(6).hex()}"

@@ -21,7 +21,7 @@ sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.dirname(os.path.realp
 from utils.command import build_command
 from utils.errors import UserError
 from utils.jsontypes import JsonObject
-from utils.memory.ranking import MemoryQuery, SearchableMemories
+from utils.memory.ranking import MemoryQuery, Postings, SearchableMemories
 from utils.memory.record import Memory
 from utils.memory.terms import TERMS_VERSION, search_terms
 
@@ -109,7 +109,7 @@ class PostgresMemories(SearchableMemories):
         [(total,)] = self.db.execute(sql, [projects])
         return int(total)
 
-    def postings(self, query: MemoryQuery) -> dict[str, list[tuple[str, int]]]:
+    def postings(self, query: MemoryQuery) -> Postings:
         rows = self.db.execute(
             """
             SELECT term, id, cardinality(terms) FROM hookrack_memories, unnest(terms) AS term
@@ -117,9 +117,9 @@ class PostgresMemories(SearchableMemories):
             """,
             {"terms": query.terms, "projects": query.projects},
         )
-        found: dict[str, list[tuple[str, int]]] = {}
+        found: Postings = {}
         for term, id, length in rows:
-            found.setdefault(term, []).append((id, length))
+            found.setdefault(term, {})[id] = length
         return found
 
     def nearest(self, query: MemoryQuery) -> list[tuple[str, float]]:

@@ -5,7 +5,7 @@ import os
 import sqlite3
 
 from utils.jsontypes import JsonObject
-from utils.memory.ranking import MemoryQuery, SearchableMemories
+from utils.memory.ranking import MemoryQuery, Postings, SearchableMemories
 from utils.memory.record import Memory
 from utils.memory.terms import search_terms
 
@@ -61,12 +61,12 @@ class MemoryIndex(SearchableMemories):
         sql = f"SELECT count(*) FROM memories WHERE project IN ({_placeholders(projects)})"
         return int(self.db.execute(sql, projects).fetchone()[0])
 
-    def postings(self, query: MemoryQuery) -> dict[str, list[tuple[str, int]]]:
+    def postings(self, query: MemoryQuery) -> Postings:
         sql = (
             "SELECT id, length FROM words CROSS JOIN memories ON row = words.rowid "
             f"WHERE words MATCH ? AND project IN ({_placeholders(query.projects)})"
         )
-        return {term: self.db.execute(sql, [f'"{term}"', *query.projects]).fetchall() for term in query.terms}
+        return {term: dict(self.db.execute(sql, [f'"{term}"', *query.projects])) for term in query.terms}
 
     def nearest(self, query: MemoryQuery) -> list[tuple[str, float]]:
         from operator import mul

@@ -22,6 +22,9 @@ SHARE_OF_BEST = 0.6  # beside a strong match, a weak one is noise
 CLOSENESS_OVER_CHANCE = 0.02  # for each e-fold of memories
 FUSION_CONSTANT = 60
 
+# For each term, the memories that hold it: their ids, and how many terms each has.
+Postings = dict[str, dict[str, int]]
+
 
 class MemoryQuery:
     """`strict` asks for what is relevant, rather than whatever matches. `also` are ids wanted regardless.
@@ -32,19 +35,23 @@ class MemoryQuery:
 
     def __init__(
         self,
-        terms: list[str],
+        passages: list[list[str]],
         projects: list[str],
         limit: int,
         strict: bool,
         also: list[str],
         meaning: JsonObject,
     ) -> None:
-        self.terms = terms
+        self.passages = passages
         self.projects = projects
         self.limit = limit
         self.strict = strict
         self.also = also
         self.meaning = meaning
+
+    @property
+    def terms(self) -> list[str]:
+        return list(dict.fromkeys(term for passage in self.passages for term in passage))
 
 
 def _term_rarity(term: str, holders: int, total: int) -> float:
@@ -60,23 +67,37 @@ def _length_discount(terms: float) -> float:
     return log(max(1.0, terms / SHORT_TEXT_TERMS))
 
 
-def rank_by_keywords(query: MemoryQuery, total: int, postings: dict[str, list[tuple[str, int]]]) -> list[str]:
-    """Ids, best first. `postings` gives each term's memories, as their id and number of terms."""
-    rarities = {term: _term_rarity(term, len(postings.get(term, ())), total) for term in query.terms}
+def _evidence(rarities: dict[str, float], postings: Postings, enough: float) -> dict[str, float]:
+    """How strongly these terms point to each memory. Some that cannot reach `enough` are left out."""
     # A memory that covers the whole of a query earns the whole bonus, unless the query says next to nothing.
     boost = 1 + WHOLE_QUERY_BONUS / max(sum(rarities.values()), EVIDENCE_FLOOR)
+    discount = _length_discount(len(rarities))
+    weights = {term: max(rarity * boost - discount, rarity / 100) for term, rarity in rarities.items()}
+    within_reach = sum(weights.values())
     evidence: dict[str, float] = {}
-    for term, rarity in rarities.items():
-        weight = rarity * boost - _length_discount(len(rarities))
-        by_length: dict[int, float] = {}
-        for id, length in postings.get(term, ()):
-            if length not in by_length:  # a memory is a sentence, about twice a short prompt
-                by_length[length] = max(weight - _length_discount(length / 2), rarity / 100)
-            evidence[id] = evidence.get(id, 0.0) + by_length[length]
-    best = max(evidence.values(), default=0.0)
-    needed = max(EVIDENCE_FLOOR, log(total or 1) + EVIDENCE_OVER_CHANCE, SHARE_OF_BEST * best)
-    ids = [id for id, found in evidence.items() if found >= needed or not query.strict]
-    return sorted(ids, key=lambda id: (-evidence[id], id))
+    for term in sorted(weights, key=lambda term: -weights[term]):
+        holders = postings.get(term, {})
+        for id in holders if within_reach >= enough else evidence.keys() & holders.keys():
+            # A memory is a sentence, about twice a short prompt.
+            weight = max(weights[term] - _length_discount(holders[id] / 2), weights[term] / 100)
+            evidence[id] = evidence.get(id, 0.0) + weight
+        within_reach -= weights[term]
+    return evidence
+
+
+def rank_by_keywords(query: MemoryQuery, total: int, postings: Postings) -> list[str]:
+    """Ids, best first. A memory may answer the query as a whole, or one sentence of it."""
+    rarities = {term: _term_rarity(term, len(postings.get(term, ())), total) for term in query.terms}
+    needed = max(EVIDENCE_FLOOR, log(total or 1) + EVIDENCE_OVER_CHANCE) if query.strict else 0.0
+    evidence = _evidence(rarities, postings, needed)
+    if len(query.passages) > 1:
+        chances = log(len(query.passages))
+        for passage in query.passages:
+            own = _evidence({term: rarities[term] for term in passage}, postings, needed + chances)
+            evidence |= {id: own[id] - chances for id in own if own[id] - chances > evidence.get(id, 0.0)}
+    if query.strict:
+        needed = max(needed, SHARE_OF_BEST * max(evidence.values(), default=0.0))
+    return sorted((id for id in evidence if evidence[id] >= needed), key=lambda id: (-evidence[id], id))
 
 
 def rank_by_meaning(query: MemoryQuery, total: int, nearest: list[tuple[str, float]]) -> list[str]:
@@ -101,7 +122,7 @@ class SearchableMemories:
     def count(self, projects: list[str]) -> int:
         raise NotImplementedError
 
-    def postings(self, query: MemoryQuery) -> dict[str, list[tuple[str, int]]]:
+    def postings(self, query: MemoryQuery) -> Postings:
         raise NotImplementedError
 
     def nearest(self, query: MemoryQuery) -> list[tuple[str, float]]:

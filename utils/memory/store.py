@@ -21,7 +21,7 @@ from utils.memory.ranking import MemoryQuery
 from utils.memory.record import GLOBAL_SCOPE, Memory, new_memory
 from utils.memory.remote import PostgresUnavailable, RemoteMemories
 from utils.memory.settings import MEMORY_SETTINGS
-from utils.memory.terms import search_terms
+from utils.memory.terms import query_passages
 from utils.state import StateEdit, read_state, state_path
 
 COMMAND_PATIENCE_SECONDS = 30.0
@@ -149,7 +149,7 @@ class MemoryStore:
         return done
 
     def _query(self, text: str, limit: int, strict: bool, also: list[str]) -> MemoryQuery:
-        return MemoryQuery(search_terms(self._shareable(text)), self.projects, limit, strict, also, {})
+        return MemoryQuery(query_passages(self._shareable(text)), self.projects, limit, strict, also, {})
 
     def _shareable(self, text: str) -> str:
         if isinstance(self.backend, LocalMemories) and not self.settings["embedding_model"]:

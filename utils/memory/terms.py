@@ -6,6 +6,8 @@ from utils.memory.vocabulary import FUNCTION_WORDS, ORDINARY_WORDS, WORKADAY_WOR
 
 TERMS_VERSION = 1  # raise it when `search_terms` changes, and every index is rebuilt
 LONGEST_TERM = 80
+PASSAGES_AT_EACH_END = 5
+LONGEST_PASSAGE = 400
 
 # From a word or a stem to the stem that it means.
 _TERM_ALIASES = {
@@ -90,3 +92,12 @@ def search_terms(text: str) -> list[str]:
         if not whole.isalnum() and len(words) > 1 and (kept or whole[0].isdigit()):
             terms.append(word_stem("".join(words)))
     return list(dict.fromkeys(terms))
+
+
+def query_passages(text: str) -> list[list[str]]:
+    """The terms of each sentence. Of many, the first and last few: people ask before or after a paste."""
+    for mark in (". ", "? ", "! ", "。"):
+        text = text.replace(mark, "\n")
+    sentences = [line for line in text.splitlines() if line.strip()]
+    del sentences[PASSAGES_AT_EACH_END:-PASSAGES_AT_EACH_END]
+    return [terms for sentence in sentences if (terms := search_terms(sentence[:LONGEST_PASSAGE]))]

@@ -1,0 +1,57 @@
+"""What recall costs a prompt with 10,000 memories, and how often it is right at each size of store."""
+
+import json
+import os
+import sys
+import venv
+from unittest import mock
+
+from tests.bench.measure import BARE, compare, report, scratch_box
+from tests.support.parts import RACK
+from tests.support.recall_cases import RELEVANT, UNRELATED, filler
+from utils.memory.record import new_memory
+from utils.memory.store import MemoryStore
+
+LIMIT = 5
+PROMPTS = {
+    "a relevant prompt": "add an alembic migration for the new email column",
+    "an unrelated prompt": "the dropdown closes as soon as I click on it, and the arrow keys do nothing",
+    "a prompt of 20 KB in the store's own words": " ".join(memory.text for memory in filler(300))[-20_000:],
+}
+
+
+def fill(size):
+    store = MemoryStore()
+    lessons = list(RELEVANT)[:size]
+    store.add_all([new_memory(text, store.projects[0], "bench") for text in lessons])
+    store.add_all(filler(size - len(lessons), store.projects[0]))
+    found = [any(m.text == text for m in store.recall(p)) for text in lessons for p in RELEVANT[text]]
+    fired = [bool(store.recall(prompt)) for prompt in UNRELATED]
+    for label, outcomes in (("relevant prompts answered", found), ("unrelated prompts answered", fired)):
+        report(
+            f"{size:,} memories: {label} (of {len(outcomes)})", 100 * sum(outcomes) / len(outcomes), unit="%"
+        )
+
+
+def main():
+    for size in (3, 200, 10_000):
+        with scratch_box() as box, mock.patch.dict(os.environ, box.env(CLAUDE_PROJECT_DIR=str(box.project))):
+            fill(size)
+            if size < 10_000:
+                continue
+            # An empty environment, as uv gives the hook. An editable install slows every start of this one.
+            venv.create(box.root / "env", symlinks=True)
+            contenders = {"bare": (BARE, "")}
+            for name, prompt in PROMPTS.items():
+                payload = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": prompt}
+                contenders[name] = (
+                    [box.root / "env/bin/python", RACK / "hooks" / "memory_recall.py"],
+                    json.dumps(payload),
+                )
+            costs = compare(box, contenders)
+    met = [report(f"memory_recall, {name}", costs[name].cpu / costs["bare"].cpu, LIMIT) for name in PROMPTS]
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,115 @@
+"""`hookrack memory`, and what doctor says about the store."""
+
+import json
+
+import pytest
+
+from cli.checks.memory import check
+from cli.support.memory_file import parse_export
+from tests.support.ollama import ScriptedOllama, unused_host
+from tests.support.postgres import database, free_port, postgres_server  # noqa: F401
+from utils.errors import UserError
+from utils.memory.store import MemoryStore
+
+
+def memory(box, *arguments, **options):
+    done = box.hookrack("memory", *arguments, **options)
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
+
+
+def test_add_search_list_forget(box):
+    assert "No memories yet" in memory(box, "list")
+    assert "Remembered" in memory(box, "add", "-", stdin="\ufeffUse [red]pg_dump[/red] \x1b[2J :smile:\r\n")
+    assert "[red]pg_dump[/red] \\x1b[2J" in memory(box, "search", "pg-dump", env={"COLUMNS": "200"})
+    assert "No memory is relevant" in memory(box, "search", "--relevant", "paint", "it", "red")
+    [stored] = json.loads(memory(box, "list", "--json"))
+    assert (stored["text"][:4], stored["project"], stored["source"]) == ("Use ", str(box.project), "manual")
+    assert "pg_dump" in memory(box, "forget", stored["id"])
+    assert MemoryStore().memories() == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["forget", "abcd"], "No memory has the id"),
+        (["import", "gone.json"], "gone.json"),
+        (["export", "no/such/folder.json"], "folder that exists"),
+        (["embed"], "embedding_model"),
+        (["search", "x", "--limit", "0"], "from 1"),
+    ],
+)
+def test_a_mistake_is_named(box, arguments, cause):
+    done = box.hookrack("memory", *arguments)
+    assert done.returncode and cause in done.stderr and "Traceback" not in done.stderr
+
+
+def test_everything_moves_to_postgres_and_back(box, request):
+    MemoryStore().add("Café prices are in cents.\nAlways.", source="reflect")
+    MemoryStore().add("Answer in English.", is_global=True)
+    MemoryStore(str(box.tmp)).add("Another project's rule.")
+    original = memory(box, "export")
+    box.configure("memory", postgres=request.getfixturevalue("database").url())
+    assert "Imported 3" in memory(box, "import", stdin=memory(box, "export", "--local"))
+    memory(box, "export", "all.json")
+    assert (box.project / "all.json").read_text(encoding="utf-8") == original
+    (box.state / "memory" / "memories.json").unlink()
+    memory(box, "import", "--local", "all.json")
+    assert json.loads(memory(box, "import", "--local", "--json", "all.json"))["already_there"] == 3
+    assert memory(box, "export", "--local") == original
+
+
+def test_an_import_is_embedded(box):
+    box.configure("memory", embedding_model="scripted-embed")
+    with ScriptedOllama() as ollama:
+        records = json.dumps([{"text": f"Rule {n}."} for n in range(70)])
+        memory(box, "import", stdin=records, env={"OLLAMA_HOST": ollama.url})
+    assert len(MemoryStore().memories()) == 70
+    assert MemoryStore().backend.unembedded("scripted-embed") == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_written_by_hand_is_read(encoding):
+    text = '[\r\n{"text": "Café", "created": "2026-03-01T01:00+02:00"}]\r\n'
+    [read] = parse_export(text.encode(encoding), "f", "here")
+    assert (read.text, read.project, read.created) == ("Café", "here", "2026-02-28T23:00:00Z")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "not valid JSON"),
+        ("3", "must hold"),
+        ('{"version": 2, "memories": []}', "version 2"),
+        ('[{"text": "fine"}, {"text": 3}]', 'memory 2: "text" must be a string'),
+        ('[{"text": "a", "Project": "b"}]', '"Project" is not a field'),
+        ('[{"text": "a", "created": "01/02/2026"}]', "must be a date"),
+    ],
+)
+def test_a_faulty_file_is_refused(text, cause):
+    with pytest.raises(UserError, match=cause):
+        parse_export(text.encode(), "f", "")
+
+
+def problems():
+    return " ".join(problem.message for problem in check(""))
+
+
+def test_doctor_is_quiet_and_changes_nothing(box, request):
+    assert problems() == "" and not box.state.exists()
+    server = request.getfixturevalue("database")
+    box.configure("memory", postgres=server.url())
+    assert problems() == ""
+    assert server.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'") == []
+
+
+def test_doctor_names_each_fault(box, monkeypatch):
+    monkeypatch.setenv("OLLAMA_HOST", unused_host())
+    box.configure("memory", postgres=f"postgresql://127.0.0.1:{free_port()}/x")
+    MemoryStore().add("Waiting.")
+    box.configure("memory", embedding_model="tiny-embed")
+    box.write(box.state / "memory" / "memories.json", "{")
+    box.write(box.home / ".local/share/hookrack/backups/daily/x-20200101T011700.dump")
+    found = problems()
+    for cause in ("cannot be read", "waiting to be sent: 1", "daily backup is stale", "words alone"):
+        assert cause in found

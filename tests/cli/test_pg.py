@@ -1,0 +1,274 @@
+"""`hookrack pg` against a real server and the real tools. Stand-ins play only docker and systemctl."""
+
+import json
+import os
+import random
+import sys
+from datetime import datetime, timedelta
+from urllib.parse import quote
+
+import pytest
+from psycopg.conninfo import conninfo_to_dict
+
+from cli.pg import open_shelf
+from cli.pg_tools import offer
+from cli.pg_tools.connection import format_connection, parse_connection
+from cli.pg_tools.shelf import checksum_path, sha256_of
+from cli.pg_tools.timers import unit_texts
+from tests.support.parts import program
+from tests.support.postgres import TOOLS, database, free_port, postgres_server  # noqa: F401
+from tests.support.recall_cases import filler
+from utils.errors import UserError
+from utils.memory.store import MemoryStore
+
+FIRST_NIGHT = datetime(2026, 1, 5, 1, 17)  # a Monday
+
+
+@pytest.fixture
+def db(request, box):
+    found = request.getfixturevalue("database")
+    box.configure("memory", postgres=found.url())
+    box.configure("pg_backup", tools=str(TOOLS), folder=str(box.home / "my backups"))
+    MemoryStore().add_all(filler(300))
+    return found
+
+
+@pytest.fixture
+def calendar(box, monkeypatch):
+    """A shelf whose dumps cost nothing, for tests that live through months."""
+    box.configure("memory", postgres="dbname=memory")
+    monkeypatch.setattr("cli.pg_tools.server.Server.run", lambda *_, **__: None)
+    return open_shelf
+
+
+@pytest.fixture(autouse=True)
+def stand_in(box, monkeypatch):
+    """Put a script on PATH that logs its arguments. No test may reach a real systemd."""
+    monkeypatch.setenv("PATH", f"{box.tmp / 'bin'}{os.pathsep}{os.environ['PATH']}")
+
+    def write(name, body=""):
+        log = box.write(box.tmp / f"{name}.log")
+        box.write(box.tmp / "bin" / name, f"#!/bin/sh\necho \"$*\" >>'{log}'\n{body}\n").chmod(0o755)
+        return log
+
+    write("systemctl")
+    return write
+
+
+def pg(box, *arguments, status=0, **options):
+    done = box.hookrack("pg", *arguments, **options)
+    assert done.returncode == status and "Traceback" not in done.stderr, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def rows(db):
+    return db.sql("SELECT count(*) FROM hookrack_memories")[0][0]
+
+
+def days(shelf, tier):
+    return [f"{dump.taken:%m-%d}" for dump in shelf.dumps(tier)]
+
+
+def back_up(shelf, *nights):
+    shelf.make_folders()
+    return [shelf.back_up(FIRST_NIGHT + timedelta(days=night)) for night in nights][-1][0][0]
+
+
+def reseal(dump, data):
+    """Damage a dump as if before its checksum was taken."""
+    dump.write_bytes(data)
+    checksum_path(dump).write_text(sha256_of(dump))
+
+
+def test_backup_check_and_restore(box, db):
+    assert "missing" in pg(box, "check", status=1)
+    dump = box.home / json.loads(pg(box, "backup", "--json"))["made"][0]
+    assert dump.stat().st_mode & 0o077 == 0
+    assert box.run(program("sha256sum"), "-c", checksum_path(dump), cwd=dump.parent).returncode == 0
+    assert "Compression: gzip" in box.run(TOOLS / "pg_restore", "-l", dump).stdout
+    assert json.loads(pg(box, "check", "--deep", "--json"))["ok"]
+    assert db.sql("SELECT datname FROM pg_database WHERE datname LIKE 'hookrack_check%'") == []
+
+    db.sql("DELETE FROM hookrack_memories WHERE position > 10")
+    assert "--yes" in pg(box, "restore", "latest_daily", status=1, stdin="y\n")
+    assert rows(db) == 10
+    pg(box, "restore", "latest_daily", "--yes")
+    assert rows(db) == 300 and MemoryStore().add("It still works.")[1]
+    pg(box, "restore", open_shelf().dumps("before-restore")[0].path, "--yes")
+    assert rows(db) == 10
+
+
+@pytest.mark.parametrize(("typed", "left"), [("y\n", 300), ("\n", 0)])
+def test_restore_asks_at_a_terminal(box, db, typed, left):
+    back_up(open_shelf(), 0)
+    db.sql("DELETE FROM hookrack_memories")
+    at_terminal = "import pty, sys; pty.spawn(sys.argv[1:])"
+    command = [sys.executable, offer.RACK / "cli" / "main.py", "pg", "restore", "latest_daily"]
+    assert "Replace the data" in box.run(sys.executable, "-c", at_terminal, *command, stdin=typed).stdout
+    assert rows(db) == left
+
+
+def test_tiers_over_four_months(calendar):
+    shelf = calendar()
+    for night in range(120):
+        back_up(shelf, night)
+        assert all(verdict.ok for verdict in shelf.check(FIRST_NIGHT + timedelta(night, hours=1), deep=False))
+    assert days(shelf, "daily") == ["04-28", "04-29", "04-30", "05-01", "05-02", "05-03", "05-04"]
+    assert days(shelf, "weekly") == ["04-12", "04-19", "04-26", "05-03"]
+    assert days(shelf, "monthly") == ["03-01", "04-01", "05-01"]
+    assert shelf.find("latest_weekly").samefile(shelf.dumps("daily")[-2].path)
+    assert len(list(shelf.folder.glob("*/*"))) == 2 * 14
+
+
+def test_counts_and_weekday_are_settings(box, calendar):
+    box.configure("pg_backup", keep_daily=2, keep_weekly=1, keep_monthly=0, weekday=" WED")
+    back_up(shelf := calendar(), *range(30))
+    assert [days(shelf, tier) for tier in shelf.keep] == [["02-02", "02-03"], ["01-28"], []]
+
+
+def test_a_missed_sunday_is_made_up_and_many_runs_evict_no_other_day(box, calendar):
+    shelf = calendar()
+    foreign = box.write(shelf.folder / "daily" / "memory-old-20200101T000000.dump")
+    back_up(shelf, 0, 1, *(8 + hour / 24 for hour in range(10)))
+    assert (days(shelf, "daily"), days(shelf, "weekly")) == (["01-05", "01-06", "01-13"], ["01-13"])
+    assert foreign.exists()
+
+
+def test_a_stale_or_missing_tier_fails(calendar):
+    back_up(shelf := calendar(), *range(8))
+    assert "stale" in shelf.freshness("daily", FIRST_NIGHT + timedelta(9)).detail
+    assert "future" in shelf.freshness("daily", FIRST_NIGHT).detail
+    shelf.find("latest_weekly").unlink()
+    assert [verdict.ok for verdict in shelf.check(FIRST_NIGHT + timedelta(7), False)] == [True, False, True]
+
+
+@pytest.mark.parametrize("fault", ["server", "truncated", "typo"])
+def test_a_failed_backup_changes_nothing(box, db, stand_in, fault):
+    back_up(shelf := open_shelf(), -400, -399)
+    before = sorted(shelf.folder.glob("*/*"))
+    box.configure("pg_backup", keep_daily=1)
+    if fault == "server":
+        box.configure("memory", postgres=f"postgresql://postgres@127.0.0.1:{free_port()}/{db.name}")
+    elif fault == "truncated":  # and yet it exits 0
+        stand_in("pg_dump", f'{TOOLS}/pg_dump "$@" | head -c 12000')
+        stand_in("pg_restore", f'exec {TOOLS}/pg_restore "$@"')
+        box.configure("pg_backup", tools=str(box.tmp / "bin"))
+    else:
+        box.configure("pg_backup", keep_weekly="40")
+    pg(box, "backup", status=1)
+    assert sorted(shelf.folder.glob("*/*")) == before
+
+
+@pytest.mark.parametrize("resealed", [False, True])
+def test_flipped_bits_and_truncation_are_caught(db, resealed):
+    dump = back_up(shelf := open_shelf(), 0)
+    good, pick = dump.read_bytes(), random.Random(3)
+    damaged = [good[: len(good) // 2], good[:-20], b""]
+    for _ in range(8):  # without the checksum's help, only the data is protected
+        at = pick.randrange(len(good) // 2, len(good) - 1000) if resealed else pick.randrange(len(good))
+        damaged.append(good[:at] + bytes([good[at] ^ 1 << pick.randrange(8)]) + good[at + 1 :])
+    for data in damaged:
+        reseal(dump, data) if resealed else dump.write_bytes(data)
+        assert not next(shelf.check(FIRST_NIGHT, deep=False)).ok
+    reseal(dump, good)
+    assert next(shelf.check(FIRST_NIGHT, deep=False)).ok
+
+
+def test_only_a_deep_check_sees_a_bad_schema_and_its_restore_changes_nothing(box, db):
+    dump = back_up(shelf := open_shelf(), 0)
+    reseal(dump, dump.read_bytes().replace(b"    source text", b"    sourcf text"))
+    assert [next(shelf.check(FIRST_NIGHT, deep)).ok for deep in (False, True)] == [True, False]
+    db.sql("DELETE FROM hookrack_memories WHERE position > 10")
+    assert "rolled back" in pg(box, "restore", dump, "--yes", status=1)
+    assert rows(db) == 10
+
+
+def test_a_restore_that_is_cut_short_commits_nothing_and_says_so(box, db, stand_in):
+    dump = back_up(open_shelf(), 0)
+    db.sql("DELETE FROM hookrack_memories WHERE position > 10")
+    stand_in("psql", f"sed '/^COPY /,$d' | {TOOLS}/psql \"$@\"")
+    for tool in ("pg_dump", "pg_restore"):
+        (box.tmp / "bin" / tool).symlink_to(TOOLS / tool)
+    box.configure("pg_backup", tools=str(box.tmp / "bin"))
+    pg(box, "restore", dump, "--yes", status=1)
+    assert rows(db) == 10
+
+
+def test_in_a_container_as_an_ordinary_role_with_a_password(box, request, stand_in):
+    db, password = request.getfixturevalue("database"), "it's a/p@ss " + "word"
+    db.sql("CREATE EXTENSION vector")
+    box.configure("memory", postgres=db.url(f"{db.new_owner(password)}:{quote(password, safe='')}"))
+    box.configure("pg_backup", container="memory-db")
+    inside = f'PATH={TOOLS} PGHOST=127.0.0.1 PGPORT={db.port} PGPASSWORD="$PGPASSWORD"'
+    expected = '[ "$1 $2 $3 $4 $5" = "exec -i -e PGPASSWORD memory-db" ] || exit 125'
+    log = stand_in("docker", f'{expected}\nshift 5; cd /; exec env -i {inside} "$@"')
+    MemoryStore().add("Kept.")
+    pg(box, "backup")
+    db.sql("DELETE FROM hookrack_memories")
+    pg(box, "restore", "latest_daily", "--yes")
+    assert rows(db) == 1
+    assert "p@ss" not in log.read_text() and str(box.root) not in log.read_text()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "postgresql://me:p%40ss%27@db.example.com:6432/my%20db?sslmode=require",
+        "postgres://[::1]:5433,other:5434/db",
+        "postgresql:///db?host=%2Fvar%2Frun",
+        r"host=h  dbname = 'my db' password='it\'s \\' user=a\ b",
+    ],
+)
+def test_connection_strings_are_read_as_libpq_reads_them(text):
+    parts = parse_connection(text)
+    assert parts == conninfo_to_dict(text) == conninfo_to_dict(format_connection(parts))
+
+
+def verify(box, paths):
+    command = [program("systemd-analyze"), "--user", "verify", "--recursive-errors=no", *paths]
+    done = box.run(*command, env={"XDG_RUNTIME_DIR": str(box.tmp)})
+    assert done.returncode == 0, done.stderr
+
+
+def test_timers_are_written_enabled_and_removed(box, db):
+    pg(box, "timers")
+    folder = box.home / ".config/systemd/user"
+    verify(box, sorted(folder.iterdir()))
+    assert "OnCalendar=*-*-* 01:17" in (folder / "hookrack-pg-backup.timer").read_text()
+    assert "OnCalendar=Mon 02:43" in (folder / "hookrack-pg-check.timer").read_text()
+    assert "--user enable --now hookrack-pg-backup.timer" in (box.tmp / "systemctl.log").read_text()
+    assert (box.home / "my backups" / "monthly").is_dir()
+    pg(box, "timers", "--remove")
+    assert list(folder.iterdir()) == []
+
+
+def test_awkward_paths_stay_text_in_a_unit(box):
+    units = unit_texts(['/a b/"100%h"/$HOME\\python', "x\nBogus=1"], {"CLAUDE_CONFIG_DIR": "/é %i\nBogus=2"})
+    verify(box, [box.write(box.tmp / name, text) for name, text in units.items()])
+    assert r'"/a b/\"100%%h\"/$$HOME\\python" "x\x0aBogus=1" pg' in units["hookrack-pg-backup.service"]
+
+
+@pytest.mark.parametrize("fault", ["tools", "password only in the shell"])
+def test_a_timer_that_could_only_fail_is_refused(box, db, fault):
+    if fault == "tools":
+        box.configure("pg_backup", tools=str(box.tmp))
+    else:
+        box.configure("pg_backup", user=db.new_owner("pw"))
+        db.sql(f"GRANT pg_read_all_data TO owner_{db.name}")
+        pg(box, "backup", "--dry-run", env={"PGPASSWORD": "pw"})
+    assert "pg_dump" in pg(box, "timers", status=1, env={"PGPASSWORD": "pw"})
+    assert not (box.home / ".config").exists() and (box.tmp / "systemctl.log").read_text() == ""
+
+
+def test_install_offers_the_timers_only_for_postgres(box, request, monkeypatch):
+    assert "pg timers" not in box.install("memory").stdout
+    request.getfixturevalue("db")
+    assert "hookrack pg timers" in box.install("memory").stdout
+    monkeypatch.setattr("builtins.input", lambda question: "y")
+    offer.offer_timers(interactive=True)
+    assert "enable --now" in (box.tmp / "systemctl.log").read_text()
+
+
+def test_with_no_database_set_the_remedy_is_named():
+    with pytest.raises(UserError, match=r"Set hooks\.memory\.postgres"):
+        open_shelf()
