@@ -5,6 +5,8 @@ from utils.secrets.private_keys import private_key_blocks
 from utils.secrets.shapes import shaped_secrets
 
 REDACTION_MARK = "[REDACTED]"
+# A mark can uncover a secret that was joined to the one it replaces, so redaction repeats.
+_REDACTION_ROUNDS = 4
 
 
 def secret_spans(text: str) -> list[tuple[int, int]]:
@@ -18,13 +20,20 @@ def secret_spans(text: str) -> list[tuple[int, int]]:
     return spans
 
 
-def redact(text: str) -> str:
-    kept, position = [], 0
-    for start, end in secret_spans(text):
-        kept.append(text[position:start])
-        position = end
-    return REDACTION_MARK.join([*kept, text[position:]])
+def redact(text: str, *, keep_lines: bool = False) -> str:
+    """`text` with a mark for each secret. With `keep_lines`, one that spans lines leaves a mark on each."""
+    for _ in range(_REDACTION_ROUNDS):
+        spans = secret_spans(text)
+        if not spans:
+            return text
+        pieces, position = [], 0
+        for start, end in spans:
+            more_lines = text.count("\n", start, end) if keep_lines else 0
+            pieces += [text[position:start], REDACTION_MARK, f"\n{REDACTION_MARK}" * more_lines]
+            position = end
+        text = "".join(pieces) + text[position:]
+    return REDACTION_MARK + "\n" * (text.count("\n") if keep_lines else 0) if secret_spans(text) else text
 
 
 def contains_secret(text: str) -> bool:
-    return redact(text) != text
+    return bool(secret_spans(text))

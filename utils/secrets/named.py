@@ -1,66 +1,88 @@
-"""Secrets with no shape of their own, given away by what holds them: a name, a header, a URL."""
+"""Secrets with no shape of their own, given away by what holds them: a name, a header, a flag, a URL.
+
+The patterns allow for backslashes before quotes and line breaks, so they also read JSON held in a string.
+"""
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
-# One of these is in every name that `secret_name_kind` accepts.
-SECRET_NAME_HINTS = ("pass", "pwd", "secret", "token", "key", "auth", "credential", "cookie", "sig")
 _PASSWORD_ENDINGS = ("password", "passwd", "passphrase", "secret")
-_TOKEN_ENDINGS = ("token", "apikey", "secretkey", "accesskey", "privatekey", "credential", "credentials")
+_KEY_ENDINGS = ("apikey", "secretkey", "accesskey", "privatekey", "authtoken", "accesstoken")
 _KEY_QUALIFIERS = frozenset(
     "api access secret private account master signing encryption license licence subscription admin "
-    "auth app client service role shared storage session webhook hmac jwt deploy".split()
+    "auth app client service role shared storage session webhook hmac jwt deploy refresh bot bearer".split()
 )
 _PLAIN_QUALIFIERS = frozenset(
     "page next continuation cancellation sync pad eos bos unk sep cls mask max first last is has no "
     "public publishable primary foreign cache sort partition idempotency gpg".split()
 )
-_NAME_TRAILERS = frozenset("base prod production dev staging test live old new value data b64 hex".split())
+_NAME_TRAILERS = "base production prod dev staging test live old new value data hex".split()
 _NOT_A_VALUE = frozenset(
-    "none null nil true false undefined yes no on off string str bytes int bool boolean number any text "
-    "required optional value empty redacted hidden include omit same-origin write read inherit await "
-    "bearer basic secretstr varchar todo unset set missing new".split()
+    "none null true false undefined string bytes bool boolean number text required optional value empty "
+    "redacted hidden include omit same-origin write read inherit await bearer basic secretstr varchar "
+    "todo unset missing lambda function self this".split()
 )
 _PLACEHOLDER = (
-    r"\[REDACTED|\$[({]|\$[A-Z_][A-Z0-9_]*$|\$[a-z_]+$|\$env:|\{[{\w.\[\]'\"()]*\}|\{\{|#\{|<[\w -]+>|%[(s]|%\w+%$"
-    r"|(?i:your[-_ ]|[x*.•…_-]+$)|\S{0,12}(?:\.\.\.|…|\*\*\*)$|(?:~|\.\.?)/|/(?:[a-z._-]+/)+[\w.-]+$|https?://"
+    r"\[REDACTED|\$[({]|\$[A-Z_][A-Z0-9_]*$|\$[a-z_]+$|\$env:|\{[\w.\[\]'\"()]*\}|\{\{|#\{|<[\w |/-]+>"
+    r"|%\(|%s$|%\w+%$|(?i:your[-_ ]|[x*.•…_-]{3,}$)|\S{0,12}(?:\.\.\.|…|\*\*\*)$"
+    r"|(?:~|\.\.?)/|/(?:[a-z._-]+/)+[\w.-]+$|https?://"
 )
-_BLANK = r"(?:[ \t]|\\++t){0,40}+"
-_QUOTE = r"\\*+[\"'`]"
-# What stands between a name and its value: = : := => with an annotation, an XML tag's end, or a flag's space.
-_AFTER_NAME = (
-    rf"[\w-]{{0,24}}+(?P<joint>(?:{_QUOTE}\]?|\*\*)?{_BLANK}"
-    rf"(?::[ ]?[\w&\[\]]{{1,20}} = |:=|=>|=(?![=~])|:(?!:)(?:\*\*(?= ))?){_BLANK}|>| (?!-))"
+_NAME_WORDS = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+"
+_BLANKS = r"(?:[ \t]|\\{1,8}t){0,40}"
+_QUOTE_MARK = r"\\*+[\"'`]"
+# (hints, a pattern for the end of a name that holds one). Each opens with a literal, which `re` races to.
+_SECRET_NAME_ENDS = (
+    (("key", "token", "cookie"), r"k(?:ey|(?<=tok)en|(?<=cook)ie)"),
+    (("secret", "credential"), r"cre(?:(?<=secre)t|dentials?)"),
+    (("pass",), r"pass(?:word|wd|phrase)?"),
+    (("pwd",), r"pwd"),
+    (("auth",), r"auth(?:orization)?"),
+    (("sig",), r"sig(?:(?<=[&?;]sig)|(?<=-sig)nature)"),
 )
-_BARE_VALUE = r"(?:[^\s\"'`\\]|\\++/)++"
-_HEADER_VALUE = r"(?:[A-Za-z][\w-]{2,20} +)?(?P<secret>[\w+/.~:|%-]{6,}+=*)(?![(\[])"
-_URL_PASSWORD = (
-    r"://[^\s/:\"'\\]{0,128}+:(?P<secret>[^\s\"\\]{1,256}?)@(?=[\w.${}\[\]:,%-]*+(?![^\s/\"'\\?]{0,64}@))"
+# From there to the value: = : := or =>, perhaps with a type; an XML tag's end; or Kubernetes' `value:`.
+_AFTER_SECRET_NAME = (
+    rf"(?:[_-]?(?:{'|'.join(_NAME_TRAILERS)}|\d{{1,4}})){{0,2}}"
+    rf"(?P<joint>(?:{_QUOTE_MARK}\]?|\*\*)?(?:{_BLANKS}(?:: ?[\w&\[\]]{{1,20}} = |:=|=>|=(?![=~])|:(?!:)(?:\*\*(?= ))?)"
+    rf"|,?(?:\s|\\{{1,8}}[nr]){{0,40}}(?:{_QUOTE_MARK})?(?<!\w\w)value(?:{_QUOTE_MARK})?[:=]){_BLANKS}|>)"
 )
-_PLACED_SECRETS = (
-    ("earer ", r"earer +(?P<secret>(?=[\w+/.~-]{0,40}\d)[\w+/.~-]{20,}+=*)"),
-    (" -u ", r" -u \\*[\"']?[\w.@-]{1,64}:(?![\d/]+\s)(?P<secret>[^\s\"'\\]{4,}+)(?<![\d)}]:)"),
-    (" --user ", r" --user \\*[\"']?[\w.@-]{1,64}:(?![\d/]+\s)(?P<secret>[^\s\"'\\]{4,}+)"),
+_SECRET_FLAG = (
+    r"-(?<![^\s\"'n]-)(?:(?:u|-user)[ =]\\*+[\"']?[\w.@-]{1,64}:(?!\d+\s)(?P<login>[^\s\"'\\]{4,}+)"
+    r"|(?P<name>-[a-z-]{0,30}(?:password|passwd|passphrase|secret|token|key))"
+    r"(?: +|\n|\\n|\\*+[\"'], ?(?=\\*+[\"']))(?!\\*+[\"']?-))"
 )
+_BARE_VALUE = r"(?:[^\s\"'`\\]++|\\++(?![nrt\"'`])){1,200}"
+_HEADER_VALUE = r"(?:[A-Za-z][\w-]{2,20} +)?(?P<secret>[\w+/.~:|%-]{6,}+=*)"
+_BEARER_TOKEN = r"Bearer +(?P<secret>(?=[\w+/.~-]{0,40}\d)[\w+/.~-]{20,}+=*)"
+_URL_PASSWORD = r"://[^\s/:,\"'\\]{0,128}+:(?P<secret>(?:(?!://)[^\s\"\\]){1,256})(?<!/)@"
 
 
+@lru_cache(4096)
 def secret_name_kind(name: str) -> str | None:
-    """`password` if any word may be its value, `token` if its value is random, `header`, `cookie` or None."""
-    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+    """What a name holds, or None if it is no secret.
+
+    Any word may be a `password`, and any longer one a `key`. A `token` must look random, since lexers and
+    models have tokens too. A `header` and a `cookie` have a syntax of their own.
+    """
+    words = [word.lower() for word in re.findall(_NAME_WORDS, name)]
     while len(words) > 1 and words[-1] in _NAME_TRAILERS:
         words.pop()
     before, last = ["", "", *words][-2:]
+    is_constant = bool(before) and name.isupper()
     if before in _PLAIN_QUALIFIERS:
         return None
-    if last.endswith(_PASSWORD_ENDINGS) or (last in ("pass", "pwd") and before and name.isupper()):
+    if last.endswith(_PASSWORD_ENDINGS) or (last in ("pass", "pwd") and is_constant):
         return "password"
+    if last.endswith(_KEY_ENDINGS) or (last in ("key", "token") and before in _KEY_QUALIFIERS):
+        return "key"
+    if last == "token" and is_constant:
+        return "key"
     if last in ("authorization", "cookie"):
         return "header" if last == "authorization" else "cookie"
-    if last == "key":
-        return "token" if before in _KEY_QUALIFIERS or (before and name.isupper()) else None
-    if last == "signature":
-        return "token" if before in ("access", "amz", "goog") else None
-    return "token" if last.endswith(_TOKEN_ENDINGS) or last in ("auth", "pass", "pwd", "sig") else None
+    if (last == "key" and is_constant) or (last == "signature" and before in ("amz", "goog")):
+        return "token"
+    is_token = last.endswith(("token", "credential", "credentials")) or last in ("auth", "pass", "pwd", "sig")
+    return "token" if is_token else None
 
 
 def _is_placeholder(value: str) -> bool:
@@ -69,115 +91,137 @@ def _is_placeholder(value: str) -> bool:
 
 def _looks_random(value: str) -> bool:
     """Whether it is more than words joined into a name, such as `accessToken`, `self.key2` or `api-key`."""
-    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", value[:200])
-    digits = sum(map(str.isdigit, words))
-    if len(value) >= 16 and (len(words) * 3 > len(value) or max(map(len, words), default=0) >= 16):
-        return True
-    return len(value) >= 8 and (digits > 1 or any(word.isdigit() and len(word) > 2 for word in words))
-
-
-def is_secret_literal(kind: str, value: str) -> bool:
-    """Whether a quoted value, under a name of this kind, is worth hiding."""
-    if len(value) < 4 or _is_placeholder(value) or value[0] in " ,)":
+    if len(value) < 8:
         return False
-    if kind == "password":
-        return not (value.isupper() and "_" in value and secret_name_kind(value))
-    return " " not in value and _looks_random(value)
+    words = re.findall(rf"{_NAME_WORDS}|\d+", value[:200])
+    if len(value) >= 16 and (len(words) * 3 > len(value[:200]) or any(len(word) >= 16 for word in words)):
+        return True
+    numbers = [word for word in words if word.isdigit()]
+    return len(numbers) > 1 or any(len(number) > 2 for number in numbers)
+
+
+def _is_quoted_secret(kind: str, value: str) -> bool:
+    if len(value) < (4 if kind == "password" else 8) or _is_placeholder(value):
+        return False
+    if re.match(r"[ ,)]|\\[nr]|\+\w+\+$", value):  # that quote closed a string: input("Password: ")
+        return False
+    first_word = re.split(r"[\s\\]", value, maxsplit=1)[0]
+    if kind == "token" or (kind == "key" and " " in value):
+        return _looks_random(first_word)
+    names_a_secret = re.fullmatch(r"[A-Z_]+|[a-z_]+|[Xx]-[A-Za-z-]+", value) and secret_name_kind(value)
+    return not (names_a_secret and (kind == "key" or "_" in value))
 
 
 def _is_bare_secret(kind: str, name: str, joint: str, value: str, ends_line: bool) -> bool:
     """An unquoted value is a literal in an env file or YAML, and a variable or a call in source code."""
-    if len(value) < 4 or _is_placeholder(value) or value[0] in "([{<":
+    if len(value) < (4 if kind == "password" else 8) or _is_placeholder(value):
         return False
-    in_env_file = joint == "=" and name.isupper()
-    if re.match(r"[!&*]?[A-Za-z_][\w.:?!>-]*[(\[<]", value):
-        return in_env_file and not re.search(r"[(\[<]$|[)\]>]", value) and kind == "password"
-    if re.fullmatch(r"[&*!]?[A-Za-z_]+\d?(?:(?:\??\.|->|::)[A-Za-z_]+\d?)+!?", value):
-        return len(value) > 24 and _looks_random(value)
-    if kind != "password":
-        return _looks_random(value) and not (value.isdigit() and len(value) < 16)
-    if in_env_file or not re.fullmatch(r"[A-Za-z_-]+[.:]?", value) or _looks_random(value):
+    is_literal = (joint == "=" and name.isupper()) or joint == ">" or name.startswith("--")
+    if re.match(r"[!&*]*(?:[A-Za-z_][\w.:?!>-]*)?[(\[<{]", value):  # a call, an index or a generic
+        is_code = re.search(r"[(\[<{]$|[)\]>}]", value) or not (ends_line and re.search(r"\d", value))
+        return is_literal and kind != "token" and not is_code
+    if re.fullmatch(r"[$&*!]?[A-Za-z_]+\d{0,3}(?:(?:\??\.|->|::)[A-Za-z_]+\d{0,3})+!?", value):
+        return False
+    is_variable = re.fullmatch(r"[$&*!]?[A-Za-z_]+\d?", value) and secret_name_kind(value)
+    if kind == "token":
+        return _looks_random(value) and not is_variable and not (value.isdigit() and len(value) < 16)
+    if is_literal and (ends_line or not is_variable):
+        return not (name.startswith("--") and (value.isupper() or value.islower()) and value.isalpha())
+    if is_variable:
+        return False
+    if _looks_random(value) or not re.fullmatch(r"[$&*!]?[A-Za-z_]+[.:]?", value):
         return True
-    is_variable = "_" in value or not value.islower() or secret_name_kind(value)
-    return not is_variable and (name.startswith("--") or (ends_line and not name.startswith(".")))
+    return ends_line and value.isalpha() and value.islower() and not name.startswith(".")
 
 
 def _quoted_end(text: str, start: int, quote: str) -> int:
     """Where a string closes. One that is cut off ends with its line."""
     escapes = len(quote) - 1
     for found in re.compile(rf"(?<!\\)(\\*+)(?:{quote[-1]}|\n|\Z)").finditer(text, start):
-        if len(found[1]) <= escapes or not found[0].endswith(quote[-1]):
-            return found.start()
+        surplus = len(found[1]) - escapes
+        if surplus <= 0 or surplus % (2 * escapes + 2) == 0 or not found[0].endswith(quote[-1]):
+            return found.start() + max(surplus, 0)
     return len(text)
+
+
+def _header_span(text: str, start: int) -> tuple[int, int, bool]:
+    found = re.compile(_HEADER_VALUE).match(text, start)
+    if not found:
+        return start, start, False
+    value = found["secret"]
+    is_word = re.fullmatch(r"[A-Z]?[a-z_-]{1,15}\.?|[A-Z_]+", value)
+    has_scheme = found[0].lower().startswith(("basic ", "bearer ", "token "))
+    is_secret = not is_word and (has_scheme or _looks_random(value)) and not _is_placeholder(value)
+    return *found.span("secret"), is_secret and not text.startswith(("(", "["), found.end())
 
 
 def _value_span(text: str, start: int, kind: str, name: str, joint: str) -> tuple[int, int, bool]:
     """The value that starts here, and whether it is a secret."""
-    quote = re.compile(rf"[bfr]?({_QUOTE})").match(text, start)
+    quote = re.compile(rf"[bfr]?({_QUOTE_MARK})").match(text, start)
     start = quote.end() if quote else start
     if kind == "header":
-        found = re.compile(_HEADER_VALUE).match(text, start)
-        if not found:
-            return start, start, False
-        has_scheme = found[0].lower().startswith(("basic ", "bearer ", "token "))
-        is_word = found["secret"].rstrip(".").isalpha() and found["secret"][1:].islower()
-        secret = _looks_random(found["secret"]) or (
-            has_scheme and not is_word and not found["secret"].isupper()
-        )
-        return *found.span("secret"), secret and not _is_placeholder(found["secret"])
+        return _header_span(text, start)
     if kind == "cookie":
         found = re.compile(r"[\w.-]{1,64}=([^\r\n\"'\\]{16,}+)").match(text, start)
-        return (*found.span(1), _looks_random(found[1])) if found else (start, start, False)
+        is_secret = found and _looks_random(found[1]) and not _is_placeholder(found[1])
+        return (*found.span(1), bool(is_secret)) if found else (start, start, False)
     if quote:
         end = _quoted_end(text, start, quote[1])
-        return start, end, is_secret_literal(kind, text[start:end])
+        return start, end, _is_quoted_secret(kind, text[start:end])
     in_query = name.startswith(("?", "&"))
-    pattern = r"[^\s<]++(?=</)" if joint == ">" else r"[^\s\"'`\\&]++" if in_query else _BARE_VALUE
-    found = re.compile(pattern).match(text, start, start + 4096 if joint == ">" else len(text))
+    pattern = r"[^\s<]{1,4096}+(?=</)" if joint == ">" else r"[^\s\"'`\\&]++" if in_query else _BARE_VALUE
+    found = re.compile(pattern).match(text, start)
     if not found:
         return start, start, False
-    value = found[0].rstrip(",;)}") if not re.search(r"[({]", found[0]) else found[0].rstrip(",;")
-    ends_line = value == found[0] and text[found.end() : found.end() + 1] in ("", "\n", "\r", "\\", "<")
-    secret = _is_bare_secret(kind, name.lstrip("?&"), joint, value, ends_line or in_query)
-    return start, start + len(value), secret
+    value = found[0].rstrip(",;" if "(" in found[0] or "{" in found[0] else ",;)}")
+    ends_line = value == found[0] and text[found.end() : found.end() + 1] in '\n\r\\<"'
+    is_secret = _is_bare_secret(kind, name.lstrip("?&"), joint, value, ends_line or in_query)
+    return start, start + len(value), is_secret
 
 
-def _assigned_secrets(text: str, lowered: str, hint: str) -> Iterator[tuple[int, int]]:
+def _assignments(text: str) -> Iterator[tuple[str, str, int]]:
+    """Each name that may be a secret's, what joins it to its value, and where the value starts."""
+    if not ("=" in text or ":" in text or "</" in text):
+        return
+    lowered = text.encode("ascii", "replace").lower().decode()  # every position stays as it is
+    for hints, name_end in _SECRET_NAME_ENDS:
+        if len(text) < 4096 and not any(hint in lowered for hint in hints):
+            continue
+        for found in re.finditer(f"{name_end}(?={_AFTER_SECRET_NAME})", lowered):
+            before = text[max(0, found.start() - 48) : found.start("joint")]
+            backwards = re.match(r"(?:(?![nrt]\\)[\w-])*[.?&]?", before[::-1])
+            yield backwards[0][::-1] if backwards else "", found["joint"], found.end("joint")
+
+
+def _flags(text: str) -> Iterator[re.Match[str]]:
+    if len(text) >= 4096 or any(hint in text for hint in ("curl", "-pass", "-secret", "-token", "-key")):
+        yield from re.finditer(_SECRET_FLAG, text)
+
+
+def _placed_secrets(text: str) -> Iterator[tuple[int, int]]:
+    if "@" in text and "://" in text:
+        for found in re.finditer(_URL_PASSWORD, text):
+            is_port = re.match(r"(?:\d+|\$?\{\w+\}|\$\w+)[/?#,]", found["secret"])
+            if not is_port and not _is_placeholder(found["secret"]):
+                yield found.span("secret")
+    if "Bearer " in text:
+        yield from (found.span("secret") for found in re.finditer(_BEARER_TOKEN, text))
+
+
+def named_secrets(text: str) -> Iterator[tuple[int, int]]:
+    yield from _placed_secrets(text)
+    sites = list(_assignments(text))
+    for flag in _flags(text):
+        if flag["name"]:
+            sites.append(("-" + flag["name"], " ", flag.end()))
+        elif "curl" in text[max(0, flag.start() - 300) : flag.start()] and not _is_placeholder(flag["login"]):
+            yield flag.span("login")
     hidden_until = examined = 0
-    for found in re.finditer(f"{hint}(?={_AFTER_NAME})", lowered):
-        joint, name_end = found["joint"], found.start("joint")
-        if found.start() < hidden_until:
-            continue
-        before = text[max(0, found.start() - 48) : name_end]
-        name = re.split(r"\\[nrt]|[^\w.?&-]|(?=[.?&])", before)[-1]
-        if joint == " " and not name.startswith("--"):
-            continue
-        if kind := secret_name_kind(name):
-            start, end, is_secret = _value_span(text, found.end("joint"), kind, name, joint)
+    for name, joint, position in sorted(sites, key=lambda site: site[2]):
+        if position >= hidden_until and (kind := secret_name_kind(name)):
+            start, end, is_secret = _value_span(text, position, kind, name, joint)
             examined += end - start
             # Values that overlap this much are not prose or code. Hiding them keeps the scan linear.
             if end > start and (is_secret or examined > 8 * len(text) + 4096):
                 hidden_until = end
                 yield start, end
-
-
-def _url_passwords(text: str) -> Iterator[tuple[int, int]]:
-    for found in re.finditer(_URL_PASSWORD, text):
-        is_port = re.match(r"(?:\d+|\$?\{\w+\}|\$\w+)[/?#,]", found["secret"])
-        if not is_port and not _is_placeholder(found["secret"]):
-            yield found.span("secret")
-
-
-def named_secrets(text: str) -> Iterator[tuple[int, int]]:
-    if "://" in text and "@" in text:
-        yield from _url_passwords(text)
-    for hint, pattern in _PLACED_SECRETS:
-        if hint in text:
-            yield from (
-                f.span("secret") for f in re.finditer(pattern, text) if not _is_placeholder(f["secret"])
-            )
-    if "=" in text or ":" in text or "--" in text or "</" in text:
-        lowered = text.replace("İ", "I").lower()  # the one letter that is longer in lower case
-        for hint in SECRET_NAME_HINTS:
-            if hint in lowered:
-                yield from _assigned_secrets(text, lowered, hint)

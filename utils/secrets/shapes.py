@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 # (literal prefixes, the pattern that follows one). A pattern is compiled only once its prefix is seen.
 # Each either succeeds on a whole run of characters or gives up within a bound, so a scan stays linear.
@@ -32,16 +33,63 @@ TOKEN_SHAPES = {
 # These have their mark in the middle: (the mark, a pattern from it on, a pattern for what comes before).
 MARKED_TOKEN_SHAPES = {
     "Telegram": (":AA", r"(?<=\d{6}:AA)[\w-]{30,}", r"\d{6,12}"),
-    "Azure client secret": ("Q~", r"(?<=[\w.~-]{3}\dQ~)[\w.~-]{30,}", r"[\w.~-]{4}"),
+    "Azure client secret": ("Q~", r"(?<=[\w.~-]{3}\dQ~)[\w.~-]{29,}[\w~-]", r"[\w.~-]{4}"),
     "Azure key": ("JQQJ9", r"(?<=[A-Za-z0-9+/]{52}JQQJ9)[A-Za-z0-9]{19,31}(?![\w+/])=*", r".{52}"),
     "Slack webhook": ("hooks.slack.com/", r"[a-z]{1,12}/[A-Za-z0-9/]{20,}", ""),
 }
 # What may touch a token's left side: an escape such as \n or %20, or a colour code, but not a word.
-_TOKEN_EDGES = (r"\\[nrtbf]", r"\\u[0-9a-fA-F]{4}", r"%[0-9A-F]{2}", r"[\[;]\dm", r"[\[;]\d\dm", r"\[[mK]")
+_TOKEN_EDGES = (
+    r"\\x[0-9a-f]{2}",
+    r"\\[nrtbf]",
+    r"\\u[0-9a-fA-F]{4}",
+    r"%[0-9A-F]{2}",
+    r"[\[;]\dm",
+    r"[\[;]\d\dm",
+    r"\[[mK]",
+)
 _AWS_SECRET_KEY = r"(?:(?<![\w+/])|(?<=\\[nrt]))(?<!\\)[A-Za-z0-9+/]{40}(?![\w+/=])"
 _AWS_PAIR_REACH = 200
+_TOKEN_LITERALS = (
+    *(prefix for prefixes, _ in TOKEN_SHAPES.values() for prefix in prefixes.split()),
+    *(mark for mark, _, _ in MARKED_TOKEN_SHAPES.values()),
+)
+_ANCHOR_CHARACTERS = "_-.~AJK"
+_LONG_TEXT = 32 * 1024
 
 
+@cache
+def _anchored_searches() -> list[tuple[str, re.Pattern[str], dict[str, int]]]:
+    """One search for all the literals that share a character: (it, the pattern, its place in each).
+
+    `re` races to a single character ten times faster than it tries alternatives or a character class.
+    """
+    families: dict[str, dict[str, int]] = {}
+    for literal in _TOKEN_LITERALS:
+        anchor = next((character for character in _ANCHOR_CHARACTERS if character in literal), literal)
+        families.setdefault(anchor, {})[literal] = literal.rindex(anchor)
+    searches = []
+    for anchor, places in families.items():
+        halves = [(word[: at + len(anchor)], word[at + len(anchor) :]) for word, at in places.items()]
+        choices = "|".join(f"(?<={re.escape(left)}){re.escape(right)}" for left, right in halves)
+        pattern = rf"{re.escape(anchor)}(?=[\w./+~-]{{8}})(?=(?:{choices})[\w./+~-]{{8}})"
+        searches.append((anchor, re.compile(pattern, re.ASCII), places))
+    return searches
+
+
+def _token_literals_in(text: str) -> set[str]:
+    if len(text) < _LONG_TEXT:
+        return {literal for literal in _TOKEN_LITERALS if literal in text}
+    return {
+        literal
+        for anchor, pattern, places in _anchored_searches()
+        if anchor[-1] in text
+        for found in pattern.finditer(text)
+        for literal, at in places.items()
+        if text.startswith(literal, found.start() - at)
+    }
+
+
+@cache
 def _token_pattern(prefix: str, body: str) -> re.Pattern[str]:
     literal = re.escape(prefix)
     if len(prefix) > 5 and "k_" not in prefix:  # too odd to be the end of a word, as in task_test_
@@ -54,8 +102,7 @@ def _is_token(prefix: str, body: str) -> bool:
     if prefix == "eyJ":
         return len(body.partition(".")[2]) > 8  # without a second part it is only JSON in base64
     if prefix in ("sk-", "sbp_"):  # sk-learn-pipeline-tutorial-v2 is a name
-        words = body.replace("_", "-").split("-")
-        return not all(len(w) < 5 or (len(w) < 16 and w.isalpha() and w[1:].islower()) for w in words)
+        return not all(re.fullmatch(r"[A-Z]?[a-z]{0,15}\d{0,4}|.{0,4}", w) for w in re.split("[_-]", body))
     return True
 
 
@@ -63,22 +110,24 @@ def _aws_secret_keys(text: str, start: int, end: int) -> Iterator[tuple[int, int
     """A secret key has no prefix, but it travels with its id: in a CSV row, or as the next argument."""
     pattern = re.compile(_AWS_SECRET_KEY, re.ASCII)
     for found in pattern.finditer(text, max(0, start - _AWS_PAIR_REACH), end + _AWS_PAIR_REACH):
-        if not (found[0].islower() or found[0].isupper() or found[0].isdigit()):
+        is_whole = not text[found.end() : found.end() + 1].isalnum()
+        if is_whole and not (found[0].islower() or found[0].isupper() or found[0].isdigit()):
             yield found.span()
 
 
 def shaped_secrets(text: str) -> Iterator[tuple[int, int]]:
+    present = _token_literals_in(text)
+    if not present:
+        return
     for vendor, (prefixes, body) in TOKEN_SHAPES.items():
-        for prefix in prefixes.split():
-            if prefix not in text:
-                continue
+        for prefix in present.intersection(prefixes.split()):
             for found in _token_pattern(prefix, body).finditer(text):
                 if _is_token(prefix, found[0][len(prefix) :]):
                     yield found.start(), found.start() + len(found[0].rstrip("."))
                     if vendor == "AWS id":
                         yield from _aws_secret_keys(text, *found.span())
     for mark, body, before in MARKED_TOKEN_SHAPES.values():
-        if mark not in text:
+        if mark not in present:
             continue
         for found in re.finditer(re.escape(mark) + body, text, re.ASCII):
             lead = re.search(before + r"\Z", text[max(0, found.start() - 52) : found.start()])

@@ -1,0 +1,237 @@
+import base64
+import json
+import random
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.fake_secrets import BASE64, HEX, fake_private_key, fake_tokens, noise
+from tests.support.parts import RACK
+from utils.redact import contains_secret, redact
+from utils.secrets.json_lines import redact_json_lines
+
+RNG = random.Random(4)
+TOKENS = fake_tokens(RNG)
+KEY = fake_private_key(RNG)
+RANDOM, AWS_SECRET, DIGEST = noise(RNG, 30) + "42", noise(RNG, 40, BASE64), noise(RNG, 32, HEX)
+SURROUNDINGS = ["{}", "use {}.", "a\n{}\nb", "é{}é", '"{}"', "a\\n{}\\n", "q%3D{}&b", "\x1b[32m{}\x1b[0m"]
+PLACED = [
+    ("aws_secret_access_key = {}", AWS_SECRET),
+    ('"SecretAccessKey": "{}",', AWS_SECRET),
+    ("AccountName=a;AccountKey={}", noise(RNG, 86, BASE64) + "=="),
+    ("https://a.blob.core.windows.net/c?sv=2024&sig={}&se=1", RANDOM + "%3D"),
+    ("TWILIO_AUTH_TOKEN={}", DIGEST),
+    ("export DB_PASSWORD={} && run", "swordfish"),
+    ("PGPASSWORD={} psql", "p@ss!w0rd#1"),
+    ("DB_PASS={}", "a(b7*xQ"),
+    ("DB_PASSWORD={}", "back\\slash9"),
+    ("API_TOKEN={}", "plainwords"),
+    ("SECRET_KEY_BASE={}", DIGEST),
+    ("OPENAI_API_KEY_2={}", RANDOM),
+    ("MAPS_KEY={}", RANDOM),
+    ("db:\n  password: {}\n  port: 1", "swordfish"),
+    ("password = '{}'", "correct horse battery staple"),
+    ('password = "{}"', 'say \\"when\\" twice'),
+    ('{{"clientSecret":"{}"}}', "mot-de-passé"),
+    ('{{\\"api_key\\": \\"{}\\"}}', RANDOM),
+    ('api_key: str = "{}"', RANDOM),
+    ("os.environ['API_KEY'] = '{}'", RANDOM),
+    (":token => '{}'", RANDOM),
+    ('token := "{}"', RANDOM),
+    ("api_key=\t{}", "123e4567-e89b-12d3-a456-426614174000"),
+    ("<password>{}</password>", "swordfish"),
+    ("- name: DB_PASSWORD\n  value: {}", "hunter22"),
+    ('{{"name": "API_KEY", "value": "{}"}}', RANDOM),
+    ("**Password:** {}", "hunter22"),
+    ("//registry.example/:_authToken={}", RANDOM),
+    ("login --password {} -v", "hunter22"),
+    ("login --api-key={} -v", RANDOM),
+    ("curl -u admin:{} localhost", "swordfish"),
+    ("GET /v1?access_token={}&page=2", RANDOM),
+    ("postgres://app:{}@db/main", "p@ss/w:rd"),
+    ("redis://:{}@cache:6379", "x"),
+    ("curl -H 'Authorization: Bearer {}' x", RANDOM),
+    ("authorization: basic {}", base64.b64encode(b"user:pass").decode()),
+    ('{{"Proxy-Authorization": "Token {}"}}', DIGEST),
+    ("X-Api-Key: {}", RANDOM),
+    ("send Bearer {} along", RANDOM),
+    ("Cookie: session={}", RANDOM + "; theme=dark"),
+]
+HARMLESS = [
+    "task-management-dashboard-v2",
+    "sk-learn-pipeline-tutorial-v2 and disk-usage-0123456789abcdefghijkl",
+    "commit " + noise(RNG, 40, HEX),
+    "123e4567-e89b-12d3-a456-426614174000",
+    "token = get_token()",
+    "token = tokens[0]",
+    "TOKEN=$(cat file)",
+    "API_KEY=${API_KEY} PASSWORD=$DB_PASSWORD",
+    "API_KEY=your-key-here\nAPI_TOKEN=<token>\nPASSWORD=\nNEXT=1",
+    "api_key = os.environ['API_KEY']",
+    "connect(password=password, api_key=settings.api_key)",
+    "self.password = passwd",
+    "password: string;",
+    "password: Optional[str] = None",
+    "const secret = await loadSecret();",
+    "password: hashedPassword,",
+    "if password == other1:",
+    'getpass("Password: ") or fail("no")',
+    'API_KEY_HEADER = "X-Api-Key"; PASSWORD = "DB_PASSWORD"',
+    '{"input_tokens": 123456789, "max_token": 4096, "token": "identifier"}',
+    "next_page_token: " + RANDOM,
+    "secret: ${{ secrets.DEPLOY }}",
+    "password: the one that you chose",
+    "PWD=/home/dev/project2024 OLDPWD=/tmp",
+    "sorted(rows, key=itemgetter(10, 20))",
+    "Authorization: Bearer $TOKEN",
+    'headers = {"Authorization": f"Bearer {token}"}',
+    "Authorization: required for all routes",
+    "docker run -u 1000:1000 --password-stdin image",
+    "usage: login --password PASSWORD; the --token option",
+    "http://localhost:3000/@scope/pkg ssh://git@host:22/repo",
+    "postgres://app:${PASSWORD}@db",
+    "hf_hub_download npm_config_registry task_test_configurationmanager",
+    f'if pem.startswith("{KEY[0]}") and pem.endswith("{KEY[-1]}"):',
+    "-----BEGIN CERTIFICATE-----\n" + "\n".join(KEY[1:-1]) + "\n-----END CERTIFICATE-----",
+    "data:image/png;base64," + base64.b64encode(RNG.randbytes(300_000)).decode(),
+]
+
+
+def as_line(value):
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"
+
+
+def through_transcript(text):
+    return json.loads(redact_json_lines(as_line({"text": text})))["text"]
+
+
+def survivors(secret, text):
+    return [secret[i : i + 8] for i in range(len(secret) - 7) if secret[i : i + 8] in text]
+
+
+@pytest.mark.parametrize("vendor", TOKENS)
+def test_a_token_goes_whole_wherever_it_stands(vendor):
+    for seed in range(20):
+        token = fake_tokens(random.Random(seed))[vendor]
+        for around in SURROUNDINGS:
+            assert redact(around.format(token)) == around.format("[REDACTED]")
+            assert through_transcript(around.format(token)) == around.format("[REDACTED]")
+
+
+def test_long_text_finds_the_same_tokens():
+    padding = "plain words " * 4000
+    for token in TOKENS.values():
+        assert redact(f"{padding}{token}") == f"{padding}[REDACTED]"
+
+
+@pytest.mark.parametrize(("place", "secret"), PLACED, ids=[place for place, _ in PLACED])
+def test_a_secret_is_known_by_what_holds_it(place, secret):
+    assert redact(place.format(secret)) == place.format("[REDACTED]")
+    assert through_transcript(place.format(secret)) == place.format("[REDACTED]")
+    assert not contains_secret(place.format("[REDACTED]"))
+
+
+def test_an_aws_secret_key_is_known_by_the_id_beside_it():
+    assert redact(f"dev,{TOKENS['aws id']},{AWS_SECRET}\n") == "dev,[REDACTED],[REDACTED]\n"
+
+
+@pytest.mark.parametrize("text", HARMLESS, ids=lambda text: text[:40])
+def test_harmless_text_is_left_alone(text):
+    assert redact(text) == text
+    assert redact_json_lines(as_line({"text": text})) == as_line({"text": text})
+
+
+WRAPPINGS = {
+    "plain": "\n".join,
+    "crlf": "\r\n".join,
+    "one line": " ".join,
+    "numbered": lambda lines: "\n".join(f"{n:6}\t{line}" for n, line in enumerate(lines, 98)),
+    "arrows": lambda lines: "\n".join(f"{n:6}→{line}" for n, line in enumerate(lines, 1)),
+    "grep": lambda lines: "\n".join(f"deploy/key.pem:{n}:{line}" for n, line in enumerate(lines, 1)),
+    "diff": lambda lines: "\n".join("-" + line for line in lines),
+    "yaml": lambda lines: "\n".join("    " + line for line in lines),
+    "source": lambda lines: "\n".join(f'    "{line}\\n"' for line in lines),
+    "json": lambda lines: json.dumps({"pem": "\n".join(lines)}),
+    "php json": lambda lines: json.dumps({"pem": "\n".join(lines)}).replace("/", "\\/"),
+    "json twice": lambda lines: json.dumps(json.dumps({"pem": "\n".join(lines)})),
+}
+CUTS = {
+    "whole": KEY,
+    "encrypted": [KEY[0], "Proc-Type: 4,ENCRYPTED", "DEK-Info: AES-128-CBC," + DIGEST.upper(), "", *KEY[1:]],
+    "no end line": KEY[:-1],
+    "cut in a row": [*KEY[:3], KEY[3][:20]],
+    "cut in the first row": [KEY[0], KEY[1][:20]],
+    "no start": [KEY[3][-20:], *KEY[4:]],
+}
+
+
+@pytest.mark.parametrize("cut", CUTS)
+@pytest.mark.parametrize("wrapping", WRAPPINGS)
+def test_no_row_of_a_private_key_survives(wrapping, cut):
+    text = f"The file:\n\n{WRAPPINGS[wrapping](CUTS[cut])}\n\nThat was it."
+    for result in (redact(text), through_transcript(text)):
+        assert [survivors(row, result) for row in KEY[1:-1]] == [[]] * 7
+        assert result.startswith("The file:") and result.endswith("That was it.")
+
+
+def test_lines_can_be_kept():
+    assert redact("\n".join(["a", *KEY, "b"]), keep_lines=True).split("\n") == ["a", *["[REDACTED]"] * 9, "b"]
+
+
+@pytest.mark.parametrize(
+    ("record", "expected"),
+    [
+        ({"input": {"password": "swordfish", "n": 1}}, {"input": {"password": "[REDACTED]", "n": 1}}),
+        ({"Authorization": f"Basic {RANDOM}"}, {"Authorization": "[REDACTED]"}),
+        ({"name": "API_KEY", "value": RANDOM}, {"name": "API_KEY", "value": "[REDACTED]"}),
+        ({"args": ["--password", "hunter22"]}, {"args": ["--password", "[REDACTED]"]}),
+        ({TOKENS["npm"]: 1}, {"[REDACTED]": 1}),
+        (
+            {"lines": [" a", *("+" + line for line in KEY)]},
+            {"lines": [" a", "+[REDACTED]", *["[REDACTED]"] * 8]},
+        ),
+    ],
+)
+def test_the_structure_of_a_record_is_read(record, expected):
+    assert json.loads(redact_json_lines(as_line(record))) == expected
+
+
+@pytest.mark.parametrize("field", ["data", "base64", "signature"])
+def test_images_and_signatures_are_kept_even_if_they_happen_to_spell_a_token(field):
+    line = as_line({field: f"{KEY[1]}/{TOKENS['aws id']}/{KEY[2]}"})
+    assert redact_json_lines(line) == line
+
+
+def test_only_the_string_with_the_secret_changes():
+    line = b'{ "a" : 1.50, "b":"\\u00e9\xff", "c":"\\ud83d %s" }\r\n'
+    assert redact_json_lines(line % TOKENS["npm"].encode()) == line % b"[REDACTED]"
+
+
+def test_needless_escapes_hide_nothing():
+    line = b'{"a":"\\u0068' + TOKENS["hugging face"][1:].encode() + b'"}\n'
+    assert redact_json_lines(line) == b'{"a":"[REDACTED]"}\n'
+
+
+def test_a_torn_line_is_redacted_too():
+    assert redact_json_lines(b'{"a":"x\\n' + TOKENS["github"].encode()) == b'{"a":"x\\n[REDACTED]'
+
+
+def test_any_mixture_stays_json_and_a_second_pass_changes_nothing():
+    rng = random.Random(1)
+    parts = [*TOKENS.values(), *KEY, *HARMLESS[:-1], *(place.format(secret) for place, secret in PLACED)]
+    joints = ["\n", " ", "", '"', "'", "\\", "\t", "=", ":", "é", "\r\n"]
+    for _ in range(600):
+        texts = ["".join(rng.choice(parts) + rng.choice(joints) for _ in range(3)) for _ in range(2)]
+        once = redact_json_lines(b"".join(as_line({"text": text}) for text in texts))
+        assert redact_json_lines(once) == once
+        for text, line in zip(texts, once.splitlines(), strict=True):
+            assert json.loads(line)["text"] == redact(text)
+            assert redact(redact(text)) == redact(text)
+
+
+def test_a_plain_command_compiles_no_pattern(box):
+    script = (
+        "import re, utils.redact as r; re.purge(); r.redact('git log -n 3 | tail'); print(len(re._cache))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=RACK, text=True) == "0\n"
