@@ -40,7 +40,7 @@ def anchor_sections(project: Project, budget: int) -> list[str]:
             text = read_text(project.locate(name)).strip()
         except (UserError, OSError):
             continue
-        if text and text not in texts.values() and len(texts) < budget // SMALLEST_ANCHOR:
+        if text and text not in texts.values() and len(texts) <= budget // SMALLEST_ANCHOR:
             texts[name] = text
     sections = {}
     # Shortest first, so that what a short file leaves of its share goes to the long ones.

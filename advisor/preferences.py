@@ -64,7 +64,7 @@ def load_preferences() -> Preferences:
     path = preferences_path()
     stored = {key: value for key, value in read_edited_json(path).items() if value is not None}
     try:
-        if stored.get("version", 1) != 1:
+        if str(stored.get("version", 1)) != "1":
             raise UserError("its version is not 1. Upgrade hookrack to read it.")
         # A misspelt "tools" would otherwise leave every tool on.
         if unknown := sorted(stored.keys() - {"version", *vars(Preferences())}):

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from advisor.answering import Advisor, LiveText
 from advisor.choice import chat_model, local_models
-from advisor.client import OllamaClient
+from advisor.client import OllamaClient, tagged
 from advisor.errors import AdvisorError
 from advisor.openai_format import Completion, CompletionRequest, refusal
 from advisor.preferences import load_preferences
@@ -74,7 +74,7 @@ class ProxyHandler(BaseHTTPRequestHandler):
 
     def list_models(self) -> None:
         local = [m.name for m in local_models(self.server.client) if "completion" in m.capabilities]
-        names = dict.fromkeys(filter(None, [DEFAULT_MODEL, load_preferences().model, *local]))
+        names = {tagged(n): n for n in (DEFAULT_MODEL, load_preferences().model, *local) if n}.values()
         models = [{"id": name, "object": "model", "created": 0, "owned_by": "ollama"} for name in names]
         self.send_json(200, {"object": "list", "data": models})
 

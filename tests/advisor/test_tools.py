@@ -198,7 +198,7 @@ def test_grounding_keeps_to_its_share_and_no_anchor_crowds_out_another(box, wind
     told = grounding(Project("."), window)
     assert len(told) <= min(window * 0.6, 30000) + 20
     assert "Rule." in told and "the file goes on" in told
-    assert '"hats"' in told or window == 1024
+    assert '"hats"' in told
 
 
 def test_memories_are_recalled(box):
