@@ -9,7 +9,6 @@ import json
 import sys
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 from cli.checks.settings import check as settings_problems
 from cli.checks.twice import check as double_wirings
@@ -81,6 +80,10 @@ def run(options: argparse.Namespace) -> int:
     for name, fault in unready.items():
         say(f"uv could not get what {name} needs, so it is not ready: {fault}", "red")
     started = _try_entries([entry for entry in file.entries if entry.names], scope)
+    if "memory" in groups or "memory_recall" in new:
+        from cli.pg_tools.offer import offer_timers
+
+        offer_timers(interactive=sys.stdin.isatty() and sys.stdout.isatty())
     _advise(groups, on=file.installed | by_hand, show_others=not names)
     return 0 if started and not unready else 1
 
@@ -91,7 +94,8 @@ def _hooks(names: set[str]) -> list[Hook]:
 
 def _prepare(hooks: list[Hook], scope: Scope, fast: bool, groups: set[str]) -> dict[str, str]:
     """Build each script's environment, so that its first event needs no network. Returns the failures."""
-    scripts: list[Path] = [hook.path for hook in hooks]
+    # The first fetches a Python, if need be. Any other without packages is ready as it is.
+    scripts = [hook.path for hook in hooks if hook.dependencies or hook is hooks[0]]
     if "advisor" in groups or any(hook.group == "advisor" for hook in hooks):
         scripts.append(ADVISOR_SCRIPT)
     if packages := sorted({package for hook in hooks for package in hook.dependencies}):
@@ -148,10 +152,6 @@ def _advise(groups: set[str], on: set[str], show_others: bool) -> None:
     print_problems([*settings_problems(""), *double_wirings("")])
     if commands_of(groups) and (advice := path_advice()):
         say(f"\n{advice}")
-    if "memory" in groups:
-        from cli.pg_tools.offer import offer_timers
-
-        offer_timers(interactive=sys.stdin.isatty())
     others = [hook for hook in catalog().values() if hook.name not in on]
     if show_others and others:
         say("\nThere is more. `hookrack list` says what each does, and `hookrack install NAME` adds it.")

@@ -6,6 +6,7 @@ With no names it takes out all of them. Your other settings, your hookrack.json 
 import argparse
 from collections.abc import Iterator
 
+from cli.pg_tools.timers import our_units
 from cli.support.catalog import GROUPS, catalog, hook_name, hooks_named
 from cli.support.output import say
 from cli.wiring.change import Change, carry_out
@@ -66,6 +67,8 @@ def _uninstall(options: argparse.Namespace) -> int:
     }
     if elsewhere:
         say(f"Still on, from elsewhere: {', '.join(elsewhere)}", "yellow")
+    if (not typed or "memory" in typed) and our_units():
+        say("The PostgreSQL backup timers still run. To remove them: hookrack pg timers --remove", "yellow")
     return 0
 
 

@@ -59,11 +59,12 @@ def _without_helper_imports(node: ast.stmt, lines: list[str], first: int) -> str
     for block in (block for block in blocks if isinstance(block, list)):
         imports = list(filter(_is_helper_import, block))
         for gone in imports:
-            last = gone.end_lineno or gone.lineno
-            blank_after = gone is not block[-1] and not kept.get(last + 1, "-").strip()
-            others_before = any(not _is_helper_import(other) for other in block[: block.index(gone)])
-            for number in range(gone.lineno, last + 1 + (blank_after and not others_before)):
+            for number in range(gone.lineno, (gone.end_lineno or gone.lineno) + 1):
                 del kept[number]
+            after = (gone.end_lineno or gone.lineno) + 1
+            before = kept[max(number for number in kept if number < after)]
+            if kept.get(after) == "" and (not before or before.endswith((":", '"""'))):
+                del kept[after]
         if imports and len(imports) == len(block):
             kept[imports[0].lineno] = " " * imports[0].col_offset + "pass"
     return "\n".join(line for _, line in sorted(kept.items()))
@@ -188,7 +189,8 @@ class Flattener:
                 about = "".join(f"\n# {line}".rstrip() for line in module.docstring.splitlines())
                 title = f"# ---- {module.path.relative_to(self.rack).as_posix()} ".ljust(100, "-")
                 body = "\n".join(texts).lstrip("\n")
-                sections.append(f"{title}{about if module is not self.hook else ''}\n\n{body}")
+                gap = "\n" * (3 if body.startswith(("def ", "class ", "@")) else 2)
+                sections.append(f"{title}{about if module is not self.hook else ''}{gap}{body}")
         return "\n\n\n".join(sections) + "\n"
 
 

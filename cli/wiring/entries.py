@@ -15,7 +15,7 @@ from utils.protocol import WAKE_STATUS_VARIABLE
 CLEAN_ENVIRONMENT = "PYTHONPATH= PYTHONHOME= UV_PYTHON="
 UV_RUN = f"{CLEAN_ENVIRONMENT} uv run --quiet --no-project --no-config --script"
 WAKE_STATUS = 75  # neither uv, Python nor a shell exits with it
-RUNNER = RACK / "cli" / "wiring" / "one_process.py"
+RUNNER = RACK / "cli" / "wiring" / "fast.py"
 # The comment that ends each of our commands. It outlives a move, and nothing else is ever changed.
 MARK = re.compile(r" # hookrack(?P<fast> --fast)?: (?P<names>[\w ]+)$")
 PLAIN_MATCHER = re.compile(r"[\w|]+")
@@ -98,7 +98,7 @@ def lasting_python() -> Path:
 
 
 def _member(hook: Hook, trigger: Trigger) -> str:
-    """A hook as the runner takes it. In place of each `if` rule goes a word that the rule cannot do without."""
+    """A hook as the runner takes it. For each `if` rule there is a word that the rule cannot do without."""
     patterns = (condition.partition("(")[2] for condition in trigger.conditions)
     words = [max(re.findall(r"[\w.]+", pattern), key=len, default="") for pattern in patterns]
     return f"{':'.join([hook.name + '?' * hook.silent, *dict.fromkeys(words)])}={trigger.matcher or ''}"

@@ -1,16 +1,13 @@
-"""Run several hooks on one event in a single process: what the entries of `install --fast` start.
+"""Run several hooks on one event in a single process, and merge their answers.
 
 Each argument is NAME[?][:WORD...]=MATCHER. `?` marks a hook that fails silently. With words, the hook
 is only loaded when the tool's input holds one of them.
 """
 
 import json
-import os
 import re
 import sys
 from collections.abc import Callable
-
-sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.dirname(os.path.realpath(__file__)))))
 
 from utils.protocol import PROBE_EVENT, Event, Reply, read_event, record_crash, record_decision
 
@@ -24,6 +21,8 @@ def matches(matcher: str, value: str) -> bool:
     if matcher.replace("|", "").replace("_", "").isalnum():
         names = matcher.split("|")
         return value in names or (value == "Agent" and "Task" in names)
+    if matcher.endswith(".*") and matcher[:-2].isidentifier():  # `mcp__.*`, without compiling it
+        return matcher[:-2] in value
     return matcher in ("", "*") or re.search(matcher, value) is not None
 
 
@@ -73,7 +72,7 @@ def merge(replies: list[Reply], event_name: str) -> dict[str, object]:
     return decision
 
 
-def main(arguments: list[str]) -> int:
+def run_together(arguments: list[str]) -> int:
     members = [Member(argument) for argument in arguments]
     try:
         event = read_event()
@@ -94,7 +93,7 @@ def main(arguments: list[str]) -> int:
             seen = member.view_of(event)
             reply = member.load()(seen) if seen else None
         except (Exception, SystemExit) as error:
-            record_crash(member.name, error)  # type: ignore[arg-type]
+            record_crash(member.name, error)
             if not member.silent:
                 failed = True
                 sys.excepthook(type(error), error, error.__traceback__)
@@ -107,7 +106,3 @@ def main(arguments: list[str]) -> int:
     for decision in decisions:
         record_decision(*decision)
     return int(failed and not answer)
-
-
-if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))

@@ -74,7 +74,7 @@ def compile_rack(script: Path, scope: Scope, *, fast: bool) -> None:
     pythons = [f'"$(uv python find --no-config --directory / --script {scope.shell_word(script)})"']
     if fast:
         pythons.append(scope.shell_word(lasting_python()))
-    folders = " ".join(scope.shell_word(RACK / folder) for folder in ("utils", "hooks"))
+    folders = " ".join(scope.shell_word(RACK / folder) for folder in ("utils", "hooks", "cli"))
     for python in pythons:
         run_line(f"export {CLEAN_ENVIRONMENT}; {python} -I -S -m compileall -qq {folders}", scope)
 

@@ -1,0 +1,123 @@
+"""`export`: each hook becomes one file that stands alone and passes the hook's own tests."""
+
+import json
+import re
+import sys
+import textwrap
+
+import pytest
+
+from cli.support.catalog import catalog
+from cli.support.flatten import flatten
+from tests.support.events import bash_event
+from tests.support.parts import RACK
+from tests.support.rack import decision_of
+from utils.errors import UserError
+
+
+def test_every_hook_passes_its_own_cases_once_exported(box):
+    folder = box.root / "elsewhere" / "hooks"
+    for hook in catalog().values():
+        source = flatten(hook.path, RACK)
+        assert not re.search(r"^\s*(from|import) utils|sys\.path\.insert", source, re.MULTILINE), hook.name
+        box.write(folder / hook.path.name, source)
+    # Cold paths too: no name may be left without its definition, or have two.
+    lint = box.run("ruff", "check", "--isolated", "--select", "F821,F811,E9", folder)
+    assert lint.returncode == 0, lint.stdout
+
+    for companions in ("advisor", "cli"):
+        (folder.parent / companions).symlink_to(RACK / companions)
+    tables = "\n".join(path.read_text(encoding="utf-8") for path in RACK.glob("tests/hooks/test_*.py"))
+    assert [name for name in catalog() if name not in tables] == []
+    done = box.run(
+        *(sys.executable, "-m", "pytest", "-q", "-p", "tests.support.exported", "-p", "no:cacheprovider"),
+        *("--tb=short", "tests/hooks"),
+        env={"EXPORTED_HOOKS": str(folder)},
+        cwd=RACK,
+        timeout=900,
+    )
+    assert done.returncode == 0, done.stdout[-6000:] + done.stderr
+
+
+def test_an_exported_hook_runs_alone_with_uv(box):
+    script = box.tmp / "new folder" / "guard.py"
+    assert box.hookrack("export", "security_guard", "-o", script).returncode == 0
+    assert script.read_text(encoding="utf-8") == box.hookrack("export", "security_guard").stdout
+    assert decision_of(box.run(script, stdin=json.dumps(bash_event("rm -rf ~").payload))) == "deny"
+    assert (box.state / "logs" / "decisions.jsonl").exists()
+
+
+def test_only_an_earlier_export_is_overwritten(box):
+    for _ in range(2):
+        assert box.hookrack("export", "stop_guard", "-o", ".").returncode == 0
+    own = box.write("stop_guard.py", "mine")
+    assert "is not an exported hook" in box.hookrack("export", "stop_guard", "-o", own).stderr
+    assert own.read_text() == "mine"
+
+
+def flattened(box, hook, **helpers):
+    for name, source in helpers.items():
+        box.write(f"utils/{name}.py", f'"""About {name}."""\n\n{textwrap.dedent(source)}\n')
+    return flatten(box.write("hook.py", f'"""A hook."""\n\n{textwrap.dedent(hook)}\n'), box.project)
+
+
+def test_what_is_reached_is_kept_in_an_order_that_runs(box):
+    hook = """
+        from utils.a import first
+
+        def cold():
+            if True:
+                from utils.b import (
+                    second,
+                )
+            return second()
+
+        print(first(), cold())
+    """
+    a = """
+        import os
+        import shutil
+
+        TYPE_CHECKING = False
+        if TYPE_CHECKING:
+            from utils.b import Thing
+
+        TABLE = {}
+        TABLE["key"] = os.sep
+
+        # Why it is so.
+        def first(thing: "Thing | None" = None):
+            from utils.b import second
+
+            return second() + 1
+
+        def unused():
+            return shutil.which("x")
+    """
+    b = """
+        from utils.a import TABLE
+
+        SIZE = len(TABLE)
+
+        class Thing: ...
+
+        def second():
+            return SIZE
+    """
+    source = flattened(box, hook, a=a, b=b)
+    assert box.run(sys.executable, "-I", "-c", source).stdout == "2 1\n"
+    assert "# Why it is so." in source and "# About a." in source and "class Thing" in source
+    assert "unused" not in source and "shutil" not in source
+
+
+@pytest.mark.parametrize(
+    ("own", "helper", "name"),
+    [
+        ("LIMIT = 1", "LIMIT = 2\ndef f(): return LIMIT", "LIMIT"),
+        ("def len(): ...", "def f(): return len('')", "len"),
+        ("import time\ntime.time()", "from time import time\ndef f(): return time()", "time"),
+    ],
+)
+def test_a_name_with_two_meanings_is_refused(box, own, helper, name):
+    with pytest.raises(UserError, match=rf"`{name}` in utils/a\.py.* and hook\.py"):
+        flattened(box, f"from utils.a import f\n{own}\nf()", a=helper)

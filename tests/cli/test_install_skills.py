@@ -1,0 +1,69 @@
+"""The skills and launchers that come with the groups `advisor` and `memory`."""
+
+import os
+import re
+
+import pytest
+
+from cli.wiring.launchers import TAG, launcher_files
+from cli.wiring.skills import rack_skills
+from tests.support.parts import RACK
+from tests.support.rack import RackCopy
+
+
+def skills_of(*groups):
+    return {name for name, group in rack_skills().items() if group in groups}
+
+
+def listing(folder):
+    return set(os.listdir(folder)) if folder.exists() else set()
+
+
+def test_every_skill_belongs_to_a_group_that_installs_it():
+    assert skills_of("advisor", "memory") == {path.parent.name for path in RACK.glob("skills/*/SKILL.md")}
+
+
+def test_each_group_brings_and_takes_its_own(box):
+    skills, launchers = box.config / "skills", box.home / ".local" / "bin"
+    rack = RackCopy(box, box.home / "it's $my café")
+    assert "uv tool update-shell" in rack.install("advisor", "memory").stdout
+    assert listing(skills) == skills_of("advisor", "memory")
+    assert listing(launchers) == {"hookrack", "claude-advisor", "claude-consultants"}
+    for command in listing(launchers):
+        assert f"usage: {command}" in box.run(launchers / command, "--help").stdout
+    start = re.search(r'uv run .*?\.py"', (skills / "get-advice" / "SKILL.md").read_text(encoding="utf-8"))
+    assert "usage: claude-advisor" in box.run("sh", "-c", f"{start[0]} --help").stdout
+
+    rack.hookrack("uninstall", "advisor")
+    assert (listing(skills), listing(launchers)) == (skills_of("memory"), {"hookrack"})
+    rack.hookrack("uninstall")
+    assert (listing(skills), listing(launchers)) == (set(), set())
+
+
+@pytest.mark.parametrize("last", [("install", "advisor"), ("uninstall",)])
+def test_what_the_user_wrote_is_never_lost(box, last):
+    skills = box.config / "skills"
+    own = [box.write(skills / "get-advice" / "SKILL.md", "mine")]
+    own.append(box.write(box.home / ".local" / "bin" / "claude-advisor", "mine"))
+    assert "is your own" in box.install("advisor").stdout
+    own.append(box.write(skills / "get-advice--model" / "SKILL.md", "mine"))
+    own.append(box.write(skills / "get-advice--tools" / "notes" / "todo.md", "mine"))
+    assert "you edited it" in box.hookrack(*last).stdout
+    assert [path.read_text() for path in own] == ["mine"] * 4
+
+
+def test_any_install_brings_skills_and_launchers_up_to_date(box):
+    rack = RackCopy(box)
+    rack.install("advisor")
+    (rack.path / "skills" / "get-advice--tools" / "SKILL.md").unlink()
+    rack.move(box.home / "moved")
+    rack.install("stop_guard")
+    assert listing(box.config / "skills") == skills_of("advisor") - {"get-advice--tools"}
+    for path in (box.config / "skills/get-advice/SKILL.md", box.home / ".local/bin/claude-advisor"):
+        assert f"{rack.path}/advisor/claude_advisor.py" in path.read_text(encoding="utf-8")
+
+
+def test_windows_gets_a_tagged_pair():
+    files = launcher_files("hookrack", "win32")
+    assert [path.name for path in files] == ["hookrack", "hookrack.cmd"]
+    assert all(TAG.encode() in content[:200] for content in files.values())

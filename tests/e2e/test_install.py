@@ -1,0 +1,100 @@
+"""Entries in the real client: they work wherever the rack is, and a mishap never blocks a call."""
+
+import json
+import re
+import shutil
+
+import pytest
+
+from cli.support.catalog import catalog
+from tests.support.client import run_client
+from tests.support.model import bash, tool
+from tests.support.parts import RACK
+from tests.support.rack import RackCopy, assert_guarded, installed_entries
+from tests.support.sandbox import Sandbox
+
+MODES = pytest.mark.parametrize("mode", ["--no-fast", "--fast"])
+
+
+@MODES
+def test_a_deleted_rack_blocks_nothing(box, mode):
+    rack = RackCopy(box)
+    rack.install(mode)
+    shutil.rmtree(rack.path)
+    session = run_client(box, [bash("touch marker"), "done"])
+    assert (box.project / "marker").exists()
+    assert {run["exit_code"] for run in session.hook_runs} == {0, 1}
+    assert len(session.payloads("Stop")) == 1
+
+
+def test_a_moved_rack_blocks_nothing_and_is_repaired(box):
+    rack = RackCopy(box)
+    rack.install("security_guard")
+    rack.move(box.home / "moved")
+    run_client(box, [bash("touch marker"), "done"])
+    assert (box.project / "marker").exists()
+    rack.install("security_guard")
+    assert_guarded(box)
+
+
+@MODES
+def test_a_broken_python_project_and_a_cd_change_nothing(box, mode):
+    box.install("security_guard", mode)
+    for folder in (box.project, box.project / "sub"):
+        box.write(folder / "pyproject.toml", "[project\nname =")
+        box.write(folder / "uv.toml", "not toml")
+        box.write(folder / ".python-version", "2.1")
+        box.write(folder / "json.py", "raise SystemExit(2)")
+    hostile = {"PYTHONPATH": str(box.project), "PYTHONHOME": str(box.project), "UV_PYTHON": "2.1"}
+    session = assert_guarded(box, first=[bash("cd sub")], env=hostile)
+    assert session.payloads("PreToolUse")[-1]["cwd"] == str(box.project / "sub")
+    assert {run["exit_code"] for run in session.hook_runs} == {0}
+
+
+def test_a_rack_inside_the_project_is_found_after_a_cd(box):
+    RackCopy(box, box.project / "tools" / "rack").install("security_guard", "--scope", "project")
+    assert_guarded(box, first=[bash("cd tools")])
+
+
+@pytest.mark.parametrize("place", ["code/hookrack", ".claude/hooks"])
+def test_one_settings_file_serves_two_homes(box, tmp_path, place):
+    other = Sandbox(tmp_path / "zoë's machine")
+    rack = RackCopy(box, box.home / place)
+    rack.install("security_guard")
+    assert str(box.home) not in installed_entries(box)[0].command
+    (other.home / place).parent.mkdir(exist_ok=True)
+    rack.move(other.home / place)
+    shutil.copy(box.config / "settings.json", other.config)
+    assert_guarded(other)
+
+
+def test_a_clone_wired_by_hand_as_the_manual_says(box):
+    manual = (RACK / "docs" / "install.md").read_text(encoding="utf-8")
+    snippet = json.loads(re.search(r"## By hand.*?```json\n(.*?)```", manual, re.DOTALL)[1])
+    assert snippet["hooks"]["PreToolUse"][0]["matcher"] == catalog()["security_guard"].triggers[0].matcher
+    rack = RackCopy(box, box.config / "hooks")
+    box.write(box.config / "settings.json", snippet)
+    assert_guarded(box)
+    assert "No problems found. On: security_guard." in rack.hookrack("doctor").stdout
+
+
+def test_one_process_refuses_with_every_reason_and_rewrites(box):
+    box.install("security_guard", "no_tail_head_pipes", "force_background_bash", "--fast")
+    box.configure("force_background_bash", when_unattended=True)
+    both = bash("git reset --hard | tail -1", run_in_background=True)
+    session = assert_guarded(box, first=[both, bash("true", timeout=90_000)])
+    refusal = str(session.tool_results[0]["content"])
+    assert "git stash" in refusal and "| tail" in refusal
+    assert session.payloads("PostToolUse")[0]["tool_input"]["run_in_background"] is True
+
+
+@pytest.mark.parametrize("other", ["Read", "Monitor", "mcp__.*"])
+def test_one_process_shows_a_bash_hook_what_monitor_runs(box, other):
+    rack = RackCopy(box)
+    rack.add_hook("for_bash", "return deny(f'seen as {event.tool_name}')")
+    rack.add_hook("for_other", "return None", f'event = "PreToolUse", matcher = "{other}"')
+    rack.install("for_bash", "for_other", "--fast")
+    monitor = tool("Monitor", command="touch marker", description="Watch", timeout_ms=5000)
+    script = [tool("ToolSearch", query="select:Monitor"), monitor, "done"]
+    assert run_client(box, script, allow=("Bash", "Monitor")).model_saw("seen as Bash")
+    assert not (box.project / "marker").exists()

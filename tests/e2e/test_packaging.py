@@ -1,0 +1,74 @@
+"""Outside the checkout: `uv tool install` from a wheel and from a git URL, and the plugin."""
+
+import json
+import shutil
+
+import pytest
+
+from cli.support.catalog import catalog
+from cli.wiring.plugin import plugin_files
+from cli.wiring.skills import rack_skills
+from tests.support.client import client_command, run_client
+from tests.support.parts import RACK
+from tests.support.rack import RackCopy, assert_guarded
+
+
+def succeeded(done):
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def as_wheel(box, rack):
+    succeeded(box.run("uv", "build", "--wheel", "--out-dir", box.tmp, rack.path))
+    return next(box.tmp.glob("*.whl"))
+
+
+def as_git_url(box, rack):
+    box.commit({".gitignore": "__pycache__/"}, cwd=rack.path)
+    box.git("add", ".", cwd=rack.path)
+    box.git("commit", "-qm", "Add the rack", cwd=rack.path)
+    return f"git+{rack.path.as_uri()}"
+
+
+@pytest.mark.parametrize("package", [as_wheel, as_git_url])
+def test_an_installed_tool_needs_no_checkout(box, package):
+    rack = RackCopy(box)
+    succeeded(box.run("uv", "tool", "install", package(box, rack)))
+    shutil.rmtree(rack.path)
+    command = box.home / ".local" / "bin" / "hookrack"
+
+    assert [hook["name"] for hook in json.loads(succeeded(box.run(command, "list", "--json")))] == [
+        *catalog()
+    ]
+    succeeded(box.run(command, "install"))
+    assert '\\"$HOME/.local/share/uv/tools/hookrack/' in (box.config / "settings.json").read_text()
+    assert_guarded(box)
+    succeeded(box.run(command, "install", "--fast"))
+    succeeded(box.run(command, "doctor"))
+    assert "def run_hook(" in succeeded(box.run(command, "export", "security_guard"))
+    succeeded(box.run(command, "install", "advisor"))
+    assert (box.config / "skills" / "get-advice" / "SKILL.md").exists()
+    succeeded(box.run(command, "uninstall"))
+    assert command.is_symlink()  # uv's own, which is not ours to remove
+
+
+@pytest.mark.parametrize("path", plugin_files(), ids=lambda path: path.relative_to(RACK).as_posix())
+def test_the_plugin_has_not_drifted_from_the_headers(path):
+    assert path.read_text(encoding="utf-8") == plugin_files()[path], "run: python -m cli.wiring.plugin"
+
+
+def test_the_plugin_brings_working_hooks_and_skills(box):
+    rack = RackCopy(box)
+    for target in (rack.path, rack.path / ".claude-plugin" / "plugin.json"):
+        assert "Validation passed\n" in succeeded(client_command(box, "plugin", "validate", target))
+    succeeded(client_command(box, "plugin", "marketplace", "add", rack.path))
+    succeeded(client_command(box, "plugin", "install", "hookrack@hookrack"))
+
+    started = next(message for message in assert_guarded(box).stream if message.get("subtype") == "init")
+    assert {f"hookrack:{name}" for name in rack_skills()} <= set(started["slash_commands"])
+    session = run_client(box, ["done"], "/hookrack:get-advice--model")
+    assert session.model_saw("/advisor/claude_advisor.py") and not session.model_saw("CLAUDE_PLUGIN_ROOT")
+
+    succeeded(rack.hookrack("doctor"))
+    rack.install("security_guard")
+    assert "Wired twice (user; plugin): security_guard" in rack.hookrack("doctor").stdout

@@ -1,0 +1,43 @@
+"""A pytest plugin that points the hooks' own tests at exported copies: -p tests.support.exported
+
+EXPORTED_HOOKS names their folder. An import of `hooks.NAME`, the catalog's loader and `box.run_hook` all
+get the copy, and a patch to a helper reaches the helper's twin inside each copy.
+"""
+
+import importlib
+import os
+import sys
+from pathlib import Path
+from types import ModuleType
+
+import pytest
+
+from cli.support import catalog
+from tests.support.sandbox import Sandbox
+
+FOLDER = Path(os.environ["EXPORTED_HOOKS"])
+
+sys.modules["hooks"] = ModuleType("hooks")
+sys.modules["hooks"].__path__ = [str(FOLDER)]
+catalog.load_hook = lambda name: importlib.import_module(f"hooks.{name}")
+
+_run, _setattr = Sandbox.run, pytest.MonkeyPatch.setattr
+_COPIES = {str(hook.path): FOLDER / hook.path.name for hook in catalog.catalog().values()}
+
+
+def run_the_copy(self, *command, **options):
+    return _run(self, *(_COPIES.get(str(word), word) for word in command), **options)
+
+
+def patch_the_copies_too(self, target, *arguments, **options):
+    _setattr(self, target, *arguments, **options)
+    module, name = (
+        target.rsplit(".", 1) if isinstance(target, str) else (getattr(target, "__name__", ""), arguments[0])
+    )
+    if module.startswith("utils."):
+        for copy in [copy for key, copy in sys.modules.items() if key.startswith("hooks.")]:
+            _setattr(self, copy, name, arguments[-1], raising=False)
+
+
+Sandbox.run = run_the_copy
+pytest.MonkeyPatch.setattr = patch_the_copies_too
