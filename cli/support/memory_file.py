@@ -43,7 +43,7 @@ def parse_export(data: bytes, name: str, project: str) -> list[Memory]:
         document = json.loads(data)
     except (ValueError, RecursionError) as error:
         raise UserError(f"{name} is not valid JSON: {error}.") from None
-    if isinstance(document, dict) and document.get("version", EXPORT_VERSION) != EXPORT_VERSION:
+    if isinstance(document, dict) and str(document.get("version", EXPORT_VERSION)) != str(EXPORT_VERSION):
         raise UserError(f"{name} has version {document['version']!r}. This hookrack reads {EXPORT_VERSION}.")
     records = document.get("memories") if isinstance(document, dict) else document
     if not isinstance(records, list):

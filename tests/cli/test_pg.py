@@ -81,6 +81,7 @@ def reseal(dump, data):
 
 
 def test_backup_check_and_restore(box, db):
+    db.sql("INSERT INTO hookrack_vectors SELECT id, 'model', '[0.6,0.8]' FROM hookrack_memories")
     assert "missing" in pg(box, "check", status=1)
     dump = box.home / json.loads(pg(box, "backup", "--json"))["made"][0]
     assert dump.stat().st_mode & 0o077 == 0
@@ -93,6 +94,7 @@ def test_backup_check_and_restore(box, db):
     assert "--yes" in pg(box, "restore", "latest_daily", status=1, stdin="y\n")
     assert rows(db) == 10
     pg(box, "restore", "latest_daily", "--yes")
+    assert db.sql("SELECT count(*) FROM hookrack_vectors WHERE embedding = '[0.6,0.8]'") == [(300,)]
     assert rows(db) == 300 and MemoryStore().add("It still works.")[1]
     pg(box, "restore", open_shelf().dumps("before-restore")[0].path, "--yes")
     assert rows(db) == 10

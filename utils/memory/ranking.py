@@ -19,7 +19,7 @@ EVIDENCE_FLOOR = 7.0
 EVIDENCE_OVER_CHANCE = 3.0
 WHOLE_QUERY_BONUS = 4.0
 SHARE_OF_BEST = 0.6  # beside a strong match, a weak one is noise
-CLOSENESS_OVER_CHANCE = 0.02  # for each e-fold of memories
+CLOSENESS_OVER_CHANCE = 0.035  # for each e-fold of memories
 FUSION_CONSTANT = 60
 
 # For each term, the memories that hold it: their ids, and how many terms each has.
