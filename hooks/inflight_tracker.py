@@ -12,7 +12,7 @@
 #   { event = "Stop" },
 #   { event = "SubagentStop" },
 #   { event = "SessionStart" },
-#   { event = "SessionEnd" },
+#   { event = "SessionEnd", timeout = 5 },
 # ]
 # ///
 """Keep each session's live background work in a JSON file, so that other tools can tell idle from waiting."""

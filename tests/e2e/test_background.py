@@ -1,14 +1,17 @@
 """The background hooks in the real client."""
 
 import json
+import os
+import signal
 import time
 
 from tests.support.client import Terminal, run_client
 from tests.support.jobs import after, finish, finished_jobs, job_command, output_file, release
 from tests.support.model import bash, tool
 from tests.support.parts import wait_for
-from utils.inflight import live_work
+from utils.inflight import inflight_path, live_work
 from utils.journal import read_journal
+from utils.state import read_state
 
 
 def decisions():
@@ -166,3 +169,19 @@ def test_the_tracker_follows_every_kind_of_work_from_start_to_end(box):
     }
     assert left == set(started) - {"doomed", "cron"}
     assert read_journal("errors") == []
+
+
+def test_a_job_is_still_tracked_after_clear_and_not_after_its_client_is_killed(box):
+    box.install("inflight_tracker")
+    with Terminal(box, [bash(job_command(box, "build"), run_in_background=True), "Waiting."]) as terminal:
+        terminal.type("Build it.")
+        before = terminal.wait("Stop")["session_id"]
+        terminal.type("/clear")
+        current = terminal.wait("SessionStart", 2)["session_id"]
+        assert [item["owner"] for item in wait_for(lambda: live_work(current))] == ["main"]
+        assert live_work(before) == []
+        client_pid = read_state(inflight_path(current))["client_pid"]
+        assert client_pid == int(terminal.tmux("display-message", "-p", "#{pane_pid}"))
+        os.kill(client_pid, signal.SIGKILL)
+        wait_for(lambda: live_work(current) == [])
+    release(box, "build")

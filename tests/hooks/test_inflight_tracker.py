@@ -115,6 +115,14 @@ def test_work_dies_with_its_client(monkeypatch):
     assert owners() == {"y": "main"}
 
 
+def test_work_moves_to_the_session_that_clear_starts(monkeypatch):
+    monkeypatch.setenv("CLAUDE_PID", str(os.getpid()))
+    handle(launch("x", session_id="earlier"))
+    handle(event("SessionEnd", reason="clear", session_id="earlier"))
+    handle(event("SessionStart", source="clear"))
+    assert (owners(), live_work("earlier")) == ({"x": "main"}, [])
+
+
 def test_each_kind_expires_in_its_own_time(monkeypatch):
     now = time.time()
     handle(launch("shell"))

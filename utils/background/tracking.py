@@ -14,7 +14,7 @@ from utils.inflight import (
 )
 from utils.jsontypes import JsonObject
 from utils.protocol import Event
-from utils.state import StateEdit
+from utils.state import StateEdit, session_state_path
 from utils.transcript.entries import object_at, text_at
 from utils.transcript.notifications import task_notifications
 
@@ -72,6 +72,17 @@ def _same_client(event: Event, stored: JsonObject, client_pid: int | None) -> bo
     )
 
 
+def _hand_over(work: WorkById, event: Event, client_pid: int, now: float) -> None:
+    """Work outlives `/clear`, which ends one session and starts another in the same client."""
+    with StateEdit(session_state_path(f"client-{client_pid}", "cleared.json")) as parked:
+        if event.name == "SessionEnd":
+            parked["work"] = list(work.values())
+            work.clear()
+        else:
+            work.update((item["id"], item) for item in surviving_work(parked, now))
+            parked.clear()
+
+
 def track_event(event: Event) -> None:
     pid = os.environ.get("CLAUDE_PID", "")
     client_pid = int(pid) if pid.isdecimal() else None
@@ -87,6 +98,8 @@ def track_event(event: Event) -> None:
         elif event.name in ("Stop", "SubagentStop"):
             if isinstance(event.payload.get("background_tasks"), list):  # old clients send no list
                 _reconcile(work, event, now)
+        elif client_pid and "clear" in (event.text("reason"), event.text("source")):
+            _hand_over(work, event, client_pid, now)
         elif event.name == "SessionEnd" or not _same_client(event, stored, client_pid):
             work.clear()
         stored.update(session_id=event.session_id, client_pid=client_pid, work=list(work.values()))
