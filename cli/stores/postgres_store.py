@@ -115,7 +115,7 @@ class PostgresMemories(SearchableMemories):
             SELECT term, id, cardinality(terms) FROM hookrack_memories, unnest(terms) AS term
             WHERE terms && %(terms)s::text[] AND term = ANY(%(terms)s::text[]) AND project = ANY(%(projects)s)
             """,
-            {"terms": query.terms, "projects": query.projects},
+            {"terms": query.sought, "projects": query.projects},
         )
         found: Postings = {}
         for term, id, length in rows:

@@ -30,6 +30,7 @@ class MemoryIndex(SearchableMemories):
     def __init__(self, path: str, timeout: float) -> None:
         os.close(os.open(path, os.O_RDWR | os.O_CREAT, 0o600))
         self.db = sqlite3.connect(path, timeout=timeout, isolation_level=None)
+        self.db.execute("PRAGMA mmap_size = 268435456")  # a search hops all over the file
 
     def stamp(self) -> str:
         """Which state of the JSON file the index reflects."""
@@ -66,7 +67,7 @@ class MemoryIndex(SearchableMemories):
             "SELECT id, length FROM words CROSS JOIN memories ON row = words.rowid "
             f"WHERE words MATCH ? AND project IN ({_placeholders(query.projects)})"
         )
-        return {term: dict(self.db.execute(sql, [f'"{term}"', *query.projects])) for term in query.terms}
+        return {term: dict(self.db.execute(sql, [f'"{term}"', *query.projects])) for term in query.sought}
 
     def nearest(self, query: MemoryQuery) -> list[tuple[str, float]]:
         from operator import mul

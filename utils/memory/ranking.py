@@ -14,6 +14,7 @@ from utils.memory.terms import word_class
 WORD_PRIORS = {"workaday": 0.4, "ordinary": 0.08, "name": 0.002}
 PRIOR_STRENGTH = 200  # memories
 SHORT_TEXT_TERMS = 5
+LONG_QUERY_TERMS = 20
 # Evidence is in natural logarithms of odds.
 EVIDENCE_FLOOR = 7.0
 EVIDENCE_OVER_CHANCE = 3.0
@@ -52,6 +53,12 @@ class MemoryQuery:
     @property
     def terms(self) -> list[str]:
         return list(dict.fromkeys(term for passage in self.passages for term in passage))
+
+    @property
+    def sought(self) -> list[str]:
+        """The terms to look up. In a long query the commonest words cost the most, and decide nothing."""
+        terms = self.terms
+        return terms if len(terms) <= LONG_QUERY_TERMS else [t for t in terms if word_class(t) != "workaday"]
 
 
 def _term_rarity(term: str, holders: int, total: int) -> float:
