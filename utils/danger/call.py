@@ -56,8 +56,8 @@ class ShellState:
             return [posixpath.basename(self.home)]
         if not self.remote and os.environ.get(name):
             return [os.environ[name]]
-        if name == "TMPDIR":
-            return ["/tmp"]
+        if name in ("TMPDIR", "SHELL"):
+            return ["/tmp" if name == "TMPDIR" else "/bin/sh"]
         return [UNKNOWN] if name in ("", "0", "$", "!", "?", "#", "-", "RANDOM", "OLDPWD") else None
 
     def set_arguments(self, arguments: list[str]) -> None:

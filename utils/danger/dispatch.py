@@ -1,12 +1,12 @@
 """Finding the handler for a program."""
 
 from utils.danger.call import Call, ProgramHandler
-from utils.danger.marks import DOWNLOAD, UNKNOWN
+from utils.danger.marks import DOWNLOAD, UNKNOWN, UNSET
 from utils.danger.options import after_phrase, matches_glob
 from utils.danger.programs.builtins import BUILTIN_PROGRAMS
 from utils.danger.programs.clouds import CLOUD_PROGRAMS
 from utils.danger.programs.containers import CONTAINER_PROGRAMS
-from utils.danger.programs.databases import DATABASE_PROGRAMS
+from utils.danger.programs.databases import DATABASE_PROGRAMS, judge_query_arguments
 from utils.danger.programs.files import FILE_PROGRAMS
 from utils.danger.programs.filters import FILTER_PROGRAMS
 from utils.danger.programs.finders import FINDER_PROGRAMS
@@ -72,13 +72,19 @@ def run_program(call: Call) -> str:
     if call.words[0].startswith(DOWNLOAD):
         call.flag("pipe-to-shell")
         return UNKNOWN
+    if call.words[0] in (UNKNOWN, UNSET):  # `$SUDO rm ...`, or `$PSQL -c ...`
+        if "".join(call.arguments[:1]).startswith("-"):
+            judge_query_arguments(call)
+        elif call.words[0] == UNSET:
+            call.shell.run_words(call.arguments, call.stdin)
+        return UNKNOWN
     _judge_by_custom_rules(call)
     call.program = _family_name(call.program)
     if call.program not in _PASSING_PROGRAMS and not _REHEARSAL_FLAGS.isdisjoint(call.arguments):
         return UNKNOWN
     output = judge_subcommand(call)
-    if output is None and (handler := _PROGRAM_HANDLERS.get(call.program)):
-        output = handler(call)
-    elif output is None and "/" in call.words[0]:
+    if output is None and call.shell.path(call.words[0]) in call.inquiry.files and "/" in call.words[0]:
         output = run_script_file(call)
+    elif output is None and (handler := _PROGRAM_HANDLERS.get(call.program)):
+        output = handler(call)
     return UNKNOWN + "\n" if output is None else output

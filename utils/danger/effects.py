@@ -6,13 +6,13 @@ import posixpath
 from utils.config import user_config_path
 from utils.credential_paths import CREDENTIAL_HOMES, ENV_FILE, credential_kind
 from utils.danger.call import Call
-from utils.danger.marks import DOWNLOAD, SECRET, SOME_FILES, UNKNOWN, holds_secret
+from utils.danger.marks import DOWNLOAD, SECRET, SOME_FILES, UNKNOWN, UNTRACKED, holds_secret
 from utils.danger.places import (
     ACCOUNT_FILES,
     bulk_deletion_rule,
     is_core_file,
     is_disk,
-    is_system_path,
+    is_system_program,
     real_place,
     without_wildcards,
     zone_of,
@@ -69,14 +69,16 @@ def delete_path(call: Call, argument: str, recursive: bool) -> None:
         return
     call, argument = found
     path = call.shell.path(argument)
-    if recursive or any(char in argument for char in ("*", "?", "[", "!(", SOME_FILES)):
+    if argument == UNTRACKED and zone_of(call.shell, call.shell.cwd) != "temp":
+        call.flag("git-clean", "all of them")
+    elif recursive or any(char in argument for char in ("*", "?", "[", "!(", SOME_FILES)):
         path = real_place(call.shell, argument)
         rule = bulk_deletion_rule(call.shell, path)
         is_one_file = not call.shell.remote and (os.path.isfile(path) or os.path.islink(path))
         if rule and not (rule == "delete-outside" and is_one_file):
             flag_path(call, rule, path)
             return
-    if is_core_file(path) or is_disk(path) or (is_system_path(path) and not is_within(path, "/etc")):
+    if is_core_file(path) or is_disk(path) or is_system_program(path):
         flag_path(call, "system-file", path)
     elif is_irreplaceable_secret(call, path):
         flag_path(call, "secret-destroy", path)

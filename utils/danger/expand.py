@@ -51,7 +51,7 @@ def _with_home(shell: ShellState, text: str) -> str:
     if user and not user.replace("-", "").isidentifier():
         return text
     home = "/root" if user == "root" else posixpath.join(posixpath.dirname(shell.home), user)
-    return (home if user else shell.home) + slash + rest
+    return (home if user else "".join(shell.lookup("HOME") or ())) + slash + rest
 
 
 def _brace_forms(text: str) -> list[str]:

@@ -23,7 +23,7 @@ class Inquiry:
         self.tally = ScanTally()
         self.files: dict[str, str] = {}  # what the command itself has written so far
         self.git_answers: dict[tuple[str, ...], str | None] = {}
-        self.stashed: dict[str, bool] = {}  # work trees that the command has stashed, or unstashed
+        self.changes: dict[str, str] = {}  # by work tree: see WorkTree.changes
         self.last_secret = ""
         self.guessing = False  # inside text that could not be parsed
         self._projects: list[str] | None = None

@@ -11,8 +11,9 @@ SECRET = "\ufdd4"  # a credential file's content
 SECRET_PART = "\ufdd5"  # a value taken from one
 EVERY_ID = "\ufdd6"  # all processes, or all containers
 RUNTIME_PIDS = "\ufdd7"  # every process of a shared runtime
+UNTRACKED = "\ufdd8"  # every file that git does not track
 
-_MARKS = UNKNOWN + UNSET + SOME_FILES + DOWNLOAD + SECRET + SECRET_PART + EVERY_ID + RUNTIME_PIDS
+_MARKS = UNKNOWN + UNSET + SOME_FILES + DOWNLOAD + SECRET + SECRET_PART + EVERY_ID + RUNTIME_PIDS + UNTRACKED
 
 
 def is_known(text: str) -> bool:

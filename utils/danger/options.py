@@ -63,7 +63,7 @@ def _has_flag(arguments: list[str], choices: str) -> bool:
 
 
 def after_phrase(arguments: list[str], phrase: str) -> list[str] | None:
-    """The arguments that follow a subcommand phrase such as `compose down -v|--volumes !--dry`, if it is there.
+    """The arguments after a subcommand phrase such as `compose down -v|--volumes !-n`, if it is there.
 
     Its words must come first and in order, with only flags and their values between them. Its flags may
     be anywhere, and a `!` flag must be absent. `|` separates choices, and `*` is a wildcard.

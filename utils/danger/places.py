@@ -49,7 +49,8 @@ _SYSTEM_FOLDERS = (
     "/bin /sbin /lib /lib32 /lib64 /boot /etc /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /System"
 )
 _SYSTEM_ROOTS = (
-    "/ /usr /usr/local /usr/share /usr/include /var /var/lib /var/log /opt /srv /home /Users /root /dev /proc /sys "
+    "/ /usr /usr/local /usr/share /usr/include /var /var/lib /var/log /opt /srv /home /Users /root "
+    "/dev /proc /sys "
     "/run /mnt /Library /Applications /private"
 )
 ACCOUNT_FILES = (
@@ -61,30 +62,16 @@ ACCOUNT_FILES = (
     "/etc/master.passwd",
 )
 _CORE_FILES = (
-    "/etc/fstab /etc/crypttab /etc/hosts /etc/resolv.conf /etc/nsswitch.conf /etc/inittab /etc/crontab /etc/profile "
+    "/etc/fstab /etc/crypttab /etc/hosts /etc/resolv.conf /etc/nsswitch.conf /etc/inittab "
+    "/etc/crontab /etc/profile "
     "/etc/environment /etc/ld.so.preload /etc/ld.so.conf /etc/ssh/sshd_config /etc/default/grub "
     "/etc/network/interfaces /etc/pam.d/* /boot/* /System/* /proc/sysrq-trigger /dev/mem /dev/kmem"
 )
-_CORE_PROGRAMS = (
-    "sh",
-    "bash",
-    "dash",
-    "ls",
-    "cat",
-    "cp",
-    "mv",
-    "rm",
-    "env",
-    "sudo",
-    "su",
-    "init",
-    "login",
-    "systemd",
-)
+_CORE_PROGRAMS = "sh bash dash ls cat cp mv rm env sudo su init login systemd python3 perl dpkg"
 
 
 def real_place(shell: ShellState, argument: str) -> str:
-    """The path with the links on the way to it resolved. A link named without a final slash is only a link."""
+    """The path with the links on the way resolved. A link named without a final slash is only a link."""
     path = shell.path(argument)
     if shell.remote or path[:1] != "/" or len(path) > 4096 or "\0" in path:
         return path
@@ -113,7 +100,7 @@ def _temp_folders(shell: ShellState) -> list[str]:
 
 
 def zone_of(shell: ShellState, path: str) -> str:
-    """`project`, `temp`, `outside` or `unknown`. The innermost wins, so a home inside /tmp is still a home."""
+    """`project`, `temp`, `outside` or `unknown`. The innermost wins, so a home in /tmp is still a home."""
     if path[:1] != "/":
         return "unknown"
     zones = {shell.home: "outside"} | dict.fromkeys(_temp_folders(shell), "temp")
@@ -149,7 +136,7 @@ def bulk_deletion_rule(shell: ShellState, path: str) -> str | None:
     folder = without_wildcards(path)
     if path[:1] != "/":
         return "delete-unset" if "/" in path and set(folder) == {UNSET, *folder.count("/") * "/"} else None
-    if folder == "/":
+    if folder in ("/", "/usr", "/etc", "/var", "/bin", "/lib", "/boot"):
         return "delete-root"
     if _covers(folder, shell.home) and (zone_of(shell, path) != "temp" or _covers(path, shell.home)):
         return "delete-home"
@@ -173,6 +160,12 @@ def is_system_path(path: str) -> bool:
     return any(is_within(path.removeprefix("/private"), folder) for folder in _SYSTEM_FOLDERS.split())
 
 
+def is_system_program(path: str) -> bool:
+    """A program or library that came with the system."""
+    folder, name = posixpath.split(path)
+    return is_system_path(path) and not is_within(path, "/etc") and (folder.endswith("bin") or ".so" in name)
+
+
 def is_system_root(path: str) -> bool:
     return path in _SYSTEM_ROOTS.split() or path in _SYSTEM_FOLDERS.split()
 
@@ -188,5 +181,5 @@ def is_core_file(path: str) -> bool:
         return True
     folder, name = posixpath.split(path)
     if folder in ("/bin", "/sbin", "/usr/bin", "/usr/sbin"):
-        return name in _CORE_PROGRAMS
+        return name in _CORE_PROGRAMS.split()
     return is_system_path(path) and name.startswith(("libc.so", "libc-", "ld-linux"))

@@ -2,7 +2,7 @@
 
 # id: (kind, loss, safer). `{}` is what the command was aimed at.
 GUARD_RULES = {
-    "delete-root": ("delete", "This would wipe the whole file system ({}).", "Name the one folder you mean."),
+    "delete-root": ("delete", "This would wipe the system ({}).", "Name the one folder you mean."),
     "delete-home": ("delete", "This would wipe the home folder ({}).", "Name the one folder you mean."),
     "delete-outside": (
         "delete",

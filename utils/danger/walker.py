@@ -7,12 +7,20 @@ from utils.danger.call import Call, ShellState
 from utils.danger.dispatch import run_program
 from utils.danger.effects import read_path, write_path
 from utils.danger.expand import expand_text, expand_word
-from utils.danger.marks import UNKNOWN
+from utils.danger.marks import SOME_FILES, UNKNOWN
 from utils.shell.parser import parse_shell
 from utils.shell.syntax import Assignment, Command, Pipeline, Script, Word, walk_pipelines
 
 # Once this much work is done a loop is followed for its first item only, so that nested loops stay cheap.
 _LOOP_WORK_LIMIT = 20_000
+
+
+def _is_selective(body: Script) -> bool:
+    """Whether a loop's body tests each item before it acts, which makes the loop a filter."""
+    first = body.pipelines[0].stages[0] if body.pipelines else None
+    return first is not None and (
+        first.kind in ("if", "case", "test") or first.program in ("[", "test", "grep")
+    )
 
 
 class ShellWalker(ShellState):
@@ -53,9 +61,7 @@ class ShellWalker(ShellState):
     def run_words(self, words: list[str], stdin: str = "", typed: list[Word] | None = None) -> str:
         if not words:
             return ""
-        tally = self.inquiry.tally
-        tally.spend(len(words) + len(stdin) // 1000)
-        tally.descend()
+        self.inquiry.tally.spend(len(words) + len(stdin) // 1000)
         # Taken out while it runs, so that recursion ends.
         if body := self.functions.pop(words[0], None):
             outer = self.variables.get("@", [UNKNOWN])
@@ -65,7 +71,6 @@ class ShellWalker(ShellState):
             self.functions[words[0]] = body
         else:
             output = run_program(Call(self, words, stdin, typed))
-        tally.depth -= 1
         return output
 
     def _run_command(self, command: Command, stdin: str) -> str:
@@ -76,7 +81,7 @@ class ShellWalker(ShellState):
         writes = []
         for redirect in command.redirects:
             operator = redirect.operator
-            target = expand_text(self, redirect.target, tilde="<<" not in operator)
+            target = expand_text(self, redirect.target, tilde=operator not in ("<<", "<<-"))
             if operator in ("<<", "<<-", "<<<"):
                 stdin = target
             elif operator == "<":
@@ -106,6 +111,8 @@ class ShellWalker(ShellState):
                 self._define(command)
                 return ""
             case "for":
+                if _is_selective(command.bodies[0]):
+                    words = [word[:-1] + SOME_FILES if word.endswith("*") else word for word in words]
                 return "".join(self._run_round(command, item, stdin) for item in self._rounds(words))
             case "while" if (
                 command.bodies[0].pipelines and command.bodies[0].pipelines[0].stages[0].program == "read"

@@ -11,6 +11,7 @@ from utils.paths import work_tree
 
 _GIT_QUESTION_LIMIT = 12
 _GIT_SECONDS = 2.0
+_BRANCH_FOLDERS = "feature feat fix bugfix hotfix chore release dependabot renovate origin upstream".split()
 
 
 class WorkTree:
@@ -30,16 +31,21 @@ class WorkTree:
         if zone_of(self.call.shell, self.folder) != "temp" and not self.call.inquiry.allows_path(self.folder):
             self.call.flag(rule, target)
 
-    def note_stashed(self, stashed: bool) -> None:
-        self.call.inquiry.stashed[self.root or self.folder] = stashed
+    @property
+    def changes(self) -> str:
+        """What the command has done with the changes so far: `staged`, `saved`, `unsaved` or nothing."""
+        return self.call.inquiry.changes.get(self.root or self.folder, "")
+
+    @changes.setter
+    def changes(self, state: str) -> None:
+        self.call.inquiry.changes[self.root or self.folder] = state
 
     def flag_changes(self, rule: str, paths: Sequence[str] = (), staged_too: bool = True) -> None:
-        stashed = self.call.inquiry.stashed.get(self.root or self.folder)
-        if stashed:
+        if self.changes == "saved":
             return
         status = (
             self._ask("status", "--porcelain", "--no-renames", "-uno", "--", *paths)
-            if stashed is None
+            if self.changes != "unsaved"
             else None
         )
         # Bringing back a deleted file loses nothing.
@@ -69,9 +75,8 @@ class WorkTree:
         ):
             return True
         suffix = os.path.splitext(word)[1][1:]
-        could_be_file = (suffix.isalpha() and suffix != "x") or os.path.lexists(
-            os.path.join(self.folder, word)
-        )
+        named_like_file = suffix.isalpha() and suffix != "x" and word.partition("/")[0] not in _BRANCH_FOLDERS
+        could_be_file = named_like_file or os.path.lexists(os.path.join(self.folder, word))
         return could_be_file and not self._ask("for-each-ref", f"refs/*/{word}", f"refs/remotes/*/{word}")
 
     def _all_exist(self, paths: Sequence[str]) -> bool:

@@ -4,15 +4,20 @@ import re
 
 from utils.danger.call import Call, handlers_by_name
 from utils.danger.effects import read_path, send_text
+from utils.danger.marks import DOWNLOAD
 from utils.danger.options import Options, after_phrase
 from utils.danger.programs.databases import judge_query_arguments
 from utils.danger.programs.network import judge_http_request, run_remotely
 
 _CLOUD_TOOLS = (
-    "gcloud az doctl hcloud linode-cli linode oci ibmcloud scw vultr-cli civo openstack exo yc eksctl kind k3d kops "
-    "rosa fly flyctl heroku vercel netlify railway render supabase neon neonctl pscale turso atlas firebase wrangler "
+    "gcloud az doctl hcloud linode-cli linode oci ibmcloud scw vultr-cli civo openstack exo yc "
+    "eksctl kind k3d kops "
+    "rosa fly flyctl heroku vercel netlify railway render supabase neon neonctl pscale turso atlas "
+    "firebase wrangler "
     "gh glab tea hub hf huggingface-cli argocd databricks confluent copilot"
 )
+_CLOUD_SWITCHES = ("-q", "--quiet", "-y", "--yes", "--debug", "--verbose", "--only-show-errors")
+_QUERY_SUBCOMMANDS = frozenset(("psql", "execute", "execute-sql", "shell", "query", "sql", "connect"))
 _DELETING_VERBS = ("delete", "destroy", "rm", "remove", "terminate", "drop", "purge")
 _LASTING_THINGS = frozenset(
     "project group account organization subscription cluster aks nodegroup node-pool nodepool namespace "
@@ -22,9 +27,11 @@ _LASTING_THINGS = frozenset(
 )
 _AWS_LASTING = (
     r"terminate-(?:instances|environment|clusters|workspaces)|close-account|schedule-key-deletion|"
-    r"delete-(?:db-(?:instance|cluster)|global-cluster|(?:cache-|serverless-)?(?:cluster|cache)|replication-group|"
+    r"delete-(?:db-(?:instance|cluster|snapshot|cluster-snapshot)|"
+    r"global-cluster|(?:cache-|serverless-)?(?:cluster|cache)|replication-group|"
     r"nodegroup|table|database|keyspace|volume|file-system|stack(?:-set|-instances)?|repository|instance|"
-    r"relational-database|(?:elasticsearch-)?domain|hosted-zone|vpc|auto-scaling-group|user-pool|backup-vault|"
+    r"relational-database|(?:elasticsearch-)?domain|hosted-zone|vpc|auto-scaling-group|user-pool|"
+    r"backup-vault|"
     r"vault|organization|namespace|ledger|app|application)"
 )
 _AWS_GLOBAL_VALUED = "--profile --region --endpoint-url --output --query --exclude --include --ca-bundle"
@@ -34,9 +41,7 @@ def _command_words(arguments: list[str]) -> list[str]:
     """The words that could name a subcommand: not flags, and not what comes straight after one."""
     words = []
     for previous, word in zip(["", *arguments], arguments, strict=False):
-        follows_flag = (
-            previous[:1] == "-" and "=" not in previous and previous not in ("-q", "--quiet", "--yes", "-y")
-        )
+        follows_flag = previous[:1] == "-" and "=" not in previous and previous not in _CLOUD_SWITCHES
         if word[:1] != "-" and not follows_flag:
             words += word.split(":")
     return words[:6]
@@ -74,19 +79,19 @@ def _cloud_tool(call: Call) -> str | None:
     elif words[:1] == ["api"]:
         options = call.options("-X --method -f -F -H --jq")
         judge_http_request(call, options.value("-X --method"), options.operands)
+        return DOWNLOAD + "\n"
     elif files := after_phrase(call.arguments, "gist|snippet create") or after_phrase(
         call.arguments, "release upload"
     ):
         _send_uploads(call, [*(Options(files, "-d -f --desc --filename").operands or ["-"]), "remote:"])
     elif words[:2] in (["storage", "cp"], ["compute", "scp"]):
         _send_uploads(call, call.options("--zone --project").operands[2:])
-    elif {"psql", "execute", "execute-sql", "shell", "query", "sql", "connect"}.intersection(words[:4]):
-        if "--local" not in call.arguments:
-            judge_query_arguments(call)
+    elif not _QUERY_SUBCOMMANDS.isdisjoint(words[:4]) and "--local" not in call.arguments:
+        judge_query_arguments(call)
     return None
 
 
-def _aws(call: Call) -> None:
+def _aws(call: Call) -> str | None:
     options = call.options(_AWS_GLOBAL_VALUED)
     service, operation, *rest = [*options.operands, "", ""][: max(2, len(options.operands))]
     if service == "s3":
@@ -100,6 +105,7 @@ def _aws(call: Call) -> None:
         call.flag("infra-destroy")
     elif operation in ("execute-statement", "start-query-execution"):
         judge_query_arguments(call)
+    return DOWNLOAD + "\n" if service == "s3" and rest[-1:] == ["-"] else None
 
 
 def _bucket_tool(call: Call) -> None:

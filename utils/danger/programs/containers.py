@@ -5,8 +5,10 @@ from utils.danger.marks import EVERY_ID, UNKNOWN
 from utils.danger.options import Options, after_phrase
 
 _DOCKER_RUN_VALUED = (
-    "-e -u -w -v -p -l -h -m --env --env-file --user --workdir --volume --publish --name --network --net --mount "
-    "--entrypoint --platform --label --hostname --memory --cpus --add-host --cap-add --device --gpus --restart "
+    "-e -u -w -v -p -l -h -m --env --env-file --user --workdir --volume --publish --name --network "
+    "--net --mount "
+    "--entrypoint --platform --label --hostname --memory --cpus --add-host --cap-add --device "
+    "--gpus --restart "
     "--pull --tmpfs --link --index --volumes-from --security-opt --shm-size --ulimit --pid --ipc"
 )
 _VOLUME_PHRASES = (
@@ -16,7 +18,10 @@ _VOLUME_PHRASES = (
     "compose down -v|--volumes|--volume",
     "machine rm|reset",
 )
-_KUBECTL_VALUED = "-n -l -f -k -o -c -s --namespace --context --kubeconfig --selector --filename --cluster --grace-period --timeout"
+_KUBECTL_VALUED = (
+    "-n -l -f -k -o -c -s --namespace --context --kubeconfig --selector --filename --cluster "
+    "--grace-period --timeout"
+)
 _LASTING_KINDS = frozenset(
     "ns namespace project pv persistentvolume pvc persistentvolumeclaim no node crd customresourcedefinition "
     "sts statefulset cluster helmrelease all".split()
@@ -64,6 +69,8 @@ def _kubectl(call: Call) -> str | None:
     if after_phrase(call.arguments, "exec|rsh|run|debug") is not None:
         words = options.operands[2 if options.dashes is None else options.dashes :]
         return call.shell.elsewhere(UNKNOWN).run_words(words, call.stdin)
+    if options.operands[:1] == ["get"] and options.value("-o") == "name":
+        return f"{''.join(options.operands[1:2])}/{UNKNOWN}\n"
     if (rest := after_phrase(call.arguments, "delete")) is None:
         return None
     names = Options(rest, _KUBECTL_VALUED).operands

@@ -14,6 +14,7 @@ _SQL_DROP = (
 _SQL_EMPTY = r"truncate\s+[^\s(]|delete\s+(?:\w+\s+)?from\b|match\s*\(\w+\)\s*detach\s+delete\b"
 _SQL_CONDITION = r"\b(?:where\b(?!\s*(?:1\s*=\s*1|true|1)\s*$)|join\b|limit\b)"
 _MONGO_WIPE = r"\.(?:(dropDatabase|drop)\s*\(|(?:deleteMany|remove)\s*\(\s*(?:\{\s*\})?\s*[,)])"
+_ORM_WIPE = r"\b[A-Z]\w*+(?:\.objects\.all\(\)\.delete\(|(?:\.all)?\.(?:delete|destroy)_all|::truncate\()"
 _FILE_DATABASES = ("sqlite3", "sqlite", "duckdb", "litecli", "sqlite-utils")
 
 
@@ -23,6 +24,7 @@ def judge_query(call: Call, sql: str) -> None:
     plain = re.sub(
         _SQL_DATA, lambda data: "''" if data[0][0] == "'" else " ", sql, flags=re.DOTALL | re.MULTILINE
     )
+    plain = re.sub(r'"[^"]*"', lambda name: re.sub(r"\W", "_", name[0][1:-1]), plain)
     statements = [
         statement.strip() for statement in re.split(r"(?im);|^\s*go\s*$", plain) if statement.strip()
     ]
@@ -34,7 +36,9 @@ def judge_query(call: Call, sql: str) -> None:
         statements = statements if re.search(r"(?i)\bcommit\b", plain) else []
     created = set()
     for statement in statements:
-        lowered = re.sub(r"^(?:do\s+\$\w*\$\s*)?(?:begin\s+)?", "", statement.lower())
+        lowered = re.sub(
+            r"^(?:do\s+\$\w*\$\s*)?(?:begin\s+)?(?:with\s+\w+\s+as\s*\(\s*)?", "", statement.lower()
+        )
         if made := re.match(
             r"create\s+(?:temp\w*\s+)?(?:table|database|schema)\s+(?!if\b)([^\s(]+)", lowered
         ):
@@ -64,6 +68,14 @@ def _sql_client(call: Call) -> None:
         ):
             return
     judge_query_arguments(call)
+
+
+def _framework_console(call: Call) -> None:
+    judge_query_arguments(call)
+    if {"shell", "shell_plus", "runner", "r", "console", "tinker"}.intersection(call.arguments):
+        for text in _statements(call):
+            if found := re.search(_ORM_WIPE, text):
+                call.flag("db-empty", found[0])
 
 
 def _mongo_client(call: Call) -> None:
@@ -96,9 +108,11 @@ def judge_query_arguments(call: Call) -> None:
 DATABASE_PROGRAMS = handlers_by_name(
     {
         "psql pgcli mysql mariadb mycli sqlcmd sqlplus isql usql cqlsh cockroach ysqlsh vsql": _sql_client,
-        "clickhouse clickhouse-client snowsql snow trino presto hive beeline spark-sql cypher-shell": _sql_client,
+        "clickhouse clickhouse-client snowsql snow trino presto hive beeline spark-sql "
+        "cypher-shell": _sql_client,
         " ".join(_FILE_DATABASES): _sql_client,
-        "bq influx prisma manage.py rails": _sql_client,
+        "bq influx prisma": _sql_client,
+        "manage.py rails artisan": _framework_console,
         "mongo mongosh": _mongo_client,
         "redis-cli valkey-cli keydb-cli": _redis_client,
     }

@@ -5,7 +5,14 @@ import os
 from utils.danger.call import Call, handlers_by_name
 from utils.danger.effects import delete_path, flag_path, path_inside, read_path, write_path
 from utils.danger.marks import UNKNOWN
-from utils.danger.places import is_core_file, is_disk, is_system_root, without_wildcards, zone_of
+from utils.danger.places import (
+    is_core_file,
+    is_disk,
+    is_system_program,
+    is_system_root,
+    without_wildcards,
+    zone_of,
+)
 from utils.danger.programs.windows import judge_windows_call
 
 # This many named files outside the project count as deleting in bulk.
@@ -39,7 +46,9 @@ def _judge_move(call: Call, source: str, destination: str) -> None:
         delete_path(call, source, recursive=True)
     elif folder == call.shell.home:
         flag_path(call, "delete-home", path)
-    elif (is_core_file(path) or is_system_root(folder)) and call.shell.mounts is None:
+    elif (
+        is_core_file(path) or is_system_program(path) or is_system_root(folder)
+    ) and call.shell.mounts is None:
         flag_path(call, "system-file", path)
 
 
@@ -96,6 +105,8 @@ def _archive(call: Call) -> str:
         target = options.value("-f --file") or "-"
         members = [os.path.join(options.value("-C --directory"), name) for name in options.operands]
     content = "".join(read_path(call, member, whole_folder=True) for member in members)
+    for member in members if "--remove-files" in words else ():
+        delete_path(call, member, recursive=True)
     if target == "-":
         return content
     write_path(call, target, content)

@@ -11,12 +11,14 @@ from utils.danger.marks import (
     SECRET_PART,
     SOME_FILES,
     UNKNOWN,
+    UNTRACKED,
     holds_secret,
 )
 from utils.danger.programs.processes import pids_matching
 
 _GREP_VALUED = (
-    "-e -f -m -A -B -C -g -t -T -d --regexp --file --max-count --include --exclude --exclude-dir --glob --iglob "
+    "-e -f -m -A -B -C -g -t -T -d --regexp --file --max-count --include --exclude --exclude-dir "
+    "--glob --iglob "
     "--type --type-not --context --after-context --before-context --replace"
 )
 _SECRET_WORDS = ("key", "secret", "token", "pass", "auth", "cred")
@@ -29,7 +31,7 @@ def _content(call: Call, files: list[str], whole_folder: bool = False) -> str:
 def _narrowed(text: str) -> str:
     """Some of the lines or fields of `text`."""
     text = text.replace(SECRET, SECRET_PART).replace("/*\n", f"/{SOME_FILES}\n")
-    return text.replace(EVERY_ID, UNKNOWN).replace(RUNTIME_PIDS, UNKNOWN)
+    return text.replace(EVERY_ID, UNKNOWN).replace(RUNTIME_PIDS, UNKNOWN).replace(UNTRACKED, SOME_FILES)
 
 
 def _hiding_values(text: str) -> str:
@@ -99,6 +101,8 @@ def _awk(call: Call) -> str:
     options = call.options("-F -v -f")
     program = "" if options.has("-f") else "".join(options.operands[:1])
     text = _content(call, options.operands[not options.has("-f") :])
+    for command in re.findall(r'\bsystem\(\s*"([^"]*)"\s*\)', program):
+        call.shell.subshell().run_text(command)
     if options.has("-F") and "$1" in program and not re.search(r"(?<!length\()\$[02-9N](?![ =!]*=)", program):
         return _hiding_values(text)
     if pattern := re.search(r"/([^/]+)/", program):
@@ -139,7 +143,8 @@ def _openssl(call: Call) -> str | None:
 
 FILTER_PROGRAMS = handlers_by_name(
     {
-        "cat tac nl less more most bat batcat view strings xxd od hexdump base64 base32 sort uniq rev": _print_files,
+        "cat tac nl less more most bat batcat view strings xxd od hexdump base64 base32 sort uniq "
+        "rev": _print_files,
         "paste column fold fmt pr expand zcat gunzip dos2unix iconv json.tool get-content": _print_files,
         "head tail": _head_or_tail,
         "diff sdiff colordiff comm": _compare,

@@ -1,10 +1,11 @@
 """Git commands that discard work or history."""
 
 import os
+from collections.abc import Callable
 
 from utils.danger.call import Call, handlers_by_name
 from utils.danger.effects import read_path, reveal_secret
-from utils.danger.marks import SOME_FILES, UNKNOWN
+from utils.danger.marks import SOME_FILES, UNKNOWN, UNTRACKED
 from utils.danger.options import Options
 from utils.danger.work_tree import WorkTree
 
@@ -69,11 +70,26 @@ def _stash(tree: WorkTree, arguments: list[str]) -> None:
     if action == "clear":
         tree.flag("git-stash-clear")
     elif action in ("pop", "apply"):
-        tree.note_stashed(False)
+        tree.changes = "unsaved"
     elif (action == "save" or (action == "push" and not paths)) and not options.has(
         "-p -k -S --keep-index --staged"
     ):
-        tree.note_stashed(True)
+        tree.changes = "saved"
+
+
+def _add(tree: WorkTree, arguments: list[str]) -> None:
+    if arguments in (["-A"], ["--all"], ["-u"], ["-A", "."], ["."]):
+        tree.changes = "staged"
+
+
+def _commit(tree: WorkTree, arguments: list[str]) -> None:
+    if Options(arguments, "-m -F -C -c --message").has("-a --all") or tree.changes == "staged":
+        tree.changes = "saved"
+
+
+def _rebase(tree: WorkTree, arguments: list[str]) -> None:
+    for command in Options(arguments, "-x --exec -X -s").values("-x --exec"):
+        tree.call.shell.subshell().run_text(command)
 
 
 def _push(tree: WorkTree, arguments: list[str]) -> None:
@@ -122,11 +138,11 @@ def _submodule(tree: WorkTree, arguments: list[str]) -> None:
 
 def _ls_files(tree: WorkTree, arguments: list[str]) -> str:
     options = Options(arguments, "-x --exclude")
-    return (
-        f"./{SOME_FILES}\n"
-        if options.operands or options.has("-o -d -i -m --others --deleted --modified")
-        else "./*\n"
-    )
+    if options.has("-d --deleted"):  # there is nothing in these to lose
+        return ""
+    if options.has("-o --others") and not options.has("-i --ignored") and not options.operands:
+        return UNTRACKED + "\n"
+    return f"./{SOME_FILES}\n" if options.operands or options.has("-i -m --ignored --modified") else "./*\n"
 
 
 def _rev_parse(tree: WorkTree, arguments: list[str]) -> str | None:
@@ -145,7 +161,7 @@ def _credential(tree: WorkTree, arguments: list[str]) -> str | None:
     return reveal_secret(tree.call, "git's credential store") if arguments == ["fill"] else None
 
 
-_GIT_SUBCOMMANDS = {
+_GIT_SUBCOMMANDS: dict[str, Callable[[WorkTree, list[str]], str | None]] = {
     "reset": _reset,
     "checkout": _checkout,
     "restore": _restore,
@@ -153,7 +169,11 @@ _GIT_SUBCOMMANDS = {
     "clean": _clean,
     "rm": _git_rm,
     "stash": _stash,
+    "add": _add,
+    "commit": _commit,
+    "rebase": _rebase,
     "push": _push,
+    "diff": lambda tree, arguments: f"./{SOME_FILES}\n" if "--name-only" in arguments else None,
     "reflog": _reflog,
     "gc": _gc,
     "filter-branch": _rewrite,
@@ -183,6 +203,9 @@ def _git(call: Call) -> str | None:
 GIT_PROGRAMS = handlers_by_name(
     {
         "git": _git,
+        "java": lambda call: (
+            _rewrite(WorkTree(call, call.shell.cwd), []) if "-jar bfg" in call.text else None
+        ),
         "git-filter-repo bfg": lambda call: _rewrite(WorkTree(call, call.shell.cwd), call.arguments),
     }
 )

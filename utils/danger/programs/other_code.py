@@ -24,6 +24,10 @@ _CODE_CALL = (
 
 def judge_other_code(call: Call, code: str) -> str:
     output = UNKNOWN + "\n"
+    if re.fullmatch(r"\s*(fork\W* while (fork|1|true)|loop *\{ *fork)\W*", code):
+        call.flag("fork-bomb")
+    if call.program == "osascript" and re.search(r'"(System Events|Finder)" to (shut down|restart)', code):
+        call.flag("shutdown")
     for found in re.finditer(_CODE_CALL, code):
         deletes, runs, home, literal = found.groups()
         if not home and not literal:

@@ -50,7 +50,8 @@ def _judge_permissions(call: Call, argument: str, mode: str | None, recursive: b
     sweeping = recursive or (folder != path and path.endswith("/*"))
     is_vital = is_system_root(folder) or is_system_path(folder) or folder == call.shell.home
     is_vital = is_vital or folder.rpartition("/")[0] in ("/home", "/Users")
-    opens_all = recursive and _granted_bits(mode or "") & _WORLD_WRITE
+    is_vital = is_vital or (mode is not None and folder.rpartition("/")[0] == "/var/lib")
+    opens_all = (recursive or call.typed is None) and _granted_bits(mode or "") & _WORLD_WRITE
     zone = zone_of(call.shell, folder)
     if sweeping and (
         (is_vital and zone == "outside" and (recursive or is_system_root(folder)))
@@ -72,6 +73,10 @@ def _change_permissions(call: Call) -> str:
         for word in call.arguments
     ]
     options = Options(words, "--reference --from -m -x")
+    if options.operands[:1] in (["root"], ["root:root"], ["root:wheel"]) and not options.has(
+        "-R --recursive"
+    ):
+        return ""
     by_flag = options.has("--reference") or call.program in ("setfacl", "chattr")
     mode = "".join(options.operands[: not by_flag]) if call.program == "chmod" else None
     if call.program in ("setfacl", "chattr") and not options.has("-R"):

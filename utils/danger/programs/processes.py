@@ -55,7 +55,8 @@ def _kill(call: Call) -> None:
         words = words[2:] if words[1:2] != ["0"] else []
     elif words and words[0][:1] == "-":
         words = words[1:] if words[0] not in ("-l", "-L") else []
-    _judge_targets(call, EVERY_ID if {"-1", "1"}.intersection(words) else " ".join(words))
+    ends_init = "1" in words and not re.search(r"HUP|USR|-1\b", " ".join(call.arguments))
+    _judge_targets(call, EVERY_ID if "-1" in words or ends_init else " ".join(words))
 
 
 def _killall(call: Call) -> None:

@@ -18,8 +18,9 @@ _PYTHON_HINTS = (
     "subprocess",
     "_text(",
     "exec",
-    "kill",
-    "drop_all",
+    "fork",
+    "drop_",
+    "flush",
 )
 # Longer code is read only at the lines that hold a hint.
 _WHOLE_PARSE_LIMIT = 100_000
@@ -53,6 +54,7 @@ class _PythonReader(ast.NodeVisitor):
         self.in_memory = in_memory
         self.names: dict[str, str] = {}
         self.printed = ""
+        self.runners = {"os", "subprocess", ""}  # the modules whose `run` or `system` starts a command
 
     def value(self, node: ast.AST) -> str:
         found = self.visit(node)
@@ -65,6 +67,16 @@ class _PythonReader(ast.NodeVisitor):
         if isinstance(node.ctx, ast.Store):
             self.names.pop(node.id, None)
         return self.names.get(node.id, UNKNOWN)
+
+    def visit_alias(self, node: ast.alias) -> None:
+        if node.name in self.runners and node.asname:
+            self.runners.add(node.asname)
+
+    def visit_While(self, node: ast.While) -> None:
+        statements = [ast.unparse(statement) for statement in node.body if isinstance(statement, ast.Expr)]
+        if isinstance(node.test, ast.Constant) and statements == ["os.fork()"]:
+            self.call.flag("fork-bomb")
+        self.generic_visit(node)
 
     def visit_Assign(self, node: ast.Assign) -> None:
         self._bind(node.targets[0], node.value)
@@ -92,14 +104,16 @@ class _PythonReader(ast.NodeVisitor):
 
     def visit_Attribute(self, node: ast.Attribute) -> str:
         owner = self.value(node.value)
-        return owner if owner == DOWNLOAD else UNKNOWN
+        if node.attr == "stdin":
+            return self.call.stdin
+        return owner if owner.startswith(DOWNLOAD) else UNKNOWN
 
     def visit_Call(self, node: ast.Call) -> str:
         function = node.func
         name = function.attr if isinstance(function, ast.Attribute) else getattr(function, "id", "")
         owner = self.value(function.value) if isinstance(function, ast.Attribute) else UNKNOWN
         module = getattr(getattr(function, "value", None), "id", "")
-        if name in _COMMAND_FUNCTIONS and module in ("os", "subprocess", "sp", "") and node.args:
+        if name in _COMMAND_FUNCTIONS and module in self.runners and node.args:
             return self._run(node.args[0], moved=any(keyword.arg == "cwd" for keyword in node.keywords))
         values = [
             self.value(argument) for argument in (*node.args, *(keyword.value for keyword in node.keywords))
@@ -126,9 +140,9 @@ class _PythonReader(ast.NodeVisitor):
             write_path(call, first)
         elif name in ("execute", "executescript") and not self.in_memory:
             judge_query(call, first)
-        elif name == "drop_all" and not self.in_memory:
-            call.flag("db-reset", "drop_all()")
-        elif name in ("exec", "eval") and first == DOWNLOAD:
+        elif name in ("drop_all", "drop_database", "flushall", "flushdb") and not self.in_memory:
+            call.flag("db-reset", f"{name}()")
+        elif name in ("exec", "eval") and first.startswith(DOWNLOAD):
             call.flag("pipe-to-shell")
         elif name == "print" or (name, owner) == ("write", UNKNOWN):
             self.printed += "".join(values)

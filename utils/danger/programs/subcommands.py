@@ -65,8 +65,8 @@ _SUBCOMMAND_RULES = {
     "drizzle-kit": {"db-reset": "push --force"},
     "manage.py django-admin django": {"db-reset": "flush|reset_db|reset_schema, migrate * zero"},
     "rails rake": {
-        "db-reset": "db:drop|db:drop:*|db:reset|db:purge|db:purge:*|db:migrate:reset|db:truncate_all|db:schema:load"
-        "|db:structure:load|db:seed:replant, db:* db:drop|db:reset, db:migrate VERSION=0"
+        "db-reset": "db:drop|db:drop:*|db:reset|db:purge|db:purge:*|db:migrate:reset|db:truncate_all"
+        "|db:schema:load|db:structure:load|db:seed:replant, db:* db:drop|db:reset, db:migrate VERSION=0"
     },
     "artisan": {"db-reset": "migrate:fresh|migrate:refresh|migrate:reset|db:wipe"},
     "console symfony": {
@@ -102,7 +102,9 @@ _SUBCOMMAND_RULES = {
     "zfs": {"disk-write": "destroy !-n"},
     "zpool": {"disk-write": "destroy|labelclear|create !-n"},
     "btrfs": {"disk-write": "subvolume delete"},
-    "systemctl": {"shutdown": "reboot|poweroff|halt|kexec|soft-reboot|rescue|emergency"},
+    "systemctl": {
+        "shutdown": "reboot|poweroff|halt|kexec|soft-reboot|rescue|emergency, isolate poweroff*|reboot*|halt*"
+    },
     "launchctl": {"shutdown": "reboot"},
     "loginctl": {"kill-all": "terminate-user|kill-user"},
 }

@@ -47,6 +47,8 @@ def _disk_tool(call: Call) -> None:
 
 def _shut_down(call: Call) -> None:
     words = {word.lower() for word in call.arguments}
+    if "/" in call.words[0] and not call.words[0].startswith(("/sbin/", "/usr/", "/bin/")):  # a namesake
+        return
     if call.program in ("init", "telinit") and words.isdisjoint(("0", "1", "6")):
         return
     if words.isdisjoint(("-c", "-k", "/a", "/?", "--show", "-w")) and call.shell.mounts is None:

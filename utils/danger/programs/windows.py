@@ -13,7 +13,8 @@ _WINDOWS_TARGETS = (
         "delete-home",
     ),
     (
-        r"[a-z]:/(?:windows|program files)(?: \(x86\)|/system32)?|%(?:windir|systemroot)%|\$env:(?:windir|systemroot)",
+        r"[a-z]:/(?:windows|program files)(?: "
+        r"\(x86\)|/system32)?|%(?:windir|systemroot)%|\$env:(?:windir|systemroot)",
         "system-file",
     ),
     (

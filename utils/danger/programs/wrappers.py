@@ -6,7 +6,10 @@ from utils.danger.marks import UNKNOWN, is_known
 from utils.danger.options import Options, after_phrase
 
 _NODE_FLAGS = "-p --package -w --workspace --filter -F -C --dir --cwd --prefix"
-_UV_FLAGS = "--with --with-requirements --from --python -p --project --directory --package --extra --group --env-file --index"
+_UV_FLAGS = (
+    "--with --with-requirements --from --python -p --project --directory --package --extra --group "
+    "--env-file --index"
+)
 # program [subcommand]: (flags that take a value, operands that come before the command)
 _PREFIXES = {
     "sudo": ("-u -g -h -p -C -D -R -r -t -T -U --user --group --host --prompt --chdir", 0),
@@ -48,6 +51,8 @@ _RUNNERS = {
     ),
     **dict.fromkeys("bundle rbenv pyenv asdf mise composer ddev".split(), ("exec", "", 0)),
 }
+# After `yarn` these are its own subcommands, or scripts of the project's, and not the programs.
+_OWN_NAMES = "rm install init ln shutdown reboot halt format kill".split()
 _RESET_SCRIPTS = (
     "db:reset",
     "db:drop",
@@ -60,7 +65,7 @@ _RESET_SCRIPTS = (
 
 
 def run_with_assignments(shell: ShellState, words: list[str], stdin: str) -> str:
-    """Run `NAME=value ... command`. Unknown leading words are taken for more, as in `env $(cat .env) make`."""
+    """Run `NAME=value ... command`. Unknown leading words count as more: `env $(cat .env) make`."""
     for position, word in enumerate(words):
         name, equals, value = word.partition("=")
         if equals and name.isidentifier():
@@ -91,6 +96,8 @@ def _prefix(call: Call) -> str | None:
 def _runner(call: Call) -> str | None:
     phrase, valued, skipped = _RUNNERS[call.program]
     rest = after_phrase(call.arguments, phrase)
+    if call.program == "uv" and rest and rest[-1] == "-" and rest[0][:1] == "-":
+        rest = ["python", "-"]
     return None if rest is None else _run_after_flags(call, rest, valued, skipped)
 
 
@@ -101,11 +108,9 @@ def _node_package_manager(call: Call) -> str | None:
     words = Options(words[explicit:], _NODE_FLAGS, leading=True).operands
     if words and words[0] in _RESET_SCRIPTS:
         call.flag("db-reset")
-    # Anything else might be a script of the project's, such as `yarn shutdown`, unless it has arguments.
+
     return (
-        call.shell.subshell().run_words(words, call.stdin)
-        if words[1:] and words[0] not in ("rm", "install")
-        else None
+        call.shell.subshell().run_words(words, call.stdin) if words and words[0] not in _OWN_NAMES else None
     )
 
 
@@ -125,6 +130,12 @@ def _command_in_flag(call: Call) -> str | None:
 
 def _watch(call: Call) -> str:
     return call.shell.subshell().run_text(" ".join(call.options("-n --interval", leading=True).operands))
+
+
+def _trap(call: Call) -> str:
+    shell = call.shell.subshell()
+    shell.unset_reads_as = UNKNOWN  # it runs later, when more has been set
+    return shell.run_text("".join(call.options().operands[:1]))
 
 
 def _tmux(call: Call) -> None:
@@ -151,7 +162,7 @@ def _xargs(call: Call) -> str:
     given = read_path(call, options.value("-a --arg-file") or "-").replace("\0", "\n")
     placeholder = options.value("-I -J --replace") or ("{}" if options.has("-i --replace") else "")
     items = given.splitlines() if placeholder or options.has("-0 -d --null") else given.split()
-    return _run_per_item(call, options.operands or ["echo"], items or [UNKNOWN], placeholder)
+    return _run_per_item(call, options.operands or ["echo"], items, placeholder)
 
 
 def _parallel(call: Call) -> str:
@@ -175,6 +186,6 @@ WRAPPER_PROGRAMS = handlers_by_name(
         "xargs": _xargs,
         "parallel": _parallel,
         "eval": lambda call: call.shell.run_text(" ".join(call.arguments), call.stdin),
-        "trap": lambda call: call.shell.subshell().run_text("".join(call.options().operands[:1])),
+        "trap": _trap,
     }
 )

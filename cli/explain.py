@@ -1,0 +1,73 @@
+"""Show the security guard's verdict on a command, and why.
+
+The command is only read, never run. It is judged as if typed in this folder, with your settings.
+"""
+
+import argparse
+import os
+import sys
+
+from cli.support.output import print_json, print_table, say
+from utils.danger.answer import gravest_first, guard_reply
+from utils.danger.rules import GUARD_RULES
+from utils.danger.verdict import GUARD_SETTINGS, judge_tool_call
+from utils.errors import UserError
+from utils.protocol import Event
+from utils.text import printable
+
+EXAMPLE = "hookrack explain 'cd .. && rm -rf *'\nhookrack explain --rules"
+VERDICTS = {
+    "deny": ("Refused.", "bold red"),
+    "ask": ("The user is asked.", "bold yellow"),
+    "pass": ("Passes.", "bold green"),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("command", nargs="?", metavar="COMMAND", help="in single quotes, or - for stdin")
+    parser.add_argument("--rules", action="store_true", help="list every rule instead")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def list_rules(as_json: bool) -> None:
+    rules = [
+        {"rule": rule, "kind": kind, "loss": loss.replace(" ({})", "").format("…"), "safer": safer}
+        for rule, (kind, loss, safer) in GUARD_RULES.items()
+    ]
+    if as_json:
+        print_json(rules)
+    else:
+        print_table(("Rule", "Kind", "Why"), ((rule["rule"], rule["kind"], rule["loss"]) for rule in rules))
+
+
+def run(options: argparse.Namespace) -> int:
+    if options.rules:
+        list_rules(options.json)
+        return 0
+    if options.command is None:
+        raise UserError("give a command to explain, as in: hookrack explain 'git reset --hard'")
+    command = sys.stdin.read() if options.command == "-" else options.command
+    event = Event({"cwd": os.getcwd(), "tool_name": "Bash", "tool_input": {"command": command}})
+    settings, faults = GUARD_SETTINGS.inspect(event.cwd)
+    for fault in faults:
+        print(f"Ignored: {printable(fault)}", file=sys.stderr)
+    inquiry = judge_tool_call(event, settings)
+    reply, findings = guard_reply(event, inquiry), gravest_first(inquiry.findings)
+    verdict = reply.action if reply and reply.action in VERDICTS else "pass"
+    if options.json:
+        listed = [vars(finding) for finding in findings]
+        print_json({"verdict": verdict, "reason": reply.text if reply else "", "findings": listed})
+        return 0
+    say(*VERDICTS[verdict])
+    if reply is None:
+        asked = any(answer is not None for answer in inquiry.git_answers.values())
+        say(
+            "A rule was in play, but git found nothing to lose."
+            if asked
+            else "No rule in force applies to it."
+        )
+        return 0
+    say(reply.text or f"It breaks {reply.rule}, but it has the opt-out tag and tag_passes is on.")
+    say()
+    print_table(("Rule", "What would run"), ((finding.rule, finding.command) for finding in findings))
+    return 0

@@ -1,0 +1,52 @@
+"""The security guard's speed: `python -m tests.bench.bench_guard`. No command here is ever run."""
+
+import json
+import sys
+
+from tests.bench.measure import BARE, compare, report, scratch_box
+from tests.support.guard import case_payload, furnish
+from tests.support.parts import RACK
+
+DIRECT = [sys.executable, str(RACK / "hooks" / "security_guard.py")]
+LARGE = {
+    "1 MB heredoc": "cat >notes <<E\n" + "Never rm -rf $HOME, it's (bad).\n" * 33_000 + "E\n{}",
+    "100 KB of chained rm -f x": "rm -f x; " * 11_400 + "{}",
+    "$( ) 20 deep": "echo $(" * 20 + "{}" + ")" * 20,
+    "5 MB, past the limit": "echo " + "a " * 2_600_000 + "; {}",
+}
+
+
+def guard_entry(box):
+    box.install("security_guard")
+    settings = json.loads((box.config / "settings.json").read_bytes())
+    return settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
+
+
+def main():
+    with scratch_box() as box:
+        furnish(box)
+
+        def payload(command):
+            return json.dumps(case_payload(box, {"command": command}))
+
+        status = payload("git status")
+        costs = compare(
+            box, {"bare": (BARE, ""), "direct": (DIRECT, status), "entry": (guard_entry(box), status)}, 100
+        )
+        bare = costs["bare"].cpu
+        met = [
+            report("bare Python, CPU", bare * 1000, unit=" ms"),
+            report("git status, run directly", costs["direct"].cpu / bare, 3.0),
+            report("git status, through its settings entry", costs["entry"].cpu / bare, 5.5),
+        ]
+        large = {
+            f"{name}, {kind}": (DIRECT, payload(template.format(ending)))
+            for name, template in LARGE.items()
+            for kind, ending in (("harmless", "ls"), ("with a danger", "rm -rf ~"))
+        }
+        met += [report(name, cost.cpu, 1, " s") for name, cost in compare(box, large, 3).items()]
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
