@@ -29,11 +29,13 @@ from utils.protocol import Event, Reply, block, run_hook
 from utils.state import StateEdit, read_state, session_state_path
 
 UNFINISHED_COMMIT = r"(?i)^\W*(\w+(\(.*\))?: *)?wip\b|[\[(]wip[])]|^(fixup|squash|amend)!"
-NUDGE = """Today has {commits} in this repository and no learnings entry. If this session taught something \
-that will still matter next week (a correction, a convention, a trap), add it as a short list item to {path}. \
-For a failure, write what failed, under what conditions and when, never "X doesn't work". If there is nothing \
-worth keeping, say so in one line and stop: do not invent a lesson. This is asked once a session; \
-`hookrack learnings disable` turns it off."""
+NUDGE = (
+    "Today has {commits} in this repository and no learnings entry. If this session taught something that "
+    "will still matter next week (a correction, a convention, a trap), add it as a short list item to "
+    '{path}. For a failure, write what failed, under what conditions and when, never "X doesn\'t work". '
+    "If there is nothing worth keeping, say so in one line and stop: do not invent a lesson. "
+    "This is asked once a session. The user can turn it off with `hookrack learnings disable`."
+)
 
 
 def real_commits_today(root: str) -> int:

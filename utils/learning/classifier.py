@@ -1,11 +1,17 @@
 """Judging, sentence by sentence, whether a prompt holds a durable correction, preference, rule or fact."""
 
-from utils.learning.cues import FOREIGN_LESSON_CUES, LESSON_FRAMES, LESSON_SPECIFICATIONS, LESSON_STANCES, LESSON_SUPPORT
-from utils.learning.phrases import CLAUSE_END, FoundCue, PhraseTable, WordReadings, read_words
+from utils.learning.cues import (
+    FOREIGN_LESSON_CUES,
+    LESSON_FRAMES,
+    LESSON_SPECIFICATIONS,
+    LESSON_STANCES,
+    LESSON_SUPPORT,
+)
+from utils.learning.phrases import CLAUSE_END, FoundCue, PhraseTable, WordReadings, read_words, split_phrases
 from utils.learning.prose import is_written_brief, prose_of, typed_sentences
 from utils.text import shorten
 
-LESSON_THRESHOLD = 30
+LESSON_THRESHOLD = 28
 LESSONS_PER_PROMPT = 5
 LESSON_LENGTH = 600
 LESSON_CONTEXT_LENGTH = 200
@@ -18,6 +24,12 @@ _STANCE_TABLE = PhraseTable(LESSON_STANCES)
 _SUPPORT_TABLE = PhraseTable(LESSON_SUPPORT)
 _FRAME_TABLE = PhraseTable(LESSON_FRAMES)
 _SPECIFICATION_TABLE = PhraseTable(LESSON_SPECIFICATIONS)
+# A rule's marker must be whole words, except in the scripts that are written without spaces.
+_FOREIGN_PHRASES = [
+    (group, weight, f" {phrase} " if group == "rule" and phrase < "\u3040" else phrase)
+    for group, weight, phrases in FOREIGN_LESSON_CUES
+    for phrase in split_phrases(phrases)
+]
 
 
 class Lesson:
@@ -53,11 +65,14 @@ def _weigh_stance(stance: FoundCue, words: list[WordReadings], cues: list[FoundC
     elif words[at] & {"always", "never"}:
         strongest["spec"] = strongest.get("spec", 0) * 3 // 2
     # "Don't do that" and "use this one" point at the work in hand.
-    pointing = weight < LESSON_THRESHOLD and any("@this" in word for word in words[at + 1 : at + 4])
+    pointers = [n for n in range(at + 1, min(at + 4, len(words) - 1)) if "@this" in words[n]]
+    pointing = 0
+    if pointers and weight < LESSON_THRESHOLD:
+        pointing = 12 if CLAUSE_END in words[pointers[0] + 1] and "here" not in words[pointers[0]] else 6
     # What is said of a whole kind has bare plurals, and no "the" or "this".
     nearby = set().union(*words[max(0, at - 2) : at + 8])
     generic = "@plural" in nearby and not nearby & {"the", "@this"}
-    return weight + sum(strongest.values()) - 6 * pointing + 3 * generic
+    return weight + sum(strongest.values()) - pointing + 3 * generic
 
 
 def _weigh_english(words: list[WordReadings], specifications: list[FoundCue]) -> tuple[int, str]:
@@ -79,11 +94,11 @@ def _weigh_english(words: list[WordReadings], specifications: list[FoundCue]) ->
 
 
 def _weigh_foreign(sentence: str) -> tuple[int, str]:
-    text = f" {sentence.lower()} "
+    text = f" {sentence.lower().replace(',', ' ').strip('.!¡')} "
     found: dict[str, int] = {}
-    for label, weight, phrases in FOREIGN_LESSON_CUES:
-        if any(phrase in text for line in phrases.split("\n        ") for phrase in line.split(";")):
-            found.setdefault(label, weight)
+    for group, weight, phrase in _FOREIGN_PHRASES:
+        if phrase in text:
+            found.setdefault(group, weight)
     asks = sentence.endswith(("?", "？"))
     return (sum(found.values()) - 12 * asks, "rule") if "rule" in found else (0, "")
 
@@ -96,14 +111,16 @@ def _weigh_sentences(sentences: list[str]) -> list[tuple[int, str]]:
         words = read_words(sentence)
         specifications = _SPECIFICATION_TABLE.find(words)
         verdicts.append(max(_weigh_english(words, carried + specifications), _weigh_foreign(sentence)))
-        carried = [min((-1, "spec", cue[2]) for cue in carried + specifications)] if specifications else carried
+        carried = (
+            [min((-1, "spec", cue[2]) for cue in carried + specifications)] if specifications else carried
+        )
     return verdicts
 
 
 def _score_sentences(sentences: list[str], is_brief: bool) -> list[tuple[int, str]]:
     verdicts = _weigh_sentences(sentences)
     # Each further sentence is one more chance of a false alarm, and long prompts are mostly specifications.
-    handicap = min(12, max(0, len(sentences) - 3)) + _BRIEF_HANDICAP * is_brief
+    handicap = min(14, max(0, len(sentences) - 2)) + _BRIEF_HANDICAP * is_brief
     scores = []
     for at, (score, kind) in enumerate(verdicts):
         # A reproach and its remedy, or a rule and its reason, often come as two sentences.
@@ -130,13 +147,13 @@ def _lesson_at(sentences: list[str], at: int, score: int, kind: str) -> tuple[Le
     return Lesson(text, kind, score, context), range(start, stop)
 
 
-def _lessons_in(prose: str, threshold: int) -> list[Lesson]:
+def _lessons_in(prose: str) -> list[Lesson]:
     sentences = typed_sentences(prose)
     scores = _score_sentences(sentences, is_written_brief(prose))
     lessons: list[Lesson] = []
     used: set[int] = set()
     for at, (score, kind) in sorted(enumerate(scores), key=lambda scored: -scored[1][0]):
-        if not kind or score < threshold or len(lessons) == LESSONS_PER_PROMPT:
+        if not kind or score < LESSON_THRESHOLD or len(lessons) == LESSONS_PER_PROMPT:
             break
         lesson, span = _lesson_at(sentences, at, score, kind)
         if used.isdisjoint(span):
@@ -145,14 +162,14 @@ def _lessons_in(prose: str, threshold: int) -> list[Lesson]:
     return lessons
 
 
-def find_lessons(prompt: str, threshold: int = LESSON_THRESHOLD) -> list[Lesson]:
+def find_lessons(prompt: str) -> list[Lesson]:
     """What is likely to matter next week, best first. A lesson with a secret in it is dropped."""
     prose = prose_of(prompt)
-    if not (lessons := _lessons_in(prose, threshold)):
+    if not (lessons := _lessons_in(prose)):
         return []
     from utils.redact import REDACTION_MARK, redact
 
     # The whole text is redacted before it is cut into sentences: half a secret would not be recognised.
     if (redacted := redact(prose)) != prose:
-        lessons = [lesson for lesson in _lessons_in(redacted, threshold) if REDACTION_MARK not in lesson.text]
+        lessons = [lesson for lesson in _lessons_in(redacted) if REDACTION_MARK not in lesson.text]
     return lessons

@@ -1,8 +1,8 @@
 """The evidence for and against a lesson, as weighted phrases.
 
 A sentence needs a *stance*: it orders, forbids, prefers, reproaches or states a fact. The stance's
-weight is added to the strongest nearby cue of each other group, and a lesson needs 30 in all. So
-"don't X" (17) is not enough alone, but is with a way of working as its X, or with "in this repo".
+weight is added to the strongest nearby cue of each other group, and a lesson needs 28 in all. So
+"don't X" (18) is not enough alone, but is with a way of working as its X, or with "in this repo".
 
 Phrases are separated by `;`. In one, `a|b` is either word, `@name` a class from vocabulary.py, `a?` an
 optional word, `*` up to three words, `!a` no such word next, and `^` and `$` a clause's ends.
@@ -18,178 +18,240 @@ LESSON_STANCES = (
         for the? future reference|sessions|work|prs|commits|changes; for the future; for next time
         ^ remember !when|what|how|where|why|me|the; ^ remember the|when * *  always|never|is|are|lives|you
         you remember this|that for|in|going|from; to remember that|this; and remember; ^ never forget
-        make a|it|this|that a? habit|rule|convention|policy|practice; as a general? rule; rule of thumb; ^ note to self
-        ^ new|general|hard|golden|house|ground rule|rules; standing rule|instruction|order
+        make a|it|this|that a? habit|rule|convention|policy|practice; as a general? rule; rule of thumb
+        ^ note to self; ^ new|general|hard|golden|house|ground rule|rules; standing rule|instruction|order
         add|put|save|write|note|record|store|commit|keep * * to|in|into your memory|notes|instructions|rules
-        ^ save|commit|write this|that|it? to memory; ^ dont|never ever; dont * * ever again
-        ^ never * * again; dont do that|this again; dont make that|this|the same? mistake"""),
+        ^ save|commit|write this|that|it? to memory; ^ dont|never ever; dont * * ever again; ^ never * * again
+        dont do that|this again; dont make that|this|the same? mistake"""),
     ("rule", 36, """add|put|save|write|note|record|document|mention|capture * * to|in|into * @notes
         add|put|write|note|record * in|into|to the|our project notes|rules|instructions|memory
-        update|edit|amend * @notes to|so|with|that|saying !reflect|include|match|document|date|the|what|these|this|our|current|latest|all
-        @notes * that|say|says|saying we|you|to|always|never|not|tests; add a? rule that|to|about|for always|never|not|you|we
-        ^ next time !the|it|i|we|a|this; next time you|please|just|dont|use|ask|run|make|do; make a? note that|of; take note
-        in future sessions|conversations|prs|commits; so you dont|never|wont forget|repeat|do; so you remember"""),
+        update|edit|amend * @notes to|so|with|that|saying !reflect|include|match|document|date|the|what|all
+        @notes * that|say|says|saying we|you|to|always|never|not|tests
+        add a? rule that|to|about|for always|never|not|you|we; ^ next time !the|it|i|we|a|this
+        next time you|please|just|dont|use|ask|run|make|do; make a? note that|of; take note
+        in future sessions|conversations|prs|commits; so you dont|never|wont forget|repeat|do
+        so you remember"""),
     # Orders with no end.
-    ("rule", 38, """^ always|never @verb; ^ always|never be|have|get|look|work; you @ought|can|will always|never
-        you need|have to always; you always need|have|must|should; can|could|would you please? always|never
-        sure|remember|try|forget to always|never; sure that? you|we always|never; want you to always|never
-        lets always|never; you are not|never allowed|supposed|permitted; off limits|limit; off-limits
+    ("rule", 38, """^ always|never just|also|first? @verb; ^ always|never be|have|get|look|work
+        you @ought|can|will always|never; you need|have to always; you always need|have|must|should
+        can|could|would you please? always|never; sure|remember|try|forget to always|never
+        sure that? you|we always|never; want you to always|never; lets always|never
+        you are not|never allowed|supposed|permitted; off limits|limit; off-limits
         ask|tell|consult me first? before; check|confirm with me first? before; ^ ask first? before
         without asking|consulting; without my * permission|approval|consent|ok|confirmation|go-ahead|say
         without explicit permission|approval|confirmation; unless|until i explicitly|specifically
-        unless i ask|say|tell|request; unless asked|told|requested|instructed|explicitly; under no circumstances
-        goes|applies for|to all|every|everything|anything|any; is my job|call|responsibility; only when|if|after i ask|say|tell|approve; ^ do $ @code; ^ dont $ @code; never to @verb; is never the|a|an answer|fix|solution|option|ok|acceptable
+        unless i ask|say|tell|request; unless asked|told|requested|instructed|explicitly
+        under no circumstances; goes|applies for|to all|every|everything|anything|any
+        is my job|call|responsibility; only when|if|after i ask|say|tell|approve; ^ do $ @code; ^ dont $ @code
+        never to @verb; is never the|a|an answer|fix|solution|option|ok|acceptable
         only * * when|if i ask|say|tell; is how i|we want|like|do|work"""),
     ("rule", 30, """we @ought always|never; we need|want|have to always|never; we never|always want|need
-        i never|always want; ^ stop|quit @ing !the|it|this|that|now|here; you please? stop @ing; you need to stop
-        ^ prefer @word !version|side|changes; ^ default to @ing|@tool; is|are forbidden|banned|prohibited|mandatory|non-negotiable
-        ^ when i say|ask; ^ no more @plural|@manner|@ing; ^ whenever you; ^ every|each|any time you; ^ before you? @ing|@verb any|anything"""),
+        i never|always want; ^ stop|quit @ing !the|it|this|that|now|here; you please? stop @ing
+        you need to stop; ^ prefer @word !version|side|changes; ^ default to @ing|@tool
+        is|are forbidden|banned|prohibited|mandatory|non-negotiable; ^ when i say|ask
+        ^ no more @plural|@manner|@ing; ^ whenever you; ^ every|each|any time you
+        ^ before you? @ing|@verb any|anything"""),
     ("rule", 22, """@ought|will always|never be|use|have|go|run|live|stay|contain|include|touch|import|call
         ^ dont use|introduce|suggest|rely|trust|invent|edit|put|leave|write|add|include|mention|create|run
         ^ avoid @word; to avoid using; lets avoid; lets not use; you @oughtnt; ^ only use; ^ use only
-        you @ought not|only; can|could you please? not @verb; ^ for any|anything|all|every|everything @word; you cant just|run|use; ^ stick to|with; ^ do? not use; ^ stop|quit @ing; ^ refrain from
+        you @ought not|only; can|could you please? not @verb; ^ for any|anything|all|every|everything @word
+        you cant just|run|use; ^ stick to|with; can we stop; is not ok|okay|allowed to; you dont need my
+        make sure to|you * * * before|after|when|whenever; ^ stop|quit @ing; ^ refrain from
         we @oughtnt be|use|ever|have|rely|add|put|log; ^ when you @verb; ^ when @ing
-        ^ after|before each|every @word; ^ if|when you? are? unsure|uncertain; ^ when in doubt; ^ if you are not sure
-        ^ dont make up; ^ dont say|claim|tell|declare|report|mark|ask|assume|guess|make|modify|commit|push; you @ought be? use|using"""),
-    ("rule", 18, """^ dont @verb; ^ dont forget|be|have|get; ^ dont bother @ing; ^ use this|that|it everywhere; ^ use|using @tool; you @ought|can|could use|run @tool
-        you @ought be? @verb|@ing; you need|have to use|run; we @oughtnt; @ought always|never; ^ try not to
-        you please? not @verb; we not use; lets not @verb; you dont need|have to
-        ^ only @verb; ^ be more? concise|brief|terse|direct|careful|consistent|honest; ^ follow the|our|existing
-        ^ keep @plural|@craft|your|all|things|everything; ^ no @manner; ^ less|fewer @manner|@plural
+        ^ after|before each|every @word; ^ if|when you? are? unsure|uncertain; ^ when in doubt
+        ^ if you are not sure; ^ dont make up
+        ^ dont say|claim|tell|declare|report|mark|ask|assume|guess|make|modify|commit|push
+        you @ought be? use|using"""),
+    ("rule", 18, """^ dont @verb; ^ dont just|only|always|also @verb; ^ dont forget|be|have|get
+        ^ dont bother @ing; ^ use this|that|it everywhere; ^ use|using @tool
+        you @ought|can|could use|run @tool; you @ought be? @verb|@ing; you need|have to use|run; we @oughtnt
+        @ought always|never; ^ try not to; you please? not @verb; we not use; lets not @verb
+        you dont need|have to; ^ only @verb; ^ be more? concise|brief|terse|direct|careful|consistent|honest
+        ^ follow the|our|existing; ^ keep @plural|@craft|your|all|things|everything; ^ no @manner
+        ^ less|fewer @manner|@plural
         ^ respond|reply|answer|speak|talk|write * * in english|japanese|chinese|korean|spanish|german|french
-        @plural @ought|@oughtnt|belong; @plural need|have to be|go|live|use; @plural go|live in|under|into|next|at|through
-        @plural always|never @verb; ^ all|every|any|new * @ought|@oughtnt|need|needs"""),
-    ("rule", 12, """^ use @word; we @ought be? use|using|follow|keep|prefer|only|stick|avoid; lets use|keep|stick
-        can|could you|we please? use; ^ make sure; ^ ensure; ^ keep @word; ^ no @plural|@craft; ^ follow
-        @ought|@oughtnt !i|we|it|this|that|the; we need|have to use|run; ^ no @word @plural|@craft; ^ write|put|name|prefix @plural
-        ^ run @tool|@code|@craft * before|after|first; ^ run the|all * before|after; ^ treat @word; ^ instead of @ing; ^ rather than @ing; ^ before|after you? @verb|@ing
-        ^ no need to|for; is no need to|for; ^ check|look|search for existing; you need|have to @habit; we @habit @craft|@manner
+        @plural @ought|@oughtnt|belong; @plural need|have to be|go|live|use
+        @plural go|live in|under|into|next|at|through; @plural always|never @verb
+        ^ all|every|any|new * @ought|@oughtnt|need|needs"""),
+    ("rule", 12, """^ use @word; we @ought be? use|using|follow|keep|prefer|only|stick|avoid
+        lets use|keep|stick; can|could you|we please? use; ^ make sure; ^ ensure; ^ keep @word
+        ^ no @plural|@craft; ^ follow; @ought|@oughtnt !i|we|it|this|that|the; we need|have to use|run
+        ^ no @word @plural|@craft; ^ write|put|name|prefix @plural
+        ^ run @tool|@code|@craft * before|after|first; ^ run the|all * before|after; ^ treat @word
+        ^ when something|anything|things; ^ instead of @ing; ^ rather than @ing
+        ^ before|after you? @verb|@ing; ^ no need to|for; is no need to|for; ^ check|look|search for existing
+        you need|have to @lead? @habit|verify|test; we @habit @craft|@manner
         ^ @habit @plural|@manner|smaller|small|short; ^ @plural @habit; ^ @craft|@manner are @word
-        one @craft per; make smaller|small|atomic|separate @plural; write the? failing? test|tests first; ^ too @manner|many"""),
+        one @craft per; make smaller|small|atomic|separate @plural; write the? failing? test|tests first
+        ^ too @manner|many"""),
     # Taste.
-    ("preference", 30, """i|we @often|really|much|strongly|personally|do? prefer !the|this|that|it|option|a|b|your|to
+    ("preference", 30, """i|we @often|really|much|do? prefer !the|@this|option|a|b|your|to
         i|we @often prefer|like|want; my|our personal? preference|style|convention|rule|policy
         i|we would? rather you|we; id rather you|we; would prefer if|that? you; i hate|dislike when|how you
         i dont like when|how|that|it you; i dont want you to? @verb|@ing; i like|want my @plural|@craft"""),
-    ("preference", 21, """i|we would? really|much? prefer|rather; id prefer|rather; i|we really? hate|dislike|despise
-        not a big|huge? fan; i|we really? dont like|love !the|this|that|it|how|these|those|what
+    ("preference", 21, """i|we would? really|much? prefer|rather; id prefer|rather
+        i|we really? hate|dislike|despise; not a big|huge? fan
+        i|we really? dont like|love !the|this|that|it|how|these|those|what
         i|we really? dont want any|@plural|@manner|@ing|@tool; i want short|shorter|brief|concise|small @word
-        i like to|having|keeping|using|when|@plural
-        i|we dont care about|for; i|we try|tend to @verb; i|we want every|all|each|any; i|we want @word? @plural to be; i would? like|want you to * * before|whenever
-        i want to be the one; i|we dont want to use|have|see|maintain|support|rely|keep|add|introduce"""),
-    ("preference", 13, """i|we really? dont like|want|need; can we not; i find; i|we would? like|want @plural|@manner|all|every|everything
-        i|we would? like|want you|us to; i am fine|ok|okay with; i care about; i expect; i want to keep|avoid"""),
+        i like to|having|keeping|using|when|@plural; i|we dont care about|for; i|we try|tend to @verb
+        i|we want every|all|each|any; i|we want @word? @plural to be
+        i would? like|want you to * * before|whenever; i want to be the one
+        i|we dont want to use|have|see|maintain|support|rely|keep|add|introduce"""),
+    ("preference", 13, """i|we really? dont like|want|need; can we not; i find
+        i|we would? like|want @plural|@manner|all|every|everything; i|we would? like|want you|us to
+        i am fine|ok|okay with; i care about; i expect; i want to keep|avoid"""),
     # The agent got it wrong, and will again.
-    ("correction", 34, """you keep|kept on? @ing; you always|never|constantly|repeatedly|often @verb; you are @ing * again; you tend to
-        i have? already|just? told you; i have? told|asked you * before|already|times|twice; how many times do|have|must
-        second|third|fourth|fifth|2nd|3rd|last time * i|you; i keep telling|reminding|having|asking; i had|have to tell|remind you
-        you have a habit|tendency; why do you keep|always; i never asked|told you; who told|asked you"""),
-    ("correction", 23, """you should|shouldnt have @past|run|done|been|told|made|written; you were|are supposed to
-        i didnt ask|tell you|for; did i ask|tell|say; i have? already said|mentioned|explained; as|like i said|mentioned
-        i said no|not|dont|never|to; ^ again $; why are you still? using|running|adding; why did|would you use|commit|push
-        that is not how we|i|this|you; did you just; ^ you just @past; not how we do; you forgot * * again; you did it again; ^ that|this is wrong|incorrect $
-        is bad|poor practice; is an anti-pattern|antipattern; not acceptable; is unacceptable; you must not"""),
-    ("correction", 13, """why did|are|would|do you; why are there; you ran; why didnt|arent|dont you; you forgot|didnt|missed|ignored|broke|skipped
-        i said; ^ wrong $; you are wrong|using; that is not right|correct|true; you used|added|committed|pushed"""),
+    ("correction", 34, """you keep|kept on? @ing; ^ you always|never @verb
+        you constantly|repeatedly|often @verb; you are @ing * again; you tend to
+        i have? already|just? told you; i have? told|asked you * before|already|times|twice
+        how many times do|have|must; second|third|fourth|fifth|2nd|3rd|last time * i|you
+        i keep telling|reminding|having|asking; i had|have to tell|remind you; you have a habit|tendency
+        why do you keep|always; i never asked|told you; who told|asked you"""),
+    ("correction", 23, """you should|shouldnt have @past|run|done|been|told|made|written
+        you were|are supposed to; i didnt ask|tell you|for; did i ask|tell|say
+        i have? already said|mentioned|explained; as|like i said|mentioned; i said no|not|dont|never|to
+        ^ again $; why are you still? using|running|adding; why did|would you commit|push
+        why did|would you use @tool; that is not how we|i|this|you; did you just; ^ you just @past
+        not how we do; you forgot * * again; you did it again; ^ that|this is wrong|incorrect $
+        is bad|poor practice; is an anti-pattern|antipattern; not acceptable; is unacceptable
+        you must not"""),
+    ("correction", 13, """why did|are|would|do you; why are there; you ran; why didnt|arent|dont you
+        you forgot|didnt|missed|ignored|broke|skipped; i said; ^ wrong $; you are wrong|using
+        that is not right|correct|true; you used|added|committed|pushed"""),
     # How things are here.
-    ("fact", 32, """we @often use|run|do|keep|put|write|deploy|commit|merge|squash|name|work|test|follow|store|push
-        we dont|never use|do|allow|commit|push|mock !it|this|that|them|these|those|the; we use|follow !it|this|that|them|the|these|those|a|an
-        we are a|an * shop|team|house; our * @rule is|are|here|$; we squash|rebase; the @rule here? is to|that; by convention
-        this|our|the @repo @often? uses|follows|requires|prefers; this|our @repo doesnt use; we no longer use|support; we have a @rule; is a hard|strict|firm|general @rule; for * use @tool
+    ("fact", 32, """we @often use|run|do|keep|put|write|name|work|follow|store|@craft
+        we dont|never use|do|allow|commit|push|mock !it|this|that|them|these|those|the
+        we use|follow !it|this|that|them|the|these|those|a|an; we are a|an * shop|team|house
+        our * @rule is|are|here|$; we squash|rebase; the @rule here? is to|that; by convention
+        this|our|the @repo @often? uses|follows|requires|prefers; this|our @repo doesnt use
+        we no longer use|support; we have a @rule; is a hard|strict|firm|general @rule; for * use @tool
         we switched|moved|migrated * from|to|off|away; we stopped using; i|we use|run|am|are on? @tool
-        we are using @tool; i dont use; i @often use|run|work|do|commit|review|merge; we standardized|standardised"""),
-    ("fact", 21, """^ fyi; for your information|reference; for the record; is|are a|an|in a? separate|different|sibling|private @repo
-        just so you know; keep|bear in mind; ^ reminder
-        we are using|on; we use !it|this|that|them|the|these|those; i use !it|this|that; i am using|on; we dont @habit|write|run|deploy|put; we do @word based
-        on purpose; by design; is|are|was intentional|deliberate; we deliberately|intentionally; source of truth
+        we are using @tool; i dont use; i @often use|run|work|do|commit|review|merge
+        we standardized|standardised"""),
+    ("fact", 21, """^ fyi; we never|always @verb; belongs in|to|under|on; for your information|reference
+        for the record; is|are a|an|in a? separate|different|sibling|private @repo; just so you know
+        keep|bear in mind; ^ reminder; we are using|on; we use !it|this|that|them|the|these|those
+        i use !it|this|that; i am using|on; we dont @habit|write|run|deploy|put; we do @word based; on purpose
+        by design; is|are|was intentional|deliberate; we deliberately|intentionally; source of truth
         we decided|agreed|dropped|deprecated; for a reason; we call them|it|these; its|is @tool here
-        nobody|noone is? using|uses; you have the? @tool; i will? @verb * * myself; my editor|shell|terminal|os|ide|machine|laptop is; @tool skips|doesnt|wont * * here|in
+        nobody|noone is? using|uses; you have the? @tool; i will? @verb * * myself
+        my editor|shell|terminal|os|ide|machine|laptop is; @tool skips|doesnt|wont * * here|in
         lives|live in|at|under; sibling repo|directory|folder|project
         is|are auto? generated|autogenerated|auto-generated|managed|vendored|deprecated|gitignored|read-only
-        no|any real|existing|external? users|customers yet; not|isnt|havent|hasnt been? released|shipped|launched|live yet|$; not|isnt in production
-        this is a|an * @repo !right; use @tool for @plural|@ing|all|any|everything; is|are handled|deployed|done|triggered by|via|through|automatically; we only support
-        we dont need|want|have * * backward|backwards|compatibility|compat|legacy|old
-        no users|customers; we keep @plural in|under; i dont have @tool; isnt|not installed on|here
-        breaking changes are; is spelled|spelt; new @craft|@plural goes|go; you can just|also? use|run @code|@tool
-        the @craft @word? is @code; our|my @word @word? is|are|uses|runs|lives on|in|at|called|@tool|@path|@code; i will * * myself; i handle"""),
-    ("fact", 12, """we use; our @word @word? @often? is|are|use|uses|runs|start|starts|has|have; we have a|an; we dont have|need; we keep|store|deploy|run
-        is|are located|stored|kept|hosted; is called; is|are in|at|under @path; ^ note that; we already have; you have access; you can just|also|always? use|run|find; there is a|an * script|skill|command"""),
+        no|any real|existing|external? users|customers yet
+        not|isnt|havent|hasnt been? released|shipped|launched|live yet|$; not|isnt in production
+        this is a|an * @repo !right; use @tool for @plural|@ing|all|any|everything
+        is|are handled|deployed|done|triggered by|via|through|automatically; we only support
+        we dont need|want|have * * backward|backwards|compatibility|compat|legacy|old; no users|customers
+        we keep @plural in|under; i dont have @tool; isnt|not installed on|here; breaking changes are
+        is spelled|spelt; new @craft|@plural goes|go; you can just|also? use|run @code|@tool
+        the @craft @word? is @code
+        our|my @word @word? is|are|uses|runs|lives on|in|at|called|@tool|@path|@code; i will * * myself
+        i handle"""),
+    ("fact", 12, """we use; our @word @word? @often? is|are|use|uses|runs|start|starts|has|have; we have a|an
+        we dont have|need; we keep|store|deploy|run; is|are located|stored|kept|hosted; is called
+        is|are in|at|under @path; we already have; is|are always|never a|an|in|stored
+        runs|listens on @word not; you have access; you can just|also|always? use|run|find
+        there is a|an * script|skill|command"""),
     # The bare grammar of an order or a statement, which needs support from several sides.
-    ("rule", 6, "^ @habit @word; need|needs|have|has to @verb|be; supposed to; ^ please @verb; ^ no|not @word; you cant"),
+    ("rule", 6, """^ @habit @word; need|needs|have|has to @verb|be; supposed to; ^ please @verb
+        ^ no|not @word; you cant"""),
     ("fact", 2, "^ we @word; ^ @word @word? is|are @word; ^ @plural @word; ^ @ing @word"),
 )  # fmt: skip
 
 # (group, weight, phrases). Each counts within a few words of the stance.
 LESSON_SUPPORT = (
-    ("scope", 17, """in|for|across|throughout|on this|our|my|the|any|every|all whole|entire? @repo; project-wide|repo-wide
-        whenever you|we; every|each|any time you|we; in general; as usual; at all times; no exceptions
-        $ ever $; goes|applies for|to all|every|everything; around here; any|all|every future; of our|my @plural; after every|each; in|for the rest of; for all @plural; all|every|any @word @word? @ought|need|needs
-        before you? commit|committing|commiting|push|pushing|declare|declaring|claim|claiming|say|saying|tell|telling
-        after every|each|any change|changes|edit|commit|task|step|fix; for|in|on any|anything|every|everything"""),
-    ("scope", 11, """everywhere|anywhere|ever|generally|consistently|globally|whenever|unless; by default; when|where|wherever possible
-        when you|@ing; on any|all of; as a @rule; our|existing|project|repo|codebase @rule; per commit|pr|file|change|feature
-        we always|never; by hand; on your own; by? yourself; again $; any more $; anymore $; we do|have elsewhere"""),
-    ("scope", 8, "so i can|dont; before @ing; until you; existing @plural; for every|each; new ones; in @plural $"),
-    ("scope", 6, "always|never|anything|our|directly|only|usually|normally; @any @word; here $; at most; at all"),
+    ("scope", 17, """in|for|across|throughout|on this|our|my|the|any|every|all whole|entire? @repo
+        project-wide|repo-wide; whenever you|we; every|each|any time you|we; in general; as usual
+        at all times; no exceptions; $ ever $; goes|applies for|to all|every|everything; around here
+        any|all|every future; of our|my @plural; after every|each; in|for the rest of; for all @plural
+        all|every|any @word @word? @ought|need|needs; before you? commit|committing|commiting|push|pushing
+        before you? declare|declaring|claim|claiming|say|saying|tell|telling
+        after every|each|any change|changes|edit|commit|task|step|fix
+        for|in|on any|anything|every|everything"""),
+    ("scope", 11, """everywhere|anywhere|ever|generally|consistently|globally|whenever|unless; by default
+        when|where|wherever possible; when you|@ing; on any|all of; as a @rule
+        our|existing|project|repo|codebase @rule; per commit|pr|file|change|feature; we always|never; by hand
+        on your own; by? yourself; again $; any more $; anymore $; we do|have elsewhere"""),
+    ("scope", 8, """so i can|dont; before @ing; until you; existing @plural; for every|each; new ones
+        in @plural $"""),
+    ("scope", 6, """always|never|anything|our|directly|only|usually|normally; @any @word; here $; at most
+        at all"""),
     # "Don't mock databases" is about a kind of thing, and "don't mock the database" may be about one.
     ("kind", 4, "@verb|@ing|no @plural|@manner; @plural in|for @plural; like that|this $; all over"),
-    ("topic", 14, """@manner; commit message|messages; pr description|descriptions|title|titles; branch name|names
-        force push|pushing; to|on|into main|master; type hints|safety|checker; early return|returns; em dash
-        git add|reset|checkout|stash; dev server; em dashes; as any; any type|types; use any $; hard code|coded|coding
-        markdown|md|summary * files; full|whole|entire test? suite; test plan; build output; new @plural
-        print statements; bare except|exception; sub agents; plan mode; root cause|causes; package manager"""),
+    ("topic", 14, """@manner; commit message|messages; pr description|descriptions|title|titles
+        branch name|names; force push|pushing; to|on|into main|master; type hints|safety|checker
+        early return|returns; em dash; git add|reset|checkout|stash; dev server; em dashes; as any
+        any type|types; use any $; hard code|coded|coding; markdown|md|summary * files
+        full|whole|entire test? suite; test plan; build output; new @plural; print statements
+        bare except|exception; sub agents; plan mode; root cause|causes; package manager"""),
     ("topic", 12, "@tool"),
     ("topic", 8, "@craft"),
     ("topic", 4, "@code|@path"),
-    ("contrast", 8, """instead; rather than; $ not|never @word|@path; and not|never; $ use @word; $ just use; over @word
-        @tool not @tool; @code not @code|@tool; $ we use|have; $ i want|can|do"""),
-    ("reason", 4, "because|since|otherwise; $ it|they|that is|are|breaks|takes|take|makes|causes|will|costs|gets"),
-    ("moment", -22, """for now; for the moment; this time; this once; for today; right now; at the moment; not yet
-        dont|no * * * yet; for this one|task|pr|run|test|case|session|change|step; in this case|instance; temporarily
-        just|only investigate|explain|answer|tell|plan|report|research|analyze|analyse|review|discuss|think|look
-        dont change|edit|modify|implement|code|write|do|make|fix|touch anything|any $|changes|code|files|edits"""),
-    ("moment", -8, "one line|off; today|tonight|tomorrow|yesterday|now|currently|still; this pr|branch|task|file|function|test|one"),
+    ("contrast", 8, """instead; rather than; $ not|never @word|@path; and not|never; $ use @word; $ just use
+        over @word; @tool not @tool; @code not @code|@tool; $ we use|have; $ i want|can|do"""),
+    ("reason", 4, """because|since|otherwise
+        $ it|they|that is|are|breaks|takes|take|makes|causes|will|costs|gets"""),
+    ("moment", -22, """for now; for the moment; this time; this once; for today; right now; at the moment
+        not yet; dont|no * * * yet; for this one|task|pr|run|test|case|session|change|step
+        in this case|instance; temporarily
+        just|only investigate|explain|answer|tell|plan|report|research|analyze|review|discuss|think|look
+        dont change|edit|modify|implement|write|do|make|fix|touch anything|any $|changes|code|files|edits"""),
+    ("moment", -8, """one line|off; today|tonight|tomorrow|yesterday|now|currently|still
+        this pr|branch|task|file|function|test|one"""),
     ("product", -12, "the|a user @plural"),
     ("product", -9, "@product"),
     ("product", -7, "@fault; doesnt|not work|working"),
-    ("hedge", -7, "maybe|perhaps|probably|might|wondering|wonder; not sure; i guess|thought|suspect; or $|should|is|do"),
+    ("hedge", -7, """maybe|perhaps|probably|might|wondering|wonder; not sure; i guess|thought|suspect
+        or $|should|is|do"""),
     ("hedge", -5, "@tool|@manner to @task; you added|wrote|made"),
     ("hedge", -3, "i think|feel|believe"),
 )  # fmt: skip
 
 # Earlier in the stance's own clause, these take the force out of it: a question, a guess, hearsay.
 LESSON_FRAMES = (
-    ("frame", -24, """^ should|shall|do|does|did|is|are|was|were|would|will|dont|shouldnt|isnt|doesnt|arent we|it|this|that|there|the|they|i
-        ^ do|did|dont you; ^ what|which|where|how|when|why|who do|does|did|is|are|should|would|can|if|was|dont|about
-        ^ can|could|may i; ^ should|shall|do i; if|whether we|i|it|they|the; says|saying|suggests|suggested|claims|recommends
-        ^ check|see|verify|test|confirm|explain|find if|whether|that|why|where|how; how|where|what|why|which we|i"""),
+    ("frame", -24, """^ @asks we|@this|there|the|they|i; ^ do|did|dont you|we
+        ^ what|which|where|how|when|why|who do|does|did|is|are|should|would|can|if|was|dont|about
+        ^ can|could|may i; ^ should|shall|do i; if|whether we|i|it|they|the
+        says|saying|suggests|suggested|claims|recommends
+        ^ check|see|verify|test|confirm|explain|find if|whether|that|why|where|how
+        how|where|what|why|which we|i"""),
     ("frame", -14, """so that? it|they|the|we|users; make it|them|the; when|once|after the|a|it|i; is that
-        ^ it|this|that|they always|never|will; ^ can|could we; that|which we|i; the @word we|i; makes|ensures|checks|verifies sure|that|we"""),
-    ("frame", -24, "colleague|reviewer|coworker|copilot|bugbot|coderabbit|codex left|wrote|said|thinks|flagged"),
+        ^ it|this|that|they always|never|will; ^ can|could we; that|which we|i; the @word we|i
+        that|which makes|ensures|checks|verifies"""),
+    ("frame", -24, "colleague|reviewer|coworker|copilot|bugbot|codex left|wrote|said|thinks|flagged"),
 )  # fmt: skip
 
 # Once a feature is being described, the orders that follow are meant for the feature and not for the agent.
 LESSON_SPECIFICATIONS = (
-    ("spec", -18, """^ it|this|that|they @ought|@oughtnt|needs|need; the|each @word @word? @ought|@oughtnt|needs
-        when|if|once|after the|a? user|users|someone"""),
-    ("spec", -8, """^ add|create|implement|build|write|design|make|generate|draft a|an; i|we would? want|like|need to add|build|create|implement|make
-        lets add|build|create|implement|make|design|plan; lets try; can|could you|we add|build|create|implement|write a|an; i|we need|want a|an
+    ("spec", -18, """^ it|this|that|they @ought|@oughtnt|needs|need
+        the|each @word @word? @ought|@oughtnt|needs; when|if|once|after the|a? user|users|someone"""),
+    ("spec", -8, """^ add|create|implement|build|write|design|make|generate|draft a|an
+        i|we would? want|like|need to add|build|create|implement|make
+        lets add|build|create|implement|make|design|plan; lets try
+        can|could you|we add|build|create|implement|write a|an; i|we need|want a|an
         ^ review|investigate|audit|analyze|explore|research; ^ implement"""),
 )  # fmt: skip
 
-# Other languages get their plainest markers only: (kind, weight, phrases), found anywhere in a sentence.
+# Other languages get their plainest markers only: (group, weight, plain phrases).
 FOREIGN_LESSON_CUES = (
-    ("rule", 36, """以后都;以后请;以后不要;以后别;以后要;以后提交;以后所有;以后每;以后用;以後都;以後請;以後不要;今后;从现在;從現在;记住;記住;永远不;一律
-        不要再;别再;每次都要;下次;始终使用;总是使用;今後は;今後、;今後も;これからは;次回から;次から;以降は;以後は;覚えておいて;覚えて。;二度と
-        ルールとして;ルールに追加;このプロジェクトでは;このリポジトリでは;勝手に;앞으로는;앞으로 ;기억해;다음부터;절대 ;이 프로젝트에서는
-        ab jetzt;ab sofort;von nun an;in zukunft;merk dir;merke dir;wir benutzen;wir verwenden;wir nutzen;bitte immer;bitte nie
-        de ahora en adelante;a partir de ahora;recuerda que;siempre usa;siempre responde;responde siempre;usa siempre;nunca uses;nunca hagas;no vuelvas a;aquí usamos
-        a partir de agora;de agora em diante;daqui pra frente;lembre-se;sempre use;use sempre;nunca use;nunca faça;sempre que você
-        désormais;dorénavant;à partir de maintenant;à l'avenir;souviens-toi;utilise toujours;n'utilise jamais;on utilise toujours
-        d'ora in poi;ricordati;usa sempre;non usare mai;запомни;впредь;в дальнейшем;всегда используй;никогда не ;мы используем"""),
-    ("rule", 20, """以后;以後;不要用;不要使用;禁止;必须;必須;统一;統一;我们用;我们使用;每次;必ず;常に;毎回;絶対;使わないで;しないで;不要です;ようにして
-        항상;반드시;하지 마;하지마;쓰지 마; immer ; niemals ; siempre ; nunca ;usamos;prefiero;no uses; sempre ;prefiro;não use
-         toujours ; jamais ;je préfère;всегда;не используй"""),
-    ("topic", 12, """提交;注释;註解;中文;英文;分支;测试;规范;コミット;コメント;日本語;英語;ブランチ;テスト;커밋;주석;한국어;한글;테스트;коммит;коммент
-        commit;push;claude.md;agents.md;pnpm;npm;kommentar;comentario;comentário;commentaire"""),
+    ("rule", 36, """以后都; 以后请; 以后不要; 以后别; 以后要; 以后提交; 以后所有; 以后每; 以后用; 以後都
+        以後請; 以後不要; 今后; 从现在; 從現在; 记住; 記住; 永远不; 一律; 不要再; 别再; 每次都要; 下次
+        始终使用; 总是使用; 今後は; 今後、; 今後も; これからは; 次回から; 次から; 以降は; 以後は; 覚えておいて
+        覚えて。; 二度と; ルールとして; ルールに追加; このプロジェクトでは; このリポジトリでは; 勝手に
+        앞으로는; 앞으로도; 앞으로 커밋; 기억해; 다음부터; 이 프로젝트에서는; ab jetzt; ab sofort; von nun an
+        in zukunft; merk dir; merke dir; wir benutzen; wir verwenden; wir nutzen; bitte immer; bitte nie
+        de ahora en adelante; a partir de ahora; recuerda que; siempre usa; siempre responde; responde siempre
+        usa siempre; nunca uses; nunca hagas; no vuelvas a; aquí usamos; a partir de agora; de agora em diante
+        daqui pra frente; lembre-se; sempre use; use sempre; nunca use; nunca faça; sempre que você; désormais
+        dorénavant; à partir de maintenant; à l'avenir; souviens-toi; utilise toujours; n'utilise jamais
+        on utilise toujours; d'ora in poi; ricordati; usa sempre; non usare mai; запомни; впредь; в дальнейшем
+        всегда используй; никогда не; мы используем"""),
+    ("rule", 20, """以后; 以後; 不要用; 不要使用; 禁止; 必须; 必須; 统一; 統一; 我们用; 我们使用; 每次; 必ず
+        常に; 毎回; 絶対; 使わないで; しないで; 不要です; ようにして; 항상; 절대로; 반드시; 앞으로; 하지 마
+        하지마; 쓰지 마; immer; niemals; siempre; nunca; usamos; prefiero; no uses; sempre; prefiro; não use
+        toujours; jamais; je préfère; всегда; не используй"""),
+    ("topic", 12, """提交; 注释; 註解; 中文; 英文; 分支; 测试; 规范; コミット; コメント; 日本語; 英語
+        ブランチ; テスト; 커밋; 주석; 한국어; 한글; 테스트; коммит; коммент; commit; push; claude.md
+        agents.md; pnpm; npm; kommentar; comentario; comentário; commentaire"""),
 )  # fmt: skip

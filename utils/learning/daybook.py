@@ -13,7 +13,9 @@ def todays_learnings_path(cwd: str) -> str:
     root = session_root(cwd)
     path = os.path.join(root, LEARNING_SETTINGS.load(cwd)["folder"], time.strftime("%Y-%m-%d.md"))
     if not is_within(os.path.realpath(path), root):
-        raise UserError(f"{path} is a link out of the repository. Set hooks.learnings.folder to another place.")
+        raise UserError(
+            f"{path} is a link out of the repository. Set hooks.learnings.folder to another place."
+        )
     return os.path.normpath(path)
 
 

@@ -12,20 +12,20 @@ WordReadings = set[str]
 # A cue that was found: (first word's position, label, weight).
 FoundCue = tuple[int, str, int]
 
-_CONTRACTIONS = (
+_PLAIN_FORMS = (
     *(("let's", "lets"), ("cannot", "cant"), ("n't", "nt"), ("'re ", " are "), ("'ve ", " have ")),
     *(("'d ", " would "), ("'m ", " am "), ("'ll ", " will "), ("'s ", " is "), (" im ", " i am ")),
     *((" ive ", " i have "), (" youre ", " you are "), (" thats ", " that is "), ("code base", "codebase")),
     *((f" {verb} not ", f" {verb}nt ") for verb in ("do", "does", "did", "should", "must")),
-    *((" - ", ","), (" -- ", ","), ("...", ",")),
+    *((" - ", ","), (" -- ", ","), ("...", ","), ("—", ","), ("–", ","), ("“", '"'), ("”", '"')),
 )
 _CLASS_MEMBERS = {name: frozenset(words.split()) for name, words in LESSON_WORD_CLASSES.items()}
 
 
 def _word_readings(word: str) -> WordReadings:
-    if word[0] in ",;:()!?—–.":
+    if word[0] in ",;:()!?":
         return {CLAUSE_END}
-    if word[0] in '"“':
+    if word[0] == '"':
         return {"@word"}  # somebody else's words
     if word[0] == "`":
         program = word.strip("`").partition(" ")[0]
@@ -35,7 +35,7 @@ def _word_readings(word: str) -> WordReadings:
     if "/" in word or "." in word or "_" in word:
         readings |= {"@path", word.rpartition("/")[2]}
         readings |= {"@notes"} if readings & _CLASS_MEMBERS["@notes"] else set()
-    elif "@inert" in readings or "@this" in readings:
+    elif readings & {"@inert", "@this", "@lead"}:
         return readings
     elif word.endswith("ing") and not word.endswith("thing") and word not in ("bring", "string", "ping"):
         readings.add("@ing")
@@ -50,15 +50,15 @@ def _word_readings(word: str) -> WordReadings:
 
 def read_words(sentence: str) -> list[WordReadings]:
     text = f" {sentence.lower()} "
-    for short, full in _CONTRACTIONS:
-        text = text.replace(short, full)
+    for form, plain in _PLAIN_FORMS:
+        text = text.replace(form, plain)
     words = []
     opens = True
-    for word in re.findall(r'`[^`]*`|["“][^"”]*["”]|\w+(?:[-./]+\w+)*|[,;:()!?—–]', text):
+    for word in re.findall(r'`[^`]*`|"[^"]*"|\w+(?:[-./]+\w+)*|[,;:()!?]', text):
         readings = _word_readings(word.strip("`") if word.endswith(".md`") else word)
-        if opens:
+        if opens or (words and words[-1] & {"and", "but"} and readings & {"@order", "@lead"}):
             readings.add(CLAUSE_START)
-        opens = bool(readings & {CLAUSE_END, "and", "but", "please", "btw"}) or (opens and "@lead" in readings)
+        opens = bool(readings & {CLAUSE_END, "please", "btw"}) or readings >= {CLAUSE_START, "@lead"}
         words.append(readings)
     return [*words, {CLAUSE_END}]
 
@@ -84,13 +84,17 @@ def _slots_match(slots: list[str], words: list[WordReadings], at: int) -> bool:
     return slot[-1] == "?" and _slots_match(rest, words, at)
 
 
+def split_phrases(phrases: str) -> list[str]:
+    return [phrase.strip() for phrase in phrases.replace("\n", ";").split(";")]
+
+
 class PhraseTable:
     """Rows of (label, weight, phrases), indexed by each phrase's first word."""
 
     def __init__(self, rows: tuple[tuple[str, int, str], ...]) -> None:
         self._by_first: dict[str, list[tuple[bool, str, str, int]]] = {}
         for label, weight, phrases in rows:
-            for phrase in phrases.replace("\n", ";").split(";"):
+            for phrase in split_phrases(phrases):
                 first, _, rest = phrase.lstrip("^ ").partition(" ")
                 entry = (CLAUSE_START in phrase, rest, label, weight)
                 for word in first.split("|"):

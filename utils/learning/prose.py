@@ -7,12 +7,32 @@ from utils.transcript.machine_text import is_machine_text
 # People put their own words before a paste or after it, so the middle of a huge prompt is not read.
 PROSE_END_LENGTH = 6000
 
-_APPROVED_PLAN_OPENING = "Implement the following plan:"  # the client sends it as the person's prompt
+APPROVED_PLAN_OPENING = "Implement the following plan:"  # the client sends it as the person's prompt
 _PASTED_LINE_OPENINGS = (
-    *(">", "$ ", "|", "+", "@@", "//", "/*", "{", "}", "<", "at ", 'file "', "traceback", "-->", "= ", "diff "),
+    *(
+        ">",
+        "$ ",
+        "|",
+        "+",
+        "@@",
+        "//",
+        "/*",
+        "{",
+        "}",
+        "<",
+        "at ",
+        'file "',
+        "traceback",
+        "-->",
+        "= ",
+        "diff ",
+    ),
     *("error:", "error[", "warning:", "warn ", "fatal:", "hint:", "help:", "npm err", "npm warn", "panic:"),
     *("⏺", "●", "⎿", "│", "✓", "✗", "❯", "▎", "##"),
 )
+# Before a colon, these bring in somebody else's words.
+_RELAYING_WORDS = (" says", " said", " wrote", " comment", " review", " finding", " error", " output")
+_OWN_WORDS = ("i said", "one comment", "general comment")
 _SHORT_FORMS = ("e.g.", "i.e.", "etc.", "vs.", "eg.", "ie.")
 
 
@@ -28,7 +48,7 @@ def _is_pasted(line: str) -> bool:
     stripped = line.strip()
     if line.startswith(("    ", "\t")) or stripped.lower().startswith(_PASTED_LINE_OPENINGS):
         return True
-    if stripped.endswith(("{", "}", ");")):
+    if stripped.endswith(("{", "}", ");")) or (stripped.startswith("at ") and ":" in stripped.split()[-1]):
         return True
     first = stripped.partition(" ")[0]
     stamped = sum(map(str.isdigit, first)) > 1 and (":" in first or first.count("-") > 1)
@@ -58,7 +78,7 @@ def prose_of(prompt: str) -> str:
     text = _without_blocks(prompt).replace("’", "'").strip("\ufeff \r\n")
     if text.startswith("/") and "/" not in text.split()[0][1:]:  # a slash command: judge its arguments
         text = text.removeprefix(text.split()[0]).lstrip()
-    return "" if text.startswith(_APPROVED_PLAN_OPENING) else text
+    return "" if text.startswith(APPROVED_PLAN_OPENING) else text
 
 
 def typed_sentences(prose: str) -> list[str]:
@@ -67,8 +87,9 @@ def typed_sentences(prose: str) -> list[str]:
     for line in prose.splitlines():
         if _is_pasted(line):
             continue
-        if relayed := re.search(r"(?i)(?<!\bi )\b(?:says|said|wrote|comments?|review|feedback|finding): ", line):
-            line = line[: relayed.end()]
+        lead_in = line.partition(": ")[0]
+        if lead_in.lower().endswith(_RELAYING_WORDS) and not lead_in.lower().endswith(_OWN_WORDS):
+            line = lead_in
         line = line.replace("。", "。 ").replace("！", "！ ").replace("？", "？ ")
         words = line.split()
         if words and (words[0] in ("-", "*", "•", "#") or words[0].rstrip(".)").isdigit()):
@@ -76,7 +97,9 @@ def typed_sentences(prose: str) -> list[str]:
         start, quoted = 0, False
         for end, word in enumerate(words, 1):
             quoted ^= sum(map(word.count, '"“”`')) % 2 == 1
-            closes = word.rstrip(")*").endswith((".", "!", "?", "。", "！", "？")) and word not in _SHORT_FORMS
+            closes = (
+                word.rstrip(")*").endswith((".", "!", "?", "。", "！", "？")) and word not in _SHORT_FORMS
+            )
             if (closes and not quoted) or end == len(words):
                 sentences.append(" ".join(words[start:end]))
                 start = end

@@ -6,38 +6,44 @@ LESSON_WORD_CLASSES = {
         wait again plus ps note important seriously dude man bro lol ugh hmm sorry definitely absolutely
         really simply honestly generally ideally""",
     # Words that follow "don't" or "never" without being something that one is told to do.
-    "@inert": """mind worry know see think understand remember recall care believe feel seem get have need like
-        want bother panic hesitate we you i it they he she the a an that this these those there be been seen
-        done gone got had was were is are did went came ran on in at to of for with by from as so and or but
-        not no true false null empty same slow work appear exist match look sure good fine really even quite
-        my our your its visible available up off if when than one zero""",
+    "@inert": """mind worry know see think understand remember recall care believe feel seem get have need
+        like want bother panic hesitate we you i it they he she the a an that this these those there be been
+        seen done gone got had was were is are did went came ran on in at to of for with by from as so and or
+        but not no true false null empty same slow work appear exist match look sure good fine really even
+        quite my our your its visible available up off if when than one zero two three once twice each both
+        some other another more most note about after before only never always dont maybe since because while
+        how what why where which who lets""",
     # Verbs that start a piece of work, and so end with it.
     "@task": """add fix run rerun remove delete drop update create check find review address resolve implement
         build make show list look read explain move rename refactor commit push open pull merge rebase see try
         get give generate install clean continue start investigate search test verify analyze summarize change
-        replace revert write set split put deploy help let lets can could would will should must do what why how where which who
-        all some any more both now also just please only still then yes ok okay""",
+        replace revert write set split put deploy help let lets can could would will should must do what why
+        how where which who all some any more both now also just please only still then yes ok okay""",
+    # After "and" or "but", these start an order of its own. Another word may only continue a list.
+    "@order": """always never dont use keep only no stop remember make avoid prefer be follow ask when
+        whenever next in from we you i""",
     "@this": "this that it these those them here",
+    "@asks": "should shall do does did is are was were would will shouldnt isnt doesnt arent",
     "@any": "any every all each",
     "@ought": "should must shall",
     "@oughtnt": "shouldnt mustnt",
     "@often": "usually normally typically generally always never only mostly exclusively strictly",
     "@repo": """repo repos repository project projects codebase monorepo team company org shop workspace stack
-        organization organisation""",
-    "@notes": """claude.md agents.md agent.md claude.local.md memory.md claudemd gemini.md .cursorrules memories
-        guidelines conventions learnings lessons""",
-    "@rule": """convention conventions policy rule rules standard standards practice guideline guidelines principle
-        philosophy preference preferences habit workflow style""",
+        organization organisation system""",
+    "@notes": """claude.md agents.md agent.md claude.local.md memory.md claudemd gemini.md .cursorrules
+        memories guidelines conventions learnings lessons""",
+    "@rule": """convention conventions policy rule rules standard standards practice guideline guidelines
+        principle philosophy preference preferences habit workflow style""",
     # Programs that do one job in different ways, so that choosing one is a lasting choice.
-    "@tool": """npm pnpm yarn bun npx bunx pnpx deno pip pipx uv uvx poetry conda pipenv venv virtualenv python
-        python3 node nvm fnm mise asdf brew homebrew nix apt cargo gradle gradlew maven mvn makefile justfile
-        taskfile bazel cmake docker podman compose kubectl helm terraform tofu pulumi ansible gh glab jj
-        graphite rg ripgrep grep sed awk jq fd curl wget pytest unittest nose jest vitest mocha playwright
+    "@tool": """npm pnpm yarn bun npx bunx pnpx deno pip pipx uv uvx poetry conda pipenv venv virtualenv
+        python python3 node nvm fnm mise asdf brew homebrew nix apt cargo gradle gradlew maven mvn makefile
+        justfile taskfile bazel cmake docker podman compose kubectl helm terraform tofu pulumi ansible gh glab
+        jj graphite rg ripgrep grep sed awk jq fd curl wget pytest unittest nose jest vitest mocha playwright
         cypress rspec minitest testify nextest ruff black flake8 mypy pyright eslint biome prettier oxlint
         clippy gofmt golangci-lint rubocop tsc tsx vite webpack esbuild turbo nx tailwind shadcn zod pydantic
         prisma drizzle alembic sqlalchemy axios httpx lodash moment dayjs date-fns redux zustand pathlib slog
         loguru structlog zsh bash fish powershell wsl tmux sudo jira linear shortcut gitlab bitbucket
-        typescript javascript mermaid polars pandas xcodebuild swiftui uikit context7 justfile rtk""",
+        typescript javascript mermaid polars pandas xcodebuild swiftui uikit context7 rtk""",
     # Ways of writing and working. They mean little in any one task, and much across tasks.
     "@manner": """emoji emojis emdash emdashes em-dash em-dashes dashes semicolons tabs indentation camelcase
         snake_case kebab-case pascalcase lowercase spelling british american canadian english japanese jsdocs
@@ -47,12 +53,12 @@ LESSON_WORD_CLASSES = {
         hard-coding fallbacks workarounds hacks hacky shims backward backwards backward-compatible compat
         compatibility over-engineer overengineer over-engineering overengineering overcomplicate abstractions
         boilerplate ternaries ternary enums barrel unwrap casts casting assertions annotations hints globals
-        singletons inheritance magic inline nested imports exports abbreviations jargon naming concise
-        verbose terse tone prose apologize apologise apologizing guess guessing assume assuming assumptions
-        speculate silently swallow swallowing suppress suppressing suppressions nolint noqa ts-ignore
-        eslint-disable no-verify force-push amend amending squash squashing rebase rebasing worktree
-        subagents subagent sub-agents secrets credentials pii utc table-driven idiomatic shortcuts
-        bullet bullets regression codegen skipping sleeps flaky sleeping wordy narrate casing todos monkeypatch monkeypatching
+        singletons inheritance magic inline nested imports exports abbreviations jargon naming concise verbose
+        terse tone prose apologize apologise apologizing guess guessing assume assuming assumptions speculate
+        silently swallow swallowing suppress suppressing suppressions nolint noqa ts-ignore eslint-disable
+        no-verify force-push amend amending squash squashing rebase rebasing worktree subagents subagent
+        sub-agents secrets credentials pii utc table-driven idiomatic shortcuts bullet bullets regression
+        codegen skipping sleeps flaky sleeping wordy narrate casing todos monkeypatch monkeypatching
         placeholders manually approval heredoc heredocs atomic useeffect console.log prints""",
     # The trade's everyday nouns and verbs: what a rule is about, though most requests have them too.
     "@craft": """commit commits committing commiting committed push pushes pushing pushed merge merges merging
@@ -63,14 +69,16 @@ LESSON_WORD_CLASSES = {
         exceptions errors constants helpers functions variables names scripts files code env environment
         generated vendor vendored database db sql queries cli mcp skill skills tickets issues specs plans
         install installing build builds server servers terminal shell commands verify reproduce review
-        fallback legacy logic controllers handlers services modules processes sdk lockfile config configs script strings comment answers responses summaries bugs timestamps api apis components styles css classes interfaces fixtures e2e""",
+        fallback legacy logic controllers handlers services modules processes sdk lockfile config configs
+        script strings comment answers responses summaries bugs timestamps api apis components styles css
+        classes interfaces fixtures e2e""",
     # The thing being built. A rule about it is a requirement of this task, and the code will record it.
     "@product": """button buttons page pages screen modal dialog popup dropdown tooltip sidebar navbar header
         footer banner card cards icon tab menu form field input checkbox toggle spinner animation hover click
         clicks clicked clicking tap scroll scrolling layout padding margin width height color colour font
-        background image chart graph row rows column panel view window users player display displayed
-        show shown shows showing visible hidden render rendered renders appear appears list label badge logo
-        title section slide selected cursor toast notification""",
+        background image chart graph row rows column panel view window users player display displayed show
+        shown shows showing visible hidden render rendered renders appear appears label badge logo title
+        section slide selected cursor toast notification""",
     "@fault": """crash crashes crashed crashing fails failed failing broken hangs stuck blank freezes throws
         returns happens happening loads finishes fires timeout flaky""",
 }

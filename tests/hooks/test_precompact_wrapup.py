@@ -1,0 +1,178 @@
+import itertools
+import random
+import re
+from pathlib import Path
+
+import pytest
+
+from hooks.precompact_wrapup import handle
+from tests.support.events import event
+from tests.support.fake_secrets import fake_tokens
+from tests.support.parts import RACK
+from tests.support.transcripts import append_records, assistant, call, queued, result, typed, user
+from utils.state import session_state_path
+from utils.wrapup.handover import take_handover
+
+CALL_NUMBERS = itertools.count()
+
+
+def used(name, response=None, content="ok", is_error=False, **tool_input):
+    call_id = f"toolu_{next(CALL_NUMBERS)}"
+    return assistant(call(name, call_id, **tool_input)), result(call_id, content, response, is_error)
+
+
+def sections(text):
+    parts = re.split(r"(?m)^## (.+)\n", text)[1:]
+    return {
+        name: re.findall(r"(?m)^- (.*)", body) for name, body in zip(parts[::2], parts[1::2], strict=True)
+    }
+
+
+def wrapup_text():
+    return Path(session_state_path("session-1", "wrapup.md")).read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def compact(box):
+    def run(*records, **fields):
+        path = append_records(box.tmp / "session.jsonl", *records)
+        assert handle(event("PreCompact", transcript_path=path, **fields)) is None
+        return sections(wrapup_text())
+
+    return run
+
+
+def test_the_sections_are_the_shipped_templates(compact):
+    template = (RACK / "skills/status-template.md").read_text(encoding="utf-8")
+    assert list(compact()) == list(sections(template))
+
+
+def test_the_goal_is_the_opening_and_the_latest_requests(compact):
+    command = user("<command-name>/compact</command-name><command-args>keep the tab rule</command-args>")
+    status = compact(
+        typed("hi"),
+        typed("Port the importer to Rust."),
+        typed("Start with the CSV reader."),
+        queued("Handle empty files too."),
+        typed("yes"),
+        user("Search for every caller.", isSidechain=True),
+        command,
+    )
+    assert status["Goal"] == [
+        "Opening request: Port the importer to Rust.",
+        "Latest request: Handle empty files too.",
+        "Earlier: Start with the CSV reader.",
+    ]
+
+
+def test_each_section_has_its_source(box, compact):
+    status = compact(
+        typed("Port the importer. We use pnpm here, not npm."),
+        *used("Edit", file_path=str(box.project / "src/a.rs")),
+        *used("Write", file_path="/denied.rs", is_error=True),
+        *used("Read", file_path="/read.rs"),
+        *used("TaskCreate", {"task": {"id": "1"}}, subject="Read CSV"),
+        *used("TaskCreate", content="Task #2 created successfully: Write docs", subject="Write docs"),
+        *used("TaskCreate", {"task": {"id": "3"}}, subject="Write JSON"),
+        *used("TaskUpdate", taskId="1", status="completed"),
+        *used("TaskUpdate", taskId="3", status="in_progress"),
+        *used("Bash", content="[main (root-commit) 1a2b3c4] Add the reader", command="git -C ../x commit"),
+        *used("ExitPlanMode", plan="# Rejected", is_error=True),
+        *used("ExitPlanMode", {"plan": "# Port\n\n- read\n- write", "filePath": "/p.md"}),
+        *used("AskUserQuestion", {"answers": {"Which crate?": "csv"}}),
+        *used("Bash", {"backgroundTaskId": "b1"}, command="cargo watch", description="Watch"),
+        custom_instructions="the tab rule",
+    )
+    assert status["Constraints"] == ["We use pnpm here, not npm."]
+    assert status["Progress"] == ["Commit 1a2b3c4: Add the reader", "Done: Read CSV"]
+    assert status["Key decisions"] == ["Which crate? → csv", "Approved plan (/p.md): Port; read; write"]
+    assert status["Next steps"] == ["#3 Write JSON (in progress)", "#2 Write docs"]
+    assert status["Critical context"][:2] == [
+        "Asked to keep at this compaction: the tab rule",
+        "Running shell b1: Watch (`cargo watch`)",
+    ]
+    assert status["Relevant files"] == ["src/a.rs"]
+
+
+def test_git_state_and_the_commits_of_this_session(box, compact):
+    old = {
+        "GIT_COMMITTER_DATE": "2020-01-01T12:00:00",
+        "GIT_COMMITTER_NAME": "Dev",
+        "EMAIL": "dev@example.com",
+    }
+    box.git("init", "-qb", "main")
+    box.run("git", "commit", "--allow-empty", "-m", "Before", env=old | {"GIT_AUTHOR_NAME": "Dev"})
+    opening = typed("Port the importer to Rust.")
+    box.commit({"a.txt": "1"}, "Made quietly")
+    box.write("a.txt", "2")
+    box.write(".git/MERGE_HEAD", box.git("rev-parse", "HEAD~"))
+    status = compact(opening)
+    head = box.git("rev-parse", "--short=7", "HEAD").strip()
+    assert status["Progress"] == [f"Commit {head}: Made quietly"]
+    assert status["Critical context"][:3] == [
+        f"Git: on main, at {head} Made quietly",
+        "A merge is in progress.",
+        "Uncommitted (1): M a.txt",
+    ]
+
+
+def test_a_later_compaction_merges_into_the_earlier_status(box, compact):
+    todos = [{"content": "Read", "status": "pending"}, {"content": "Write", "status": "pending"}]
+    compact(typed("Port the importer. Never push to main."), *used("TodoWrite", todos=todos))
+    (box.tmp / "session.jsonl").unlink()  # so that the earlier part can only come from the status
+    todos[0]["status"] = "completed"
+    status = compact(typed("Now the exporter."), *used("TodoWrite", todos=todos[:1]))
+    assert status["Goal"][0].startswith("Opening request: Port the importer.")
+    assert status["Constraints"] == ["Never push to main."]
+    assert (status["Progress"], status["Next steps"]) == (["Done: Read"], ["Nothing recorded."])
+    assert compact() == status
+
+
+def test_a_call_whose_result_was_not_yet_written_is_not_lost(compact):
+    edit, answer = used("Edit", file_path="/late.py")
+    assert compact(typed("Port the importer."), edit)["Relevant files"] == ["Nothing recorded."]
+    assert compact(answer)["Relevant files"] == ["/late.py"]
+
+
+def test_it_stays_bounded(compact):
+    long = "word " * 400
+    for batch in range(2):
+        records = []
+        for n in range(80 * batch, 80 * batch + 80):
+            records += [typed(f"Never edit module{n} by hand {long}")]
+            records += used("Edit", file_path=f"/{n}/{long}")
+            records += used("TaskCreate", {"task": {"id": n + 1}}, subject=f"{n} {long}")
+            records += used("Bash", content=f"[main 1a2b3c4] {n} {long}", command="git commit")
+            records += used("AskUserQuestion", {"answers": {f"{n} {long}": long}})
+        status = compact(*records)
+        assert [len(items) for items in status.values()] == [6, 20, 30, 15, 50, 1, 60]
+        essentials = take_handover("session-1")
+        assert len(essentials) < 8000 and list(sections(essentials)) == list(status)
+
+
+def test_no_secret_is_written(box, compact):
+    secret = fake_tokens(random.Random(1))["github"]
+    box.commit({"a": ""}, f"Use {secret}")
+    compact(
+        typed(f"{'x ' * 590}{secret} is cut in half by the limit"),
+        typed(f"Always deploy with {secret}."),
+        *used("Edit", file_path=f"/{secret}"),
+        *used("TaskCreate", {"task": {"id": "1"}}, subject=secret),
+        *used("AskUserQuestion", {"answers": {secret: secret}}),
+        *used("ExitPlanMode", plan=secret),
+        *used("Bash", {"backgroundTaskId": "b1"}, command=f"deploy {secret}"),
+        custom_instructions=secret,
+    )
+    written = b"".join(path.read_bytes() for path in box.state.rglob("*") if path.is_file())
+    assert b"[REDACTED]" in written and secret[:12].encode() not in written
+
+
+def test_as_a_process_it_prints_nothing_even_without_a_transcript(box):
+    done = box.run_hook("precompact_wrapup", event("PreCompact", transcript_path="/no/such/file"))
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    assert sections(wrapup_text())["Goal"] == ["Nothing recorded."]
+
+
+def test_a_subagents_compaction_is_left_alone(box):
+    handle(event("PreCompact", agent_id="a1"))
+    assert not box.state.exists()

@@ -1,0 +1,1 @@
+"""The living summary of a session, which outlasts its compactions."""

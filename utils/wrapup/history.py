@@ -1,0 +1,135 @@
+"""Merging what a transcript shows into the status. Each part has a cap: the oldest or weakest goes."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from utils.jsontypes import JsonObject
+from utils.learning.classifier import find_lessons
+from utils.learning.prose import APPROVED_PLAN_OPENING
+from utils.redact import redact
+from utils.text import printable, shorten
+from utils.transcript.entries import ToolCall, ToolResult, TranscriptEntry, object_at, text_at
+from utils.transcript.reader import calls_with_results
+
+STATUS_CAPS = {"requests": 5, "constraints": 20, "progress": 30, "decisions": 15, "tasks": 50, "files": 60}
+_SHORTEST_GOAL = 12  # "hi", "yes" and "go ahead" say nothing about the goal
+_EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+
+
+def status_line(text: str, limit: int = 300) -> str:
+    """Redacted first and cut after, so that the cut halves no secret."""
+    return printable(shorten(redact(text[: limit + 8000]), limit))
+
+
+def note_in_status(status: JsonObject, part: str, key: str, value: object) -> None:
+    """Make `key` the newest of its part."""
+    items = status.setdefault(part, {})
+    items.pop(key, None)
+    items[key] = value
+    if len(items) > STATUS_CAPS[part]:
+        del items[min(items, key=items.get) if part == "constraints" else next(iter(items))]
+
+
+def _note_plan(status: JsonObject, plan: str, path: str) -> None:
+    outline = "; ".join(filter(None, (line.strip("#-* \t") for line in plan[:9000].splitlines())))
+    line = f"Approved plan{f' ({status_line(path)})' if path else ''}: {status_line(outline, 700)}"
+    note_in_status(status, "decisions", line, line)
+
+
+def _note_typed(status: JsonObject, entry: TranscriptEntry) -> None:
+    for lesson in find_lessons(entry.typed):
+        note_in_status(status, "constraints", status_line(lesson.text, 400), lesson.score)
+    if entry.typed.startswith(APPROVED_PLAN_OPENING):
+        _note_plan(status, entry.typed.removeprefix(APPROVED_PLAN_OPENING), "")
+    if entry.kind == "command" and (len(entry.typed) < _SHORTEST_GOAL or entry.text.startswith("/compact")):
+        return
+    request = entry.text or entry.typed
+    if len(status.get("opening", "")) < _SHORTEST_GOAL:
+        status["opening"] = status_line(request, 1200)
+    elif len(request) >= _SHORTEST_GOAL and (line := status_line(request, 500)) != status["opening"]:
+        note_in_status(status, "requests", line, line)
+
+
+def _note_task(status: JsonObject, key: str, subject: str, state: str) -> None:
+    tasks = status.setdefault("tasks", {})
+    known = tasks.get(key, {})
+    task = {
+        "subject": status_line(subject) or known.get("subject", ""),
+        "status": state or known.get("status", "pending"),
+    }
+    if task["status"] in ("completed", "deleted"):
+        tasks.pop(key, None)
+        if task["status"] == "completed" and task["subject"]:
+            note_in_status(status, "progress", f"task {task['subject']}", f"Done: {task['subject']}")
+    elif task["subject"] and (known or len(tasks) < STATUS_CAPS["tasks"]):  # the first are the next to do
+        tasks[key] = task
+
+
+def _note_todo_list(status: JsonObject, todos: object) -> None:
+    status["tasks"] = {key: task for key, task in status.get("tasks", {}).items() if key.startswith("#")}
+    for position, todo in enumerate(todos if isinstance(todos, list) else []):
+        if isinstance(todo, dict):
+            _note_task(status, f"todo {position}", text_at(todo, "content"), text_at(todo, "status"))
+
+
+def note_commit(status: JsonObject, commit: str, subject: str) -> None:
+    subject = status_line(subject, 200)  # the key, so that an amended commit is listed once
+    note_in_status(status, "progress", f"commit {subject}", f"Commit {commit[:7]}: {subject}")
+
+
+def _note_answers(status: JsonObject, result: ToolResult) -> None:
+    answers = object_at(result.response, "answers") or dict(re.findall(r'"([^"]+)"="([^"]*)"', result.text))
+    for question, answer in answers.items():
+        asked = status_line(question)
+        note_in_status(status, "decisions", asked, f"{asked} → {status_line(str(answer))}")
+
+
+def _note_call(status: JsonObject, call: ToolCall, result: ToolResult) -> None:
+    if call.name in _EDITING_TOOLS:
+        if path := status_line(text_at(call.input, "file_path") or text_at(call.input, "notebook_path")):
+            note_in_status(status, "files", path, path)
+    elif call.name == "Bash" and "commit" in text_at(call.input, "command"):
+        for commit, subject in re.findall(r"(?m)^\[[^]\n]+ ([0-9a-f]{7,40})\] (.+)", result.text):
+            note_commit(status, commit, subject)
+    elif call.name == "TodoWrite":
+        _note_todo_list(status, call.input.get("todos"))
+    elif call.name == "TaskCreate":
+        number = object_at(result.response, "task").get("id") or "".join(
+            re.findall(r"^Task #(\w+)", result.text)
+        )
+        _note_task(status, f"#{number}", text_at(call.input, "subject"), "pending")
+    elif call.name == "TaskUpdate" and result.response.get("success") is not False:
+        key = f"#{call.input.get('taskId')}"
+        _note_task(status, key, text_at(call.input, "subject"), text_at(call.input, "status"))
+    elif call.name == "AskUserQuestion":
+        _note_answers(status, result)
+    elif call.name == "ExitPlanMode" and (
+        plan := text_at(result.response, "plan") or text_at(call.input, "plan")
+    ):
+        _note_plan(status, plan, text_at(result.response, "filePath"))
+
+
+def merge_history(status: JsonObject, entries: Iterable[TranscriptEntry]) -> int | None:
+    """Merge the main agent's entries. Returns where the last reply begins if its calls are unanswered."""
+    last_reply, last_calls = 0, []
+
+    def noted() -> Iterator[TranscriptEntry]:
+        nonlocal last_reply, last_calls
+        for entry in entries:
+            if entry.sidechain:
+                continue
+            if not status.get("started"):
+                status["started"] = entry.epoch_seconds
+            if entry.typed:
+                _note_typed(status, entry)
+            if entry.kind == "reply":
+                last_reply, last_calls = entry.offset, entry.calls
+            yield entry
+
+    resume_at = None
+    for call, result in calls_with_results(noted()):
+        if result is None and call in last_calls:
+            resume_at = last_reply
+        elif result and not result.is_error:
+            _note_call(status, call, result)
+    return resume_at
