@@ -15,6 +15,12 @@ REQUIRED_KEYS = {
     "http": "url",
     "mcp_tool": "tool",
 }
+OPTIONAL_KEYS: dict[str, tuple[type, str]] = {
+    "if": (str, "one string"),
+    "args": (list, "a list"),
+    "async": (bool, "true or false"),
+    "asyncRewake": (bool, "true or false"),
+}
 
 
 def _handler_fault(handler: object) -> str | None:
@@ -28,6 +34,9 @@ def _handler_fault(handler: object) -> str | None:
         return f'has the unknown "type" {kind!r}'
     if type(timeout := handler.get("timeout", 1)) not in (int, float) or timeout <= 0:
         return 'has a "timeout" that is not a positive number'
+    for key, (expected, in_words) in OPTIONAL_KEYS.items():
+        if key in handler and not isinstance(handler[key], expected):
+            return f'has an "{key}" that is not {in_words}'
     return None
 
 

@@ -78,6 +78,18 @@ def test_a_clone_wired_by_hand_as_the_manual_says(box):
     assert "No problems found. On: security_guard." in rack.hookrack("doctor").stdout
 
 
+@pytest.mark.parametrize(
+    ("fields", "harmless"),
+    [({"note": 1}, True), ({"command": None}, False), ({"timeout": "5"}, False), ({"if": ["Bash"]}, False)],
+)
+def test_doctor_and_the_client_agree_on_what_is_malformed(box, fields, harmless):
+    handlers = [{"type": "command", "command": "touch ran"}, {"type": "command", "command": "true"} | fields]
+    box.write(box.config / "settings.json", {"hooks": {"PreToolUse": [{"hooks": [h]} for h in handlers]}})
+    run_client(box, [bash("true"), "done"])
+    assert (box.project / "ran").exists() == harmless
+    assert (box.hookrack("doctor").returncode == 0) == harmless
+
+
 def test_one_process_refuses_with_every_reason_and_rewrites(box):
     box.install("security_guard", "no_tail_head_pipes", "force_background_bash", "--fast")
     box.configure("force_background_bash", when_unattended=True)

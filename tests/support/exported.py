@@ -8,7 +8,7 @@ import importlib
 import os
 import sys
 from pathlib import Path
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 
 import pytest
 
@@ -30,6 +30,10 @@ def run_the_copy(self, *command, **options):
 
 
 def patch_the_copies_too(self, target, *arguments, **options):
+    if getattr(target, "__name__", "").startswith("hooks.") and isinstance(arguments[1], SimpleNamespace):
+        # A stand-in for a module such as `time` is now the helpers' too, and they use the rest of it.
+        name, stand_in = arguments
+        arguments = name, SimpleNamespace(**vars(getattr(target, name)) | vars(stand_in))
     _setattr(self, target, *arguments, **options)
     module, name = (
         target.rsplit(".", 1) if isinstance(target, str) else (getattr(target, "__name__", ""), arguments[0])
