@@ -24,8 +24,8 @@ _NOT_A_VALUE = frozenset(
     "todo unset missing lambda function self this".split()
 )
 _PLACEHOLDER = (
-    r"\[REDACTED|\$[({]|\$[A-Z_][A-Z0-9_]*$|\$[a-z_]+$|\$env:|\{[\w.\[\]'\"()]*\}|\{\{|#\{|<[\w |/-]+>"
-    r"|%\(|%s$|%\w+%$|(?i:your[-_ ]|[x*.•…_-]{3,}$)|\S{0,12}(?:\.\.\.|…|\*\*\*)$"
+    r"\[REDACTED|\{\w+[\[(]|\$[({]|\$[A-Z_][A-Z0-9_]*$|\$[a-z_]+$|\$env:|\{[\w.\[\]'\"()]*\}|\{\{|#\{"
+    r"|<[\w |/-]+>|%\(|%s$|%\w+%$|(?i:your[-_ ]|[x*.•…_-]{3,}$)|\S{0,12}(?:\.\.\.|…|\*\*\*)$"
     r"|(?:~|\.\.?)/|/(?:[a-z._-]+/)+[\w.-]+$|https?://"
 )
 _NAME_WORDS = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+"
@@ -43,7 +43,8 @@ _SECRET_NAME_ENDS = (
 # From there to the value: = : := or =>, perhaps with a type; an XML tag's end; or Kubernetes' `value:`.
 _AFTER_SECRET_NAME = (
     rf"(?:[_-]?(?:{'|'.join(_NAME_TRAILERS)}|\d{{1,4}})){{0,2}}"
-    rf"(?P<joint>(?:{_QUOTE_MARK}\]?|\*\*)?(?:{_BLANKS}(?:: ?[\w&\[\]]{{1,20}} = |:=|=>|=(?![=~])|:(?!:)(?:\*\*(?= ))?)"
+    rf"(?P<joint>(?:{_QUOTE_MARK}\]?|\*\*)?"
+    rf"(?:{_BLANKS}(?:: ?[\w&\[\]]{{1,20}} = |:=|=>|=(?![=~])|:(?!:)(?:\*\*(?= ))?)"
     rf"|,?(?:\s|\\{{1,8}}[nr]){{0,40}}(?:{_QUOTE_MARK})?(?<!\w\w)value(?:{_QUOTE_MARK})?[:=]){_BLANKS}|>)"
 )
 _SECRET_FLAG = (
@@ -122,7 +123,9 @@ def _is_bare_secret(kind: str, name: str, joint: str, value: str, ends_line: boo
         return is_literal and kind != "token" and not is_code
     if re.fullmatch(r"[$&*!]?[A-Za-z_]+\d{0,3}(?:(?:\??\.|->|::)[A-Za-z_]+\d{0,3})+!?", value):
         return False
-    is_variable = re.fullmatch(r"[$&*!]?[A-Za-z_]+\d?", value) and secret_name_kind(value)
+    is_variable = re.fullmatch(r"[$&*!]?(?:[A-Za-z_]+\d?|[\w.]+PrivateKey)", value) and secret_name_kind(
+        value
+    )
     if kind == "token":
         return _looks_random(value) and not is_variable and not (value.isdigit() and len(value) < 16)
     if is_literal and (ends_line or not is_variable):
@@ -173,7 +176,7 @@ def _value_span(text: str, start: int, kind: str, name: str, joint: str) -> tupl
     found = re.compile(pattern).match(text, start)
     if not found:
         return start, start, False
-    value = found[0].rstrip(",;" if "(" in found[0] or "{" in found[0] else ",;)}")
+    value = found[0].rstrip(",;" if re.search(r"[({\[]", found[0]) else ",;:)}]")
     ends_line = value == found[0] and text[found.end() : found.end() + 1] in '\n\r\\<"'
     is_secret = _is_bare_secret(kind, name.lstrip("?&"), joint, value, ends_line or in_query)
     return start, start + len(value), is_secret

@@ -1,0 +1,102 @@
+#!/usr/bin/env -S uv run --quiet --script
+# /// script
+# requires-python = ">=3.11"
+# dependencies = []
+#
+# [tool.hookrack]
+# group = "session"
+# recommended = false
+# on = [{ event = "SessionStart", timeout = 30 }]
+# ///
+"""Generate `~/.claude/CLAUDE.md` for this machine from a template, and give the model your notes on it."""
+
+import os
+import sys
+import time
+
+# For a copy that needs no utils/ beside it: hookrack export detect_env
+sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
+
+from utils.backup.destination import NO_BACKUP_TARGET, backup_is_disabled, configured_destination
+from utils.config import Setting, Settings
+from utils.errors import UserError
+from utils.files import read_edited_json
+from utils.paths import config_dir
+from utils.protocol import Event, Reply, add_context, run_hook
+from utils.session.generated import generate_files
+from utils.session.generated_paths import generated_state_path
+from utils.session.once import not_yet_said
+from utils.session.quirks import quirk_notes
+from utils.state import StateEdit
+from utils.text import printable
+from utils.transcript.entries import object_at, text_at
+from utils.transcript.reader import read_backward
+
+EXPECTED_VARIABLES = ("I_LOVE_BEING_A_USER", "CLAUDE_NOTIFS_TOPIC", "CLAUDE_HOTLINE_TOPIC")
+SETTINGS = Settings(
+    "detect_env",
+    silence=Setting(
+        [],
+        f"Variables not to warn about, out of {', '.join(EXPECTED_VARIABLES)}.",
+        check=lambda names: (
+            None
+            if set(names) <= set(EXPECTED_VARIABLES)
+            else f"may hold only {', '.join(EXPECTED_VARIABLES)}"
+        ),
+    ),
+)
+
+
+def likely_model(event: Event) -> str:
+    """For a payload with no `model`: the last one to answer in this conversation, or the configured one."""
+    if os.path.isfile(event.transcript_path):
+        for entry in read_backward(event.transcript_path):
+            if entry.kind == "reply" and not entry.sidechain:
+                return text_at(object_at(entry.record, "message"), "model")
+    settings_path = os.path.join(config_dir(), "settings.json")
+    return os.environ.get("ANTHROPIC_MODEL") or text_at(read_edited_json(settings_path), "model")
+
+
+def model_greeting(event: Event) -> str:
+    model = event.text("model") or likely_model(event)
+    if not (notes := quirk_notes(model)):
+        return ""
+    caveat = "" if event.text("model") else " (ignore them if you are another model)"
+    return f"The user's notes for {model}{caveat}:\n{notes}"
+
+
+def lacks_backup_target(cwd: str) -> bool:
+    try:
+        return not backup_is_disabled() and configured_destination(cwd) is None
+    except UserError:  # there is one, and the backup hook reports what is wrong with it
+        return False
+
+
+def setup_warnings(event: Event) -> list[str]:
+    silenced = SETTINGS.load(event.cwd)["silence"]
+    unset = [name for name in EXPECTED_VARIABLES if not os.environ.get(name) and name not in silenced]
+    warnings = []
+    if names := not_yet_said(event, unset):
+        warnings.append(
+            f"Not set: {', '.join(names)}. Export each in your shell profile, "
+            "or list it under hooks.detect_env.silence in hookrack.json."
+        )
+    return warnings + not_yet_said(event, [NO_BACKUP_TARGET] if lacks_backup_target(event.cwd) else [])
+
+
+def handle(event: Event) -> Reply | None:
+    with StateEdit(generated_state_path()) as state:
+        environment, faults = generate_files(state)
+        state.update(ran_at=time.time(), faults=list(faults))
+    context = [f'This machine\'s environment is "{environment.name}".'] if environment else []
+    try:
+        context.append(model_greeting(event))
+    except (UserError, OSError) as error:
+        faults.append(str(error))
+    warnings = not_yet_said(event, faults) + setup_warnings(event)
+    notice = "\n".join(f"detect_env: {warning}" for warning in warnings)
+    return add_context("\n\n".join(filter(None, context)), notice=printable(notice))
+
+
+if __name__ == "__main__":
+    run_hook(handle)

@@ -1,0 +1,206 @@
+"""The backup as a command. The hook script supplies the two things that need packages."""
+
+import argparse
+import json
+import os
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import asdict
+
+from utils.backup.destination import (
+    BACKUP_SETTINGS,
+    backup_is_disabled,
+    configured_destination,
+    folder_destination,
+)
+from utils.backup.restore import restore_backup
+from utils.backup.run import BackupProgress, BackupReport, BackupRun
+from utils.backup.status import (
+    backup_is_due,
+    backup_is_running,
+    backup_lock,
+    backup_state_path,
+    read_backup_status,
+)
+from utils.backup.store import BackupOutage, BackupStore, FolderStore
+from utils.command import build_command, run_command
+from utils.errors import UserError
+from utils.jsontypes import JsonObject
+from utils.redact import redact
+from utils.state import StateEdit
+from utils.text import printable
+
+_BACKUP_EXAMPLE = """\
+uv run hooks/backup_conversations.py --to ~/claude-backup
+uv run hooks/backup_conversations.py --to ~/claude-backup --restore ~/.claude"""
+
+
+def _counted_files(count: int) -> str:
+    return f"{count} file{'' if count == 1 else 's'}"
+
+
+def _megabytes(size: int) -> str:
+    return f"{size / 1e6:.1f} MB" if size >= 1e5 else f"{size / 1e3:.1f} kB"
+
+
+def _set_aside_lines(set_aside: dict[str, str]) -> list[str]:
+    return [f"Set aside: {name} ({reason})" for name, reason in set_aside.items()]
+
+
+class BackupCommand:
+    def __init__(
+        self,
+        open_dataset: Callable[[str], BackupStore],
+        show_progress: Callable[[str], AbstractContextManager[BackupProgress]],
+    ) -> None:
+        self.open_dataset = open_dataset
+        self.show_progress = show_progress
+
+    def main(self) -> int:
+        description = (
+            "Back up ~/.claude/projects now, to the configured folder or private Hugging Face dataset."
+        )
+        parser = build_command("backup_conversations", description, _BACKUP_EXAMPLE)
+        parser.add_argument("--to", metavar="DIR", help="use this folder as the backup")
+        parser.add_argument(
+            "--no-redact", action="store_true", help="keep secrets in the copies (folders only)"
+        )
+        parser.add_argument(
+            "--dry-run", action="store_true", help="say what would be copied, and copy nothing"
+        )
+        parser.add_argument("--json", action="store_true", help="print the result as JSON")
+        mode = parser.add_mutually_exclusive_group()
+        mode.add_argument("--status", action="store_true", help="show how the last backup went")
+        mode.add_argument("--restore", metavar="INTO", help="rebuild INTO/projects, overwriting nothing")
+        mode.add_argument(
+            "--if-due", action="store_true", help="back up only if none succeeded in the last day"
+        )
+        parser.set_defaults(run=self.run)
+        return run_command(parser)
+
+    def run(self, options: argparse.Namespace) -> int:
+        self.options = options
+        if "" in (options.to, options.restore):
+            raise UserError("A folder's name is empty. Is a shell variable unset?")
+        if backup_is_disabled() and not (options.status or options.restore):
+            return self.show({"disabled": True}, ["Skipped: CLAUDE_CODE_BACKUP_DISABLED is set."])
+        destination = folder_destination(options.to) if options.to else configured_destination()
+        if destination is None:
+            raise UserError("There is no backup target. Pass --to DIR, or set CLAUDE_CODE_BACKUP_REPO_NAME.")
+        if options.no_redact and destination.kind != "folder":
+            raise UserError("--no-redact is for folders only. What goes to the Hub is always redacted.")
+        self.destination = destination
+        self.redacted = destination.kind != "folder" or (
+            not options.no_redact and BACKUP_SETTINGS.load()["redact"]
+        )
+        if options.status:
+            return self.status()
+        if options.restore:
+            return self.restore(os.path.abspath(os.path.expanduser(options.restore)))
+        return self.dry_run() if options.dry_run else self.back_up()
+
+    def show(self, facts: JsonObject, lines: list[str]) -> int:
+        print(json.dumps(facts, indent=2) if self.options.json else printable("\n".join(lines)))
+        return 0
+
+    def open_store(self) -> BackupStore:
+        name = self.destination.name
+        return FolderStore(name) if self.destination.kind == "folder" else self.open_dataset(name)
+
+    def status(self) -> int:
+        status = read_backup_status(self.destination)
+        running, last = backup_is_running(), status.get("succeeded_at")
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(last))
+        lines = [f"Target: {self.destination}"]
+        lines.append(
+            f"Last backup: {when}, covering {_counted_files(status['files'])}"
+            if last
+            else "Last backup: never"
+        )
+        if running:
+            lines.append("A backup is running now.")
+        elif status.get("failures"):
+            lines.append(
+                f"Failed runs since: {status['failures']}. {status.get('error') or 'It was interrupted.'}"
+            )
+        if backup_is_disabled():
+            lines.append("Turned off by CLAUDE_CODE_BACKUP_DISABLED.")
+        facts = {
+            "target": str(self.destination),
+            "running": running,
+            "disabled": backup_is_disabled(),
+            **status,
+        }
+        return self.show(facts, lines + _set_aside_lines(status.get("set_aside", {})))
+
+    def restore(self, into: str) -> int:
+        store = self.open_store()
+        with self.show_progress("Restoring") as progress:
+            report = restore_backup(store, into, progress, self.options.dry_run)
+        verb = "Would restore" if self.options.dry_run else "Restored"
+        lines = [f"{verb} {_counted_files(len(report.restored))} from {store.label} into {into}/projects."]
+        if report.already_there:
+            lines.append(f"Already there, and left alone: {_counted_files(len(report.already_there))}.")
+        if report.versions:
+            lines.append(
+                f"Other versions stay in the backup, under versions/: {_counted_files(report.versions)}."
+            )
+        return self.show(asdict(report), lines)
+
+    def dry_run(self) -> int:
+        store = self.open_store()
+        run = BackupRun(self.destination, store, self.redacted)
+        files = run.changed_files()
+        names, size = [file.name for file in files], sum(file.size for file in files)
+        summary = f"Would back up {_counted_files(len(names))} ({_megabytes(size)}) to {store.label}"
+        lines = [
+            *names,
+            f"{summary}; {run.report.unchanged} unchanged.",
+            *_set_aside_lines(run.report.set_aside),
+        ]
+        return self.show(asdict(run.report) | {"would_store": names}, lines)
+
+    def back_up(self) -> int:
+        with ExitStack() as held:
+            try:
+                held.enter_context(backup_lock(timeout=1))
+            except TimeoutError:
+                raise UserError("Another backup is running. See how it goes with --status.") from None
+            if self.options.if_due and not backup_is_due(read_backup_status(self.destination)):
+                return self.show({"due": False}, ["No backup is due."])
+            label, report = self.recorded_run()
+        summary = (
+            f"Backed up {_counted_files(len(report.stored))} ({_megabytes(report.stored_bytes)}) to {label}"
+        )
+        lines = [
+            f"{summary}, {'redacted' if self.redacted else 'NOT redacted'}; {report.unchanged} unchanged."
+        ]
+        if report.versions:
+            lines.append(f"Rewritten, with both versions kept: {_counted_files(len(report.versions))}.")
+        return self.show(asdict(report), lines + _set_aside_lines(report.set_aside))
+
+    def recorded_run(self) -> tuple[str, BackupReport]:
+        status_path = backup_state_path(self.destination, "status.json")
+        with StateEdit(status_path) as status:  # a failure until it ends well, so that a kill counts as one
+            status.update(started_at=time.time(), failures=status.get("failures", 0) + 1, error="")
+        try:
+            if self.options.to:
+                os.makedirs(os.path.dirname(self.destination.name), exist_ok=True)
+            store = self.open_store()
+            with self.show_progress("Backing up") as progress:
+                report = BackupRun(self.destination, store, self.redacted).back_up(progress)
+        except Exception as error:
+            with StateEdit(status_path) as status:
+                message = redact(str(error) or type(error).__name__)
+                status.update(error=message, needs_action=not isinstance(error, BackupOutage))
+            raise
+        with StateEdit(status_path) as status:
+            news = report.set_aside.keys() - status.get("set_aside", {}).keys()
+            status.update(
+                succeeded_at=time.time(), failures=0, needs_action=False, set_aside=report.set_aside
+            )
+            status.update(
+                files=len(report.stored) + report.unchanged, untold=bool(news or status.get("untold"))
+            )
+        return store.label, report

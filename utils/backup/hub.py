@@ -1,0 +1,129 @@
+"""A private Hugging Face dataset as a store. The hook script supplies the library."""
+
+import hashlib
+import os
+import re
+import shutil
+import tempfile
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from utils.backup.store import BACKUP_CHUNK_BYTES, BackupOutage, BackupStore
+from utils.errors import UserError
+from utils.redact import redact
+from utils.state import StateEdit, read_state, state_path
+from utils.text import shorten
+
+_HubAnswer = TypeVar("_HubAnswer")
+_HUB_ATTEMPTS = 5
+_HUB_LONGEST_PAUSE = 330  # its limits are counted over five minutes; a longer wait is left to the next run
+
+
+class HubRefusal(UserError):
+    """An answer that another try would not change."""
+
+    def __init__(self, status: int, body: str) -> None:
+        remedy = " Check that the token may write: `hf auth whoami`." if status in (401, 403) else ""
+        super().__init__(f"The Hub answered {status}: {shorten(redact(body), 200)}{remedy}")
+        self.status = status
+        self.body = body
+
+
+class HubStore(BackupStore):
+    def __init__(self, hub: Any, network_error: type[Exception], name: str, first_pause: float) -> None:
+        self.hub = hub
+        self.api = hub.HfApi()
+        self.network_error = network_error
+        self.first_pause = first_pause
+        self.repo = f"{self._owner()}/{name}"
+        self.label = f"the dataset {self.repo}"
+        self.scratch = state_path("backup", "partial")
+        self.listing: dict[str, Any] = {}
+
+    def _ask(self, request: Callable[[], _HubAnswer]) -> _HubAnswer:
+        for attempt in range(1, _HUB_ATTEMPTS + 1):
+            pause = self.first_pause * 2 ** (attempt - 1)
+            try:
+                return request()
+            except self.hub.errors.HfHubHTTPError as error:
+                status = error.response.status_code
+                if status < 500 and status not in (408, 429):
+                    raise HubRefusal(status, error.server_message or str(error)) from None
+                wanted = error.response.headers.get("retry-after", "")
+                cause, pause = f"it answered {status}", max(pause, int(wanted) if wanted.isdigit() else 0)
+            except (self.network_error, ConnectionError, self.hub.errors.LocalEntryNotFoundError) as error:
+                cause = shorten(redact(str(error)), 120) or type(error).__name__
+            except RuntimeError as error:  # how the library reports a large file that did not get through
+                cause = shorten(redact(str(error.__cause__ or error)), 120)
+            if attempt == _HUB_ATTEMPTS or pause > _HUB_LONGEST_PAUSE:
+                break
+            time.sleep(pause)
+        raise BackupOutage(f"The Hub is out of reach ({cause}). The next run carries on from here.")
+
+    def _owner(self) -> str:
+        """Whose token it is. The Hub limits this question strictly, so the answer is kept."""
+        token = self.hub.get_token()
+        if not token:
+            raise UserError("There is no Hugging Face token. Set HF_TOKEN, or run `hf auth login`.")
+        path = state_path("backup", "hub.json")
+        login = hashlib.sha256(f"{self.api.endpoint} {token}".encode()).hexdigest()[:16]
+        known = read_state(path)
+        if known.get("login") != login:
+            owner = self._ask(self.api.whoami)["name"]
+            with StateEdit(path) as known:
+                known.update(login=login, owner=owner)
+        return str(known["owner"])
+
+    def _require_private(self) -> None:
+        # create_repo(private=True) succeeds on a public repo, and leaves it public.
+        if self._ask(lambda: self.api.dataset_info(self.repo)).private is not True:
+            raise UserError(f"{self.repo} is public, so nothing is sent. Make it private, or name another.")
+
+    def prepare(self) -> None:
+        self._ask(lambda: self.api.create_repo(self.repo, repo_type="dataset", private=True, exist_ok=True))
+        self._require_private()
+
+    def sizes(self) -> dict[str, int]:
+        try:
+            tree = self._ask(
+                lambda: list(self.api.list_repo_tree(self.repo, recursive=True, repo_type="dataset"))
+            )
+        except HubRefusal as refusal:
+            if refusal.status != 404:
+                raise
+            tree = []
+        self.listing = {item.path: item for item in tree if hasattr(item, "blob_id")}
+        return {name: item.size for name, item in self.listing.items()}
+
+    def is_start_of(self, name: str, path: str) -> bool:
+        stored = self.listing[name]
+        digest = hashlib.sha256() if stored.lfs else hashlib.sha1(b"blob %d\0" % stored.size)
+        with open(path, "rb") as file:
+            while chunk := file.read(min(BACKUP_CHUNK_BYTES, stored.size - file.tell())):
+                digest.update(chunk)
+        return bool(digest.hexdigest() == (stored.lfs.sha256 if stored.lfs else stored.blob_id))
+
+    def fetch(self, name: str, path: str) -> None:
+        with tempfile.TemporaryDirectory(dir=os.path.dirname(path)) as cache:
+            link = self._ask(
+                lambda: self.api.hf_hub_download(self.repo, name, repo_type="dataset", cache_dir=cache)
+            )
+            shutil.move(os.path.realpath(link), path)
+
+    def _commit(self, files: dict[str, str]) -> None:
+        additions = [self.hub.CommitOperationAdd(name, path) for name, path in files.items()]
+        self.api.create_commit(
+            self.repo, additions, commit_message=f"Back up {len(files)} files", repo_type="dataset"
+        )
+
+    def put(self, files: dict[str, str]) -> list[str]:
+        self._require_private()
+        try:
+            self._ask(lambda: self._commit(files))
+        except HubRefusal as refusal:
+            if refusal.status != 400 or not re.search(r"(?i)secret|\(ref: ", refusal.body):
+                raise
+            # If it names no file, all are suspect, and the caller tries them in halves.
+            return [name for name in files if f"- {name} (" in refusal.body] or list(files)
+        return []

@@ -1,0 +1,15 @@
+"""Saying a thing once in a session, whichever hook gets there first."""
+
+from utils.protocol import Event
+from utils.state import StateEdit, session_state_path
+
+
+def not_yet_said(event: Event, topics: list[str]) -> list[str]:
+    """Those of `topics` to bring up at this SessionStart. Compaction and /clear are no time for any."""
+    if not topics or event.text("source") in ("compact", "clear"):
+        return []
+    with StateEdit(session_state_path(event.session_id, "warnings.json")) as state:
+        said = state.setdefault("said", [])
+        fresh = [topic for topic in topics if topic not in said]
+        said += fresh
+    return fresh

@@ -1,0 +1,109 @@
+"""Filling in CLAUDE.template.md: its placeholders are replaced, and its comments outside code removed."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from utils.errors import UserError
+from utils.files import read_edited_text
+from utils.paths import config_dir
+
+TEMPLATE_CHARACTER_LIMIT = 2 * 2**20
+TEMPLATE_INCLUDE_LIMIT = 1000
+_TEMPLATE_DEPTH_LIMIT = 30
+_TEMPLATE_SLOT = r"\{\{ *(?i:(?P<env>ENV_CONFIG)|INCLUDE *: *(?P<path>[^{}\n]{1,1000}?)) *\}\}"
+_MARKDOWN_PIECE = (
+    r"(?m:^(?:[ \t>]|[-*+] |\d+[.)] ){0,40}(?P<fence>`{3,}+(?=[^`\n]*$)|~{3,}+))"
+    r"|(?<=\n\n)(?P<indented>(?: {4}|\t).*+(?:\n+(?: {4}|\t).*+)*)"
+    r"|(?<![`\\])(?P<ticks>`++)(?:[^\n]|\n(?!\n|[ \t]*```)){1,1000}?(?<!`)(?P=ticks)(?!`)"
+    r"|(?P<comment><!--)"
+)
+
+
+def _follows_list_item(text: str, position: int) -> bool:
+    """Indented text under a list item is more of that item, not code."""
+    lines = text[max(0, position - 4000) : position].split("\n")
+    outer = next((line for line in reversed(lines) if line[:1].strip()), "")
+    return re.match(r"(?:[-*+]|\d+[.)]) ", outer) is not None
+
+
+def _markdown_pieces(text: str) -> Iterator[tuple[str, str]]:
+    """The text without its comments, as pieces of `prose`, code `block` and `inline` code."""
+    pattern = re.compile(_MARKDOWN_PIECE)
+    last_close = text.rfind("-->")
+    given = position = 0
+    while found := pattern.search(text, position):
+        start, end = found.span()
+        if found["fence"]:
+            closing = re.compile(rf"\n[ \t>]*{found['fence']}{found['fence'][0]}*[ \t]*(?=\n|\Z)").search(
+                text, end
+            )
+            kind, end = "block", closing.end() if closing else len(text)
+        elif found["ticks"]:
+            kind = "inline"
+        elif found["indented"] and not _follows_list_item(text, start):
+            kind = "block"
+        elif found["comment"] and last_close >= start + 2:
+            kind, end = "comment", text.index("-->", start + 2) + 3
+            lead = text[given:start].rstrip(" \t")
+            rest = re.compile(r"[ \t]*(?:\n|\Z)").match(text, end)
+            if rest:
+                start = given + len(lead)
+                end = rest.end() if text[start - 1 : start] in ("", "\n") else end  # it had a line to itself
+        else:
+            position = start + 1
+            continue
+        yield "prose", text[given:start]
+        if kind != "comment":
+            yield kind, text[start:end]
+        given = position = end
+    yield "prose", text[given:]
+
+
+def without_html_comments(text: str) -> str:
+    return "".join(piece for _, piece in _markdown_pieces(text))
+
+
+class _TemplateFiller:
+    def __init__(self, env_notes: str | None) -> None:
+        self.env_notes = env_notes
+        self.characters = self.includes = 0
+
+    def read(self, path: str, parents: list[str], verbatim: bool) -> str:
+        chain = [*parents, path]
+        if os.path.realpath(path) in map(os.path.realpath, parents):
+            raise UserError(f"The includes make a cycle: {' -> '.join(map(os.path.basename, chain))}.")
+        text = read_edited_text(path)
+        self.characters += len(text)
+        self.includes += 1
+        too_many = self.includes > TEMPLATE_INCLUDE_LIMIT or len(parents) > _TEMPLATE_DEPTH_LIMIT
+        if too_many or self.characters > TEMPLATE_CHARACTER_LIMIT:
+            raise UserError(
+                f"{chain[0]} is over the limit of {TEMPLATE_CHARACTER_LIMIT >> 20} MB, "
+                f"from {TEMPLATE_INCLUDE_LIMIT} includes nested {_TEMPLATE_DEPTH_LIMIT} deep."
+            )
+        if verbatim:
+            return text
+        return "".join(self.fill(kind, piece, chain) for kind, piece in _markdown_pieces(text))
+
+    def fill(self, kind: str, piece: str, chain: list[str]) -> str:
+        def replacement(slot: re.Match[str]) -> str:
+            path = self.env_notes if slot["env"] else _included_path(slot["path"], chain[-1])
+            return self.read(path, chain, verbatim=kind == "block").rstrip("\n") if path else ""
+
+        return piece if kind == "inline" else re.sub(_TEMPLATE_SLOT, replacement, piece)
+
+
+def _included_path(written: str, includer: str) -> str:
+    for folder in (os.path.dirname(includer), config_dir()):
+        path = os.path.join(folder, os.path.expanduser(written))
+        if os.path.realpath(path) == os.path.realpath(os.path.join(config_dir(), "CLAUDE.md")):
+            raise UserError(f"{includer} includes the generated CLAUDE.md, which is a cycle.")
+        if os.path.isfile(path):
+            return path
+    raise UserError(f"{includer} includes {written}, which is not a file.")
+
+
+def fill_template(path: str, env_notes: str | None) -> str:
+    """`env_notes` is the file that stands for {{ENV_CONFIG}}."""
+    return _TemplateFiller(env_notes).read(path, [], verbatim=False).strip("\n") + "\n"
