@@ -4,6 +4,8 @@ import json
 import re
 from collections import Counter
 
+import pytest
+
 from tests.support.jobs import finished_jobs, job_command, output_file, release
 from tests.support.model import api_error, bash, tool
 from tests.support.parts import wait_for
@@ -13,8 +15,9 @@ from utils.journal import read_journal
 JOBS = ["build", "tests", "both", "lint"]
 
 
-def test_nothing_loops_and_no_job_is_lost(box):
-    box.install("background", "stops", "teams")
+@pytest.mark.parametrize(("teammate_mode", "options"), [("in-process", []), ("tmux", ["--fast"])])
+def test_nothing_loops_and_no_job_is_lost(box, teammate_mode, options):
+    box.install("background", "stops", "teams", *options)
     box.configure("iamok_stop_guard", first_delay_seconds=0.2)
     build, tests, both, lint = (job_command(box, name) for name in JOBS)
 
@@ -51,13 +54,13 @@ def test_nothing_loops_and_no_job_is_lost(box):
     }
 
     def tracked():
-        (path,) = box.state.glob("sessions/*/inflight.json")
+        path = box.state / "sessions" / terminal.wait("SessionStart")["session_id"] / "inflight.json"
         return [item["kind"] for item in json.loads(path.read_bytes())["work"]]
 
     def came_to_rest_on(text):
         return any(stop.get("last_assistant_message") == text for stop in terminal.session.payloads("Stop"))
 
-    with team_terminal(box, "in-process", script, allow=("Bash", "Read")) as terminal:
+    with team_terminal(box, teammate_mode, script, allow=("Bash", "Read")) as terminal:
         for cue, replies in turns.items():
             if cue in JOBS:
                 wait_for(lambda: tracked() == ["shell"] * (len(JOBS) - len(finished_jobs(box))))
