@@ -1,5 +1,6 @@
 """What the client sends a hook, what a hook may answer, and how a hook fails."""
 
+import gc
 import json
 import os
 import sys
@@ -193,3 +194,5 @@ def run_hook(handle: Callable[[Event], Reply | None], *, silent: bool = False) -
         record_crash(hook, error)
         if not silent:
             raise
+    finally:
+        gc.freeze()  # spares the collection at exit, a tenth of a quiet hook's time

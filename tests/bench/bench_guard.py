@@ -3,11 +3,9 @@
 import json
 import sys
 
-from tests.bench.measure import BARE, compare, report, scratch_box
+from tests.bench.measure import BARE, compare, hook_command, report, scratch_box
 from tests.support.guard import case_payload, furnish
-from tests.support.parts import RACK
 
-DIRECT = [sys.executable, str(RACK / "hooks" / "security_guard.py")]
 LARGE = {
     "1 MB heredoc": "cat >notes <<E\n" + "Never rm -rf $HOME, it's (bad).\n" * 33_000 + "E\n{}",
     "100 KB of chained rm -f x": "rm -f x; " * 11_400 + "{}",
@@ -25,13 +23,14 @@ def guard_entry(box):
 def main():
     with scratch_box() as box:
         furnish(box)
+        direct = hook_command(box, "security_guard")
 
         def payload(command):
             return json.dumps(case_payload(box, {"command": command}))
 
         status = payload("git status")
         costs = compare(
-            box, {"bare": (BARE, ""), "direct": (DIRECT, status), "entry": (guard_entry(box), status)}, 100
+            box, {"bare": (BARE, ""), "direct": (direct, status), "entry": (guard_entry(box), status)}, 100
         )
         bare = costs["bare"].cpu
         met = [
@@ -40,7 +39,7 @@ def main():
             report("git status, through its settings entry", costs["entry"].cpu / bare, 5.5),
         ]
         large = {
-            f"{name}, {kind}": (DIRECT, payload(template.format(ending)))
+            f"{name}, {kind}": (direct, payload(template.format(ending)))
             for name, template in LARGE.items()
             for kind, ending in (("harmless", "ls"), ("with a danger", "rm -rf ~"))
         }

@@ -7,8 +7,10 @@ import subprocess
 import sys
 import tempfile
 import time
+import venv
 from dataclasses import dataclass
 
+from tests.support.parts import RACK
 from tests.support.sandbox import Sandbox
 
 BARE = [sys.executable, "-I", "-S", "-c", "pass"]
@@ -25,6 +27,13 @@ class Cost:
 def scratch_box():
     with tempfile.TemporaryDirectory(prefix="hookrack-bench-") as root:
         yield Sandbox(root)
+
+
+def hook_command(box, name):
+    """Run a hook in an empty environment, as uv gives it. An editable install slows this one."""
+    if not (box.root / "env").exists():
+        venv.create(box.root / "env", symlinks=True)
+    return [box.root / "env" / "bin" / "python", RACK / "hooks" / f"{name}.py"]
 
 
 def measure(box, command, stdin="", env=None):

@@ -10,6 +10,7 @@ import pytest
 from hooks.security_guard import handle
 from tests.support.events import bash_event, tool_event
 from tests.support.guard import CASE_FOLDER, case_payload, furnish, guard_cases
+from utils.danger.families import FAMILY_OF_PROGRAM, PROGRAM_FAMILIES, family_handlers
 from utils.protocol import Event
 
 TAG = " # ALLOW_DANGER"
@@ -291,3 +292,10 @@ def test_text_is_utf8_whatever_the_locale(box):
         "security_guard", event, env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     )
     assert "~/Música" in json.loads(done.stdout)["hookSpecificOutput"]["permissionDecisionReason"]
+
+
+@pytest.mark.parametrize("family", PROGRAM_FAMILIES)
+def test_the_index_of_programs_matches_their_modules(family):
+    assert {name for name, home in FAMILY_OF_PROGRAM.items() if home == family} == set(
+        family_handlers(family)
+    )

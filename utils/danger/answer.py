@@ -3,7 +3,6 @@
 from utils.danger.inquiry import Inquiry
 from utils.danger.rules import ALWAYS_ASKED_RULES, Finding
 from utils.protocol import Event, Reply, ask, deny, opted_out
-from utils.shell.tags import has_tag
 
 GUARD_TAG = "ALLOW_DANGER"
 _FINDINGS_SHOWN = 3
@@ -30,6 +29,8 @@ def _describe(findings: list[Finding]) -> str:
 def guard_reply(event: Event, inquiry: Inquiry) -> Reply | None:
     if not inquiry.findings:
         return None
+    from utils.shell.tags import has_tag
+
     findings = gravest_first(inquiry.findings)
     rule, reason, command = findings[0].rule, _describe(findings), event.input_text("command")
     if not command:  # a file tool has no room for a tag

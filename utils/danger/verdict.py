@@ -8,7 +8,6 @@ from utils.danger.call import Call
 from utils.danger.effects import flag_path, read_path, secret_kind, write_path
 from utils.danger.inquiry import Inquiry
 from utils.danger.marks import holds_secret
-from utils.danger.programs.windows import judge_windows_line
 from utils.danger.rules import GUARD_RULES
 from utils.danger.walker import ShellWalker
 from utils.jsontypes import JsonObject
@@ -55,6 +54,8 @@ def judge_command(inquiry: Inquiry, command: str, powershell: bool = False) -> N
     shell = ShellWalker(inquiry)
     try:
         if powershell:
+            from utils.danger.programs.windows import judge_windows_line
+
             _judge_output(inquiry, judge_windows_line(shell, command), command)
             return
         script = parse_shell(command)

@@ -1,0 +1,103 @@
+"""Which module handles which program. Each is loaded on first use, since start-up is most of the cost."""
+
+from utils.danger.call import ProgramHandler
+
+PROGRAM_FAMILIES = {
+    "clouds": (
+        "gcloud az doctl hcloud linode-cli linode oci ibmcloud scw vultr-cli civo openstack exo yc eksctl "
+        "kind k3d kops rosa fly flyctl heroku vercel netlify railway render supabase neon neonctl pscale "
+        "turso atlas firebase wrangler gh glab tea hub hf huggingface-cli argocd databricks confluent "
+        "copilot aws gsutil s3cmd s5cmd mc rclone azcopy b2"
+    ),
+    "containers": "docker podman nerdctl finch docker-compose podman-compose kubectl oc k microk8s k3s",
+    "databases": (
+        "psql pgcli mysql mariadb mycli sqlcmd sqlplus isql usql cqlsh cockroach ysqlsh vsql clickhouse "
+        "clickhouse-client snowsql snow trino presto hive beeline spark-sql cypher-shell sqlite3 sqlite "
+        "duckdb litecli sqlite-utils bq influx prisma manage.py rails artisan mongo mongosh redis-cli "
+        "valkey-cli keydb-cli"
+    ),
+    "files": ("rm grm unlink shred srm rimraf cp mv install ln dd dcfldd truncate tar zip ssh-keygen"),
+    "filters": (
+        "cat tac nl less more most bat batcat view strings xxd od hexdump base64 base32 sort uniq rev paste "
+        "column fold fmt pr expand zcat gunzip dos2unix iconv json.tool get-content head tail diff sdiff "
+        "colordiff comm grep egrep fgrep zgrep rg ag ack sed gsed awk gawk mawk cut jq yq tr envsubst gzip "
+        "xz bzip2 zstd pv pbcopy xclip xsel wl-copy tee sponge openssl"
+    ),
+    "finders": "find gfind fd fdfind ls",
+    "git": "git java git-filter-repo bfg",
+    "interpreters": (
+        "sh bash zsh dash ash ksh mksh fish csh tcsh source . python pypy node nodejs ruby perl php lua "
+        "rscript osascript bun deno"
+    ),
+    "network": (
+        "curl wget http https xh fetch iwr irm invoke-webrequest invoke-restmethod iex invoke-expression nc "
+        "ncat netcat socat telnet mail mailx mutt sendmail pastebinit ssh autossh ansible scp rsync"
+    ),
+    "permissions": "chmod chown chgrp setfacl chattr",
+    "processes": ("kill pkill killall killall5 taskkill stop-process fuser pgrep pidof get-process ps lsof"),
+    "system": (
+        "mkfs mke2fs mkswap mkdosfs mkntfs newfs blkdiscard pvcreate pvremove ddrescue fdisk gdisk cfdisk "
+        "cgdisk sfdisk wipefs sgdisk parted cryptsetup mdadm nvme hdparm badblocks shutdown reboot halt "
+        "poweroff init telinit stop-computer restart-computer crontab userdel deluser"
+    ),
+    "windows": "rd rmdir del erase remove-item ri format cmd powershell pwsh",
+}
+FAMILY_OF_PROGRAM = {name: family for family, names in PROGRAM_FAMILIES.items() for name in names.split()}
+
+
+def family_handlers(family: str) -> dict[str, ProgramHandler]:
+    """Spelled out, so that `hookrack export` and the type checker can follow each import."""
+    match family:
+        case "clouds":
+            from utils.danger.programs.clouds import CLOUD_PROGRAMS
+
+            return CLOUD_PROGRAMS
+        case "containers":
+            from utils.danger.programs.containers import CONTAINER_PROGRAMS
+
+            return CONTAINER_PROGRAMS
+        case "databases":
+            from utils.danger.programs.databases import DATABASE_PROGRAMS
+
+            return DATABASE_PROGRAMS
+        case "files":
+            from utils.danger.programs.files import FILE_PROGRAMS
+
+            return FILE_PROGRAMS
+        case "filters":
+            from utils.danger.programs.filters import FILTER_PROGRAMS
+
+            return FILTER_PROGRAMS
+        case "finders":
+            from utils.danger.programs.finders import FINDER_PROGRAMS
+
+            return FINDER_PROGRAMS
+        case "git":
+            from utils.danger.programs.git import GIT_PROGRAMS
+
+            return GIT_PROGRAMS
+        case "interpreters":
+            from utils.danger.programs.interpreters import INTERPRETER_PROGRAMS
+
+            return INTERPRETER_PROGRAMS
+        case "network":
+            from utils.danger.programs.network import NETWORK_PROGRAMS
+
+            return NETWORK_PROGRAMS
+        case "permissions":
+            from utils.danger.programs.permissions import PERMISSION_PROGRAMS
+
+            return PERMISSION_PROGRAMS
+        case "processes":
+            from utils.danger.programs.processes import PROCESS_PROGRAMS
+
+            return PROCESS_PROGRAMS
+        case "system":
+            from utils.danger.programs.system import SYSTEM_PROGRAMS
+
+            return SYSTEM_PROGRAMS
+        case "windows":
+            from utils.danger.programs.windows import WINDOWS_PROGRAMS
+
+            return WINDOWS_PROGRAMS
+    return {}
