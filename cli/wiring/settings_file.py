@@ -13,6 +13,7 @@ from utils.errors import UserError
 from utils.files import read_edited_json, read_edited_text, write_atomically
 from utils.jsontypes import JsonObject
 from utils.lock import FileLock
+from utils.paths import config_dir
 from utils.state import prepare_state_folder, safe_file_name, state_path
 
 BACKUPS_KEPT = 20
@@ -120,7 +121,8 @@ class SettingsFile:
         return backup
 
     def _back_up(self) -> Path:
-        folder = Path(state_path("backups", safe_file_name(str(self.path))))
+        is_users = self.path.parent == Path(config_dir())
+        folder = Path(state_path("backups", "user" if is_users else safe_file_name(str(self.path))))
         prepare_state_folder(str(folder))
         backup = folder / f"{self.path.name}.{datetime.now():%Y%m%d-%H%M%S-%f}.bak"
         write_atomically(backup, self.path.read_bytes())
