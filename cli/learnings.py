@@ -108,7 +108,7 @@ def record_lesson(text: str, options: argparse.Namespace) -> JsonObject:
 
 
 def given_text(options: argparse.Namespace) -> str:
-    return sys.stdin.read() if options.text == "-" else str(options.text)
+    return sys.stdin.read() if options.text == "-" else os.fsencode(options.text).decode(errors="replace")
 
 
 def apply(options: argparse.Namespace) -> int:

@@ -106,6 +106,11 @@ def test_a_mistake_changes_nothing(box, arguments, message):
     assert (waiting(), stored(), todays_file(box).exists()) == ({PNPM, PUSH}, [], False)
 
 
+def test_accents_survive_an_ascii_locale(box):
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert learnings(box, "add", "--text", "Café first.", env=ascii_only)["text"] == "Café first."
+
+
 def test_a_failure_with_its_conditions_is_recorded(box):
     text = "On 2026-03-02 docker build didn't work behind the VPN."
     assert learnings(box, "add", "--text", text)["text"] == text

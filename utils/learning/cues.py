@@ -16,7 +16,7 @@ LESSON_STANCES = (
     ("rule", 48, """from now on|onwards; from here on; going|moving forward !with|on|to; henceforth
         in the? future $; ^ in the? future always|never|please|dont|you|use|when|if|just|make|do|ask|run
         for the? future reference|sessions|work|prs|commits|changes; for the future; for next time
-        ^ remember !when|what|how|where|why|me|the; ^ remember the|when * *  always|never|is|are|lives|you
+        ^ remember !when|what|how|where|why|me|the; ^ remember the|when * * always|never|is|are|lives|you
         you remember this|that for|in|going|from; to remember that|this; and remember; ^ never forget
         make a|it|this|that a? habit|rule|convention|policy|practice; as a general? rule; rule of thumb
         ^ note to self; ^ new|general|hard|golden|house|ground rule|rules; standing rule|instruction|order
@@ -73,7 +73,7 @@ LESSON_STANCES = (
         @plural @ought|@oughtnt|belong; @plural need|have to be|go|live|use
         @plural go|live in|under|into|next|at|through; @plural always|never @verb
         ^ all|every|any|new * @ought|@oughtnt|need|needs"""),
-    ("rule", 12, """^ use @word; we @ought be? use|using|follow|keep|prefer|only|stick|avoid
+    ("rule", 12, """^ use @word !value|same|one; we @ought be? use|using|follow|keep|prefer|only|stick|avoid
         lets use|keep|stick; can|could you|we please? use; ^ make sure; ^ ensure; ^ keep @word
         ^ no @plural|@craft; ^ follow; @ought|@oughtnt !i|we|it|this|that|the; we need|have to use|run
         ^ no @word @plural|@craft; ^ write|put|name|prefix @plural
@@ -150,7 +150,7 @@ LESSON_STANCES = (
         i handle"""),
     ("fact", 12, """we use; our @word @word? @often? is|are|use|uses|runs|start|starts|has|have; we have a|an
         we dont have|need; we keep|store|deploy|run; is|are located|stored|kept|hosted; is called
-        is|are in|at|under @path; we already have; is|are always|never a|an|in|stored
+        is|are in|at|under @path; we already have; ^ btw; ^ note we; is|are always|never a|an|in|stored
         runs|listens on @word not; you have access; you can just|also|always? use|run|find
         there is a|an * script|skill|command"""),
     # The bare grammar of an order or a statement, which needs support from several sides.
@@ -172,7 +172,7 @@ LESSON_SUPPORT = (
     ("scope", 11, """everywhere|anywhere|ever|generally|consistently|globally|whenever|unless; by default
         when|where|wherever possible; when you|@ing; on any|all of; as a @rule
         our|existing|project|repo|codebase @rule; per commit|pr|file|change|feature; we always|never; by hand
-        on your own; by? yourself; again $; any more $; anymore $; we do|have elsewhere"""),
+        on your own; yourself; again $; any more $; anymore $; we do|have elsewhere"""),
     ("scope", 8, """so i can|dont; before @ing; until you; existing @plural; for every|each; new ones
         in @plural $"""),
     ("scope", 6, """always|never|anything|our|directly|only|usually|normally; @any @word; here $; at most

@@ -52,11 +52,11 @@ def read_words(sentence: str) -> list[WordReadings]:
     text = f" {sentence.lower()} "
     for form, plain in _PLAIN_FORMS:
         text = text.replace(form, plain)
-    words = []
+    words: list[WordReadings] = []
     opens = True
     for word in re.findall(r'`[^`]*`|"[^"]*"|\w+(?:[-./]+\w+)*|[,;:()!?]', text):
         readings = _word_readings(word.strip("`") if word.endswith(".md`") else word)
-        if opens or (words and words[-1] & {"and", "but"} and readings & {"@order", "@lead"}):
+        if opens or (words and words[-1] & {"and", "but", "so"} and readings & {"@order", "@lead"}):
             readings.add(CLAUSE_START)
         opens = bool(readings & {CLAUSE_END, "please", "btw"}) or readings >= {CLAUSE_START, "@lead"}
         words.append(readings)

@@ -9,30 +9,14 @@ PROSE_END_LENGTH = 6000
 
 APPROVED_PLAN_OPENING = "Implement the following plan:"  # the client sends it as the person's prompt
 _PASTED_LINE_OPENINGS = (
-    *(
-        ">",
-        "$ ",
-        "|",
-        "+",
-        "@@",
-        "//",
-        "/*",
-        "{",
-        "}",
-        "<",
-        "at ",
-        'file "',
-        "traceback",
-        "-->",
-        "= ",
-        "diff ",
-    ),
+    *(">", "$ ", "|", "+", "@@", "//", "/*", "{", "}", "<", 'file "', "traceback", "-->", "= ", "diff "),
     *("error:", "error[", "warning:", "warn ", "fatal:", "hint:", "help:", "npm err", "npm warn", "panic:"),
     *("⏺", "●", "⎿", "│", "✓", "✗", "❯", "▎", "##"),
 )
 # Before a colon, these bring in somebody else's words.
 _RELAYING_WORDS = (" says", " said", " wrote", " comment", " review", " finding", " error", " output")
 _OWN_WORDS = ("i said", "one comment", "general comment")
+_BRIEF_OPENINGS = ("you are a ", "you are an ", "you are the ", "you are reviewing", "your task", "your job")
 _SHORT_FORMS = ("e.g.", "i.e.", "etc.", "vs.", "eg.", "ie.")
 
 
@@ -57,7 +41,7 @@ def _is_pasted(line: str) -> bool:
 
 def is_written_brief(text: str) -> bool:
     """Whether this is a document or a template, whose "always" and "never" bind one task only."""
-    if text.lstrip().lower().startswith(("you are a", "you are the", "you're a", "your task", "your job")):
+    if text.lower().replace("you're", "you are").startswith(_BRIEF_OPENINGS):
         return True
     lines = [line.lstrip() for line in text.splitlines()]
     headings = sum(line.startswith(("# ", "## ", "### ")) for line in lines)

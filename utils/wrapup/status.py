@@ -39,7 +39,8 @@ def _git_state(root: str) -> list[str]:
         return []
     branch, *changes = state.splitlines()
     head = git_output(root, "log", "-1", "--no-show-signature", "--format=, at %h %s") or ""
-    lines = [status_line(f"Git: on {branch.removeprefix('## ')}{head}")]
+    branch = branch.removeprefix("## ").removeprefix("No commits yet on ")
+    lines = [status_line(f"Git: on {branch}{head}")]
     git_dir = (git_output(root, "rev-parse", "--absolute-git-dir") or "").strip()
     for marker, operation in _UNFINISHED_OPERATIONS.items():
         if git_dir and os.path.exists(os.path.join(git_dir, marker)):
