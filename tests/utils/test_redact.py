@@ -72,6 +72,8 @@ HARMLESS = [
     "connect(password=password, api_key=settings.api_key)",
     "self.password = passwd",
     "password: string;",
+    "def sign(private_key: Ed25519PrivateKey, password: bytes):",
+    'post([{"client_secret": client.client_secret}])',
     "password: Optional[str] = None",
     "const secret = await loadSecret();",
     "password: hashedPassword,",

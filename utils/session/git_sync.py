@@ -162,10 +162,9 @@ class RepositorySync:
             updated, complaint = self.git(*update, remote=True)
             if not updated:
                 raise UserError(f"has a submodule that could not be updated: {_git_complaint(complaint)}.")
-        if held := [path for path in moved if path in stale]:
-            raise UserError(
-                f"has commits in {held[0]} that it does not record, so that submodule was left alone."
-            )
+        for _, recorded, path in self.submodules("--cached", "--recursive") if moved else ():
+            if path in moved and not self.git("-C", path, "merge-base", "--is-ancestor", recorded, "HEAD")[0]:
+                raise UserError(f"has your own commits in {path}, so that submodule was not updated.")
 
     def run(self) -> None:
         remote, upstream = self.tracked_remote()

@@ -1,0 +1,53 @@
+import json
+
+import pytest
+
+from cli.support.catalog import load_hook
+from tests.support.events import event
+from tests.support.parts import RACK
+
+
+def start():
+    return load_hook("detect_env").handle(event("SessionStart", source="startup", model="example-model-1"))
+
+
+def files(box):
+    return {path: path.read_bytes() for path in box.config.rglob("*") if path.is_file()}
+
+
+def test_an_existing_claude_md_becomes_the_template(box, monkeypatch):
+    monkeypatch.setenv("CI", "true")
+    box.write(box.config / "CLAUDE.md", "\ufeff# Mine\r\n<!-- why -->\r\n")
+    assert "from your CLAUDE.md" in box.hookrack("init").stdout
+    assert (box.config / "CLAUDE.template.md").read_text().startswith("# Mine\n<!-- why -->\n")
+    assert "Run the tests" in start().text
+    assert (box.config / "CLAUDE.md").read_text() == "# Mine\n\n" + (RACK / "env-configs/ci.md").read_text()
+
+
+@pytest.mark.parametrize("name", ["default", "container", "ci", "remote"])
+def test_every_example_works(box, name):
+    box.write(box.config / "env-configs/ci.md", "mine")
+    box.hookrack("init")
+    box.write(box.config / "env-configs/rules.json", {"default": name})
+    assert "not updated" not in start().notice
+    assert json.loads((box.config / "environment.json").read_bytes())["machine"].keys() == {
+        "disposable",
+        "shared",
+    }
+    assert (box.config / "env-configs/ci.md").read_text() == "mine"
+
+
+def test_a_dry_run_and_a_second_run_change_nothing(box):
+    box.commit({"CLAUDE.md": "mine"}, cwd=box.config)
+    for arguments in (["--dry-run"], []):
+        before = files(box)
+        assert box.hookrack("init", *arguments).returncode == 0
+        assert files(box) == before
+        box.hookrack("init")
+
+
+def test_git_ignores_the_generated_files(box):
+    box.commit({"CLAUDE.md": "mine", ".gitignore": "projects"}, cwd=box.config)
+    assert "rm --cached CLAUDE.md" in box.hookrack("init").stdout
+    names = ["projects", "CLAUDE.md", "environment.json"]
+    assert box.git("check-ignore", "--no-index", *names, "skills/CLAUDE.md", cwd=box.config).split() == names

@@ -1,0 +1,352 @@
+import json
+import os
+import pty
+import random
+import subprocess
+import sys
+import threading
+import time
+
+import huggingface_hub.constants
+import pytest
+
+from cli.checks.backup import check
+from cli.support.catalog import load_hook
+from tests.support.events import event
+from tests.support.fake_secrets import fake_private_key, fake_tokens
+from tests.support.hub import StandInHub
+from tests.support.parts import RACK, wait_for
+from utils.backup.command import BackupCommand
+from utils.backup.destination import configured_destination
+from utils.backup.status import backup_is_running, backup_lock, backup_state_path, read_backup_status
+from utils.state import StateEdit
+
+SCRIPT = RACK / "hooks" / "backup_conversations.py"
+SECRET = fake_tokens(random.Random(1))["github"]
+CHAT, NOTES = "projects/-my café/chat.jsonl", "projects/-my café/memory/MEMORY.md"
+HOOK = load_hook("backup_conversations")
+
+
+def lines(*texts):
+    return "".join(json.dumps({"text": text}, ensure_ascii=False) + "\n" for text in texts).encode()
+
+
+def tree(folder):
+    return {p.relative_to(folder).as_posix(): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+class Backups:
+    """The command, run in this process so that the library is imported once."""
+
+    def __init__(self, box, monkeypatch, capsys):
+        self.box, self.monkeypatch, self.capsys = box, monkeypatch, capsys
+        self.hub, self.folder = None, box.home / "my backup"
+
+    def local(self, name, content):
+        path = self.box.config / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+        return path
+
+    def run(self, *arguments, status=0):
+        self.monkeypatch.setattr(sys, "argv", [str(SCRIPT), *map(str, arguments)])
+        code = BackupCommand(HOOK.open_dataset, HOOK.progress_bar).main()
+        output = "".join(self.capsys.readouterr())
+        assert code == status, output
+        return output
+
+    @property
+    def stored(self):
+        return dict(self.hub.repos.get("dev/laptop", {})) if self.hub else tree(self.folder)
+
+
+@pytest.fixture
+def backups(box, monkeypatch, capsys):
+    return Backups(box, monkeypatch, capsys)
+
+
+@pytest.fixture
+def folder(backups, box):
+    box.configure("backup_conversations", to="~/my backup")
+    return backups
+
+
+@pytest.fixture
+def dataset(backups, box, monkeypatch):
+    with StandInHub() as backups.hub:
+        for name, value in (backups.hub.env(box) | {"CLAUDE_CODE_BACKUP_REPO_NAME": "laptop"}).items():
+            monkeypatch.setenv(name, value)
+        for name, value in {  # the library read its environment when it was imported
+            "ENDPOINT": backups.hub.url,
+            "HUGGINGFACE_CO_URL_TEMPLATE": backups.hub.url + "/{repo_id}/resolve/{revision}/{filename}",
+            "HF_TOKEN_PATH": str(box.root / "hf" / "token"),
+            "HF_HUB_DISABLE_XET": True,
+            "HF_HUB_DISABLE_TELEMETRY": True,
+        }.items():
+            monkeypatch.setattr(huggingface_hub.constants, name, value)
+        assert huggingface_hub.HfApi().endpoint == backups.hub.url
+        box.configure("backup_conversations", retry_seconds=0)
+        yield backups
+
+
+@pytest.fixture(params=["folder", "dataset"])
+def either(request):
+    return request.getfixturevalue(request.param)
+
+
+def start(session="one", source="startup"):
+    reply = HOOK.handle(event("SessionStart", session_id=session, source=source))
+    return reply.notice if reply else ""
+
+
+def test_everything_is_copied_redacted_and_restored(either, box):
+    image, key = b"\x89PNG\0 " + SECRET.encode(), "\n".join(fake_private_key(random.Random(2))).encode()
+    files = {
+        CHAT: (lines("hi", f"a\n{SECRET}"), lines("hi", "a\n[REDACTED]")),
+        "projects/p/s/subagents/agent-1.jsonl": (lines("é" * 30_000),) * 2,
+        "projects/p/s/tool-results/1.txt": (b"\xff\0" + SECRET.encode() + b"\r\n", b"\xff\0[REDACTED]\r\n"),
+        "projects/p/s/tool-results/2.png": (image, image),
+        "projects/p/empty.jsonl": (b"", b""),
+        NOTES: (key, b"[REDACTED]"),
+    }
+    for name, (content, _) in files.items():
+        either.local(name, content)
+    before = tree(box.config / "projects")
+    assert "Backed up 6 files" in either.run()
+    assert either.stored == {name: copy for name, (_, copy) in files.items()}
+    assert tree(box.config / "projects") == before
+
+    into = box.home / "restored"
+    box.write(into / NOTES, "mine")
+    assert "Restored 5 files" in either.run("--restore", into)
+    assert tree(into) == either.stored | {NOTES: b"mine"}
+
+
+@pytest.mark.parametrize("padding", [0, 30_000], ids=["small", "large"])
+def test_a_transcript_that_grew_is_stored_again(either, padding):
+    either.local(CHAT, lines("x" * padding, SECRET) + b'{"text": "tor')
+    either.run()
+    either.local(CHAT, lines("x" * padding, SECRET, "torn", "more"))
+    either.run()
+    assert either.stored == {CHAT: lines("x" * padding, "[REDACTED]", "torn", "more")}
+
+
+@pytest.mark.parametrize(
+    ("name", "second", "keeps_the_name"),
+    [
+        (CHAT, lines("one"), "first"),
+        (CHAT, lines("other"), "first"),
+        (CHAT, lines("owt", "two"), "second"),
+        (CHAT, lines("a", "longer", "rewrite"), "second"),
+        (NOTES, b"shorter", "second"),
+    ],
+)
+def test_a_rewrite_destroys_nothing_even_with_no_state(either, box, name, second, keeps_the_name):
+    first = lines("one", "two")
+    either.local(name, first)
+    either.run()
+    either.local(name, second)
+    for _ in range(2):
+        next(box.state.rglob("ledger.json")).unlink()
+        either.run()
+        assert sorted(either.stored.values()) == sorted([first, second])
+        assert either.stored[name] == {"first": first, "second": second}[keeps_the_name]
+
+
+def test_a_deleted_transcript_stays_and_an_unchanged_one_is_not_opened(either, monkeypatch):
+    either.local(CHAT, lines("kept"))
+    gone = either.local("projects/p/old.jsonl", lines("old"))
+    either.run()
+    gone.unlink()
+    monkeypatch.setattr("utils.backup.run.BackupRun._stage", lambda *_: pytest.fail("it was opened"))
+    assert "0 files" in either.run()
+    assert len(either.stored) == 2
+
+
+def test_a_copy_lost_at_the_target_is_made_again(folder):
+    folder.local(CHAT, lines("hi"))
+    folder.run()
+    (folder.folder / CHAT).unlink()
+    folder.run()
+    assert folder.stored == {CHAT: lines("hi")}
+
+
+def test_a_dry_run_creates_nothing(either):
+    either.local(CHAT, lines("hi"))
+    assert json.loads(either.run("--dry-run", "--json"))["would_store"] == [CHAT]
+    assert not either.folder.exists() and not (either.hub and either.hub.repos)
+    assert "never" in either.run("--status")
+
+
+def test_a_key_across_two_chunks_is_redacted(folder):
+    key = "\n".join(fake_private_key(random.Random(3))).encode()
+    folder.local(NOTES, b"x" * (2**20 - 10) + b"\n" + key[: key.rindex(b"\n")])
+    folder.run()
+    assert folder.stored[NOTES].lstrip(b"x") == b"\n[REDACTED]"
+
+
+def test_only_a_folder_may_keep_secrets(dataset):
+    dataset.local(CHAT, lines(SECRET))
+    assert "folders only" in dataset.run("--no-redact", status=1)
+    dataset.run("--no-redact", "--to", dataset.folder)
+    assert tree(dataset.folder) == {CHAT: lines(SECRET)} and not dataset.hub.calls
+    dataset.box.configure("backup_conversations", redact=False)
+    dataset.run()
+    assert dataset.stored == {CHAT: lines("[REDACTED]")}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "no backup target"),
+        (["--to", "~/.claude"], "overlaps"),
+        (["--to", "~/.claude/projects/copy"], "overlaps"),
+        (["--to", ""], "empty"),
+        (["--to", "~/nothing", "--restore", "~/into"], "no backup in"),
+    ],
+)
+def test_mistakes_are_named(backups, arguments, message):
+    backups.local(CHAT, lines("hi"))
+    assert message in backups.run(*arguments, status=1)
+
+
+def test_a_link_is_reported_once_and_not_followed(folder, box):
+    link = folder.local(CHAT, lines("hi")).with_name("link")
+    link.symlink_to(box.write("outside.txt", "private"))
+    assert "links are not followed" in folder.run()
+    assert list(folder.stored) == [CHAT] and not list(check(""))
+    assert "link" in start("one") and start("two") == ""
+
+
+def test_a_public_repo_is_refused_and_reported_at_once(dataset):
+    dataset.local(CHAT, lines("hi"))
+    dataset.hub.repos["dev/laptop"] = {}
+    dataset.hub.public.add("dev/laptop")
+    assert "is public" in dataset.run(status=1)
+    assert "preupload" not in dataset.hub.calls
+    assert "is public" in start() and "is public" in next(check("")).message
+
+
+def test_commits_are_batched_and_whoami_is_asked_once(dataset):
+    for number in range(80):
+        dataset.local(f"projects/p/{number}.jsonl", lines(str(number)))
+    dataset.run()
+    dataset.run()
+    assert [len(commit) for commit in dataset.hub.commits] == [75, 5]
+    assert dataset.hub.calls.count("whoami") == 1
+
+
+@pytest.mark.parametrize(("route", "faults"), [("whoami", [429]), ("commit", [429, 503]), ("create", [500])])
+def test_a_passing_error_is_retried(dataset, route, faults):
+    dataset.local(CHAT, lines("hi"))
+    dataset.hub.faults[route] = list(faults)
+    dataset.run()
+    assert dataset.stored == {CHAT: lines("hi")}
+
+
+def test_a_silent_hub_times_out(dataset, box):
+    box.configure("backup_conversations", timeout_seconds=0.3)
+    release = threading.Event()
+    dataset.hub.faults["whoami"] = [lambda: release.wait(60) and None] * 5
+    assert "timed out" in dataset.run(status=1)
+    release.set()
+
+
+def test_an_outage_is_reported_when_it_repeats_and_the_next_run_resumes(dataset):
+    for number in range(80):
+        dataset.local(f"projects/p/{number}.jsonl", lines(str(number)))
+    dataset.hub.faults["commit"] = [None, (429, {"Retry-After": 3600}), *[503] * 10]
+    for failures in (1, 2, 3):
+        assert "out of reach" in dataset.run(status=1)
+        assert ("3 times in a row" in start(f"s{failures}")) == bool(list(check(""))) == (failures == 3)
+    assert "Backed up 5 files" in dataset.run()
+    assert len(dataset.stored) == 80 and start("later") == "" and not list(check(""))
+
+
+@pytest.mark.parametrize("names_files", [True, False])
+def test_only_the_file_that_the_scanner_rejects_is_set_aside(dataset, names_files):
+    dataset.hub.scanner_rejects, dataset.hub.scanner_names_files = b"unusual", names_files
+    for number in range(5):
+        dataset.local(f"projects/p/{number}.jsonl", lines("unusual" if number == 3 else "plain"))
+    assert "Set aside: projects/p/3.jsonl" in dataset.run()
+    assert len(dataset.stored) == 4
+    commits = dataset.hub.calls.count("commit")
+    assert "Set aside" in dataset.run() and dataset.hub.calls.count("commit") == commits
+    assert "3.jsonl" in start() and "3.jsonl" in next(check("")).message
+
+
+@pytest.mark.parametrize(("token", "message"), [("", "no Hugging Face token"), ("wrong", "401")])
+def test_a_bad_token_is_named(dataset, monkeypatch, token, message):
+    monkeypatch.setenv("HF_TOKEN", token)
+    assert message in dataset.run(status=1)
+
+
+def test_a_stored_name_cannot_lead_out_of_the_folder(dataset, box):
+    dataset.hub.repos["dev/laptop"] = {"projects/../../escaped": b"x", "README.md": b"x", CHAT: b"{}\n"}
+    dataset.run("--restore", box.home / "into")
+    assert tree(box.home / "into") == {CHAT: b"{}\n"} and not (box.home / "escaped").exists()
+
+
+def test_a_killed_run_is_resumed_by_the_next_session(dataset, box):
+    for number in range(80):
+        dataset.local(f"projects/p/{number}.jsonl", lines("x" * number * 300))
+    with subprocess.Popen([sys.executable, SCRIPT], stdin=subprocess.DEVNULL) as process:
+        dataset.hub.faults["commit"] = [None, lambda: process.kill() or 500]
+    assert len(dataset.stored) == 75
+    done = box.run_hook("backup_conversations", event("SessionStart", source="startup"), env=dict(os.environ))
+    assert (done.returncode, done.stdout) == (0, "")
+    wait_for(lambda: read_backup_status(configured_destination()).get("succeeded_at"))
+    assert [len(commit) for commit in dataset.hub.commits] == [75, 5]
+
+
+def test_the_hook_starts_one_backup_a_day(folder, monkeypatch):
+    started = []
+    monkeypatch.setattr(HOOK, "spawn_detached", lambda command, cwd: started.append(command[-1]))
+    with backup_lock():
+        start()
+        assert backup_is_running() and "Another backup" in folder.run(status=1)
+    assert started == []
+    start()
+    folder.run(*started)
+    start()
+    assert started == ["--if-due"] and "No backup is due" in folder.run("--if-due")
+    with StateEdit(backup_state_path(configured_destination(), "status.json")) as status:
+        status["succeeded_at"] = time.time() - 25 * 3600
+    start()
+    assert len(started) == 2
+
+
+def test_no_target_is_warned_about_once():
+    assert "not backed up" in start()
+    assert start(source="resume") == start("other", source="compact") == ""
+
+
+@pytest.mark.parametrize("value", ["1", "0", ""])
+def test_the_switch_turns_off_backup_and_warning(backups, monkeypatch, value):
+    monkeypatch.setenv("CLAUDE_CODE_BACKUP_DISABLED", value)
+    assert start() == "" and "Skipped" in backups.run("--to", backups.folder)
+    assert not backups.folder.exists()
+
+
+def test_where_the_target_comes_from(box, monkeypatch):
+    box.configure("backup_conversations", project=True, to="/elsewhere")
+    assert configured_destination() is None
+    box.write(box.config / "env-configs/default.json", {"backup_repo_name": "first-start"})
+    assert str(configured_destination()) == "dataset first-start"
+    box.write(box.config / "environment.json", {"backup_repo_name": "from-file"})
+    assert str(configured_destination()) == "dataset from-file"
+    monkeypatch.setenv("CLAUDE_CODE_BACKUP_REPO_NAME", "someone/else")
+    assert "no owner" in start() and "no owner" in next(check("")).message
+    box.configure("backup_conversations", to="$HOME/copy")
+    assert str(configured_destination()) == f"folder {box.home}/copy"
+
+
+def test_by_hand_it_shows_progress_and_never_waits_on_stdin(folder):
+    folder.local(CHAT, lines("hi"))
+    screen, terminal = pty.openpty()
+    options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "env": folder.box.env(TERM="xterm")}
+    with subprocess.Popen([sys.executable, SCRIPT], stderr=terminal, **options) as process:
+        assert process.wait(60) == 0 and b"Backed up 1 file" in process.stdout.read()
+    assert b"Backing up" in os.read(screen, 65536)
+    os.close(screen)
+    os.close(terminal)
