@@ -24,8 +24,10 @@ class Cost:
 
 
 @contextlib.contextmanager
-def scratch_box():
-    with tempfile.TemporaryDirectory(prefix="hookrack-bench-") as root:
+def scratch_box(parent=None):
+    if parent:
+        os.makedirs(parent, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="hookrack-bench-", dir=parent) as root:
         yield Sandbox(root)
 
 

@@ -33,8 +33,9 @@ def furnish(box):
 
 
 def case_payload(box, case):
-    # The sandbox lies in /tmp, where the guard rightly defends it, so the cases get the other temp folder.
-    command = re.sub(r"(?<![\w./])/tmp(?=/[^.])", "/var/tmp", case["command"])
+    command = case["command"]
+    if box.root.is_relative_to("/tmp"):  # the guard rightly defends it there, so use the other temp folder
+        command = re.sub(r"(?<![\w./])/tmp(?=/[^.])", "/var/tmp", command)
     return {
         "hook_event_name": "PreToolUse",
         "session_id": "cases",
