@@ -127,7 +127,7 @@ def resume(event: Event, path: str) -> Reply | None:
         state["offset"] = size_of(transcript)  # by now the failed turn's late lines are in
     advice = " Write less in each reply." if error == "max_output_tokens" else ""
     return wake(
-        f"Your last turn was cut off by an API error ({error}; retry {spent + 1} of {settings['max_retries']}). "
+        f"Your last turn was cut off by an API error ({error}, retry {spent + 1}). "
         f"Carry on from where you were, and check whether your last step took effect before you repeat it."
         f"{advice} If you had already finished, reply with just [IAMOK].",
         rule=error,

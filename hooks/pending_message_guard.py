@@ -10,7 +10,7 @@
 #   { event = "PostToolUse", matcher = "SendMessage" },
 # ]
 # ///
-"""Refuse a SendMessage while a teammate's message to the sender is still on its way, so that they don't cross.
+"""Refuse a SendMessage while a teammate's message to the sender is still on its way, so that none cross.
 
 A busy agent sees no message until its turn ends. Each one sent goes into a ledger, which is compared with the
 recipient's transcript.
@@ -18,6 +18,7 @@ recipient's transcript.
 
 import os
 import sys
+import time
 
 # For a copy that needs no utils/ beside it: hookrack export pending_message_guard
 sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
@@ -25,7 +26,7 @@ sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
 from utils.config import Setting, Settings
 from utils.jsontypes import JsonObject
 from utils.protocol import Event, Reply, deny, opted_out, run_hook
-from utils.stops.catch_up import once_caught_up
+from utils.stops.catch_up import TRANSCRIPT_LAG_SECONDS, once_caught_up
 from utils.teams.members import TEAM_LEAD, calling_member
 from utils.teams.messages import member_name, protocol_type, record_sent_message, undelivered_messages
 from utils.transcript.entries import object_at, text_at
@@ -58,9 +59,9 @@ def refusal(waiting: list[JsonObject], is_shutdown: bool) -> str:
     if len(waiting) > PREVIEWS:
         lines.append(f"- and {len(waiting) - PREVIEWS} more")
     return (
-        "Not sent: there is mail for you that you have not seen, and it may change what you want to say.\n"
+        "Not sent: you have mail that you have not seen, which may change what you want to say.\n"
         + "\n".join(lines)
-        + "\nEnd your turn to receive it in full, then send yours if it is still needed. If yours cannot wait, "
+        + "\nEnd your turn to receive it in full, then send yours if it is still needed. If it cannot wait, "
         f"put {OPT_OUT} in its {'reason' if is_shutdown else 'summary'}."
     )
 
@@ -85,10 +86,11 @@ def handle(event: Event) -> Reply | None:
 
     if OPT_OUT in f"{event.input_text('summary')} {message}":
         return opted_out(RULE) if waiting() else None
-    # A message that opened this very turn may not be in the transcript yet.
-    if once_caught_up(lambda: not waiting()) or not (mail := waiting()):
+    if not waiting():
         return None
-    return deny(refusal(mail, kind == "shutdown_request"), RULE)
+    time.sleep(TRANSCRIPT_LAG_SECONDS)  # a message that opened this very turn may not be in the file yet
+    mail = waiting()
+    return deny(refusal(mail, kind == "shutdown_request"), RULE) if mail else None
 
 
 if __name__ == "__main__":

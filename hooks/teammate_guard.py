@@ -24,7 +24,7 @@ from utils.state import StateEdit, read_state, session_state_path
 from utils.teams.members import teams_are_on
 from utils.text import shorten
 from utils.transcript.machine_text import prompt_kind, without_insertions
-from utils.transcript.reader import read_backward
+from utils.transcript.reader import may_hold_typed_text, read_backward
 
 RULE = "nameless-teammate"
 PLAIN_TAG = "[PLAIN_SUBAGENT]"
@@ -56,7 +56,7 @@ def requested_word(prompt: str) -> str:
 def request_in_transcript(path: str) -> JsonObject:
     """For a session in which no prompt was seen, as when the hook was installed part-way through."""
     met = False
-    for entry in read_backward(path):
+    for entry in read_backward(path, keep=lambda line: b'"Agent"' in line or may_hold_typed_text(line)):
         met |= any(call.name == "Agent" and call.input.get("name") for call in entry.calls)
         if entry.kind == "teammate":
             break
@@ -67,7 +67,7 @@ def request_in_transcript(path: str) -> JsonObject:
 
 def answers_another_agent(path: str, prompt_id: str) -> bool:
     """Whether a teammate's message, which fires no hook, has started a turn since the person's prompt."""
-    for entry in read_backward(path):
+    for entry in read_backward(path, keep=may_hold_typed_text):
         if entry.kind in ("teammate", "prompt", "command"):
             return entry.kind == "teammate" and entry.record.get("promptId", prompt_id) == prompt_id
     return False

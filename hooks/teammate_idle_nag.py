@@ -55,10 +55,17 @@ def writes_to_lead(call: ToolCall) -> bool:
     return call.name == "SendMessage" and member_name(to) in (TEAM_LEAD, "*")
 
 
+def may_bear_on_the_answer(line: bytes) -> bool:
+    """Other tools' calls and results are nearly all of a long turn, and need no parsing."""
+    if b'"tool_use_id"' in line:
+        return b'"is_error":true' in line or b'"success"' in line
+    return b'"SendMessage"' in line or b'"type":"tool_use"' not in line
+
+
 def unanswered_message(transcript: str) -> Unanswered | None:
     failed: set[str] = set()
     said = []
-    for entry in read_backward(transcript):
+    for entry in read_backward(transcript, keep=may_bear_on_the_answer):
         failed.update(r.call_id for r in entry.results if r.is_error or r.response.get("success") is False)
         if any(writes_to_lead(call) and call.id not in failed for call in entry.calls):
             return None

@@ -6,24 +6,26 @@ They stay strings: `re` compiles each on first use, so an ordinary ending pays f
 # Verb phrases that need no tool, whoever says them: talking and waiting.
 TALK_OR_WAIT = (
     r"(?:know|explain|summari[sz]e|recap|clarify|rephrase|restate|elaborate|answer|say|tell|admit|mention"
-    r"|stress|emphasi[sz]e|acknowledge|apologi[sz]e|point out|flag|highlight|suggest|recommend|propose|offer"
-    r"|present|outline|describe|lay (?:it |this )?out|put it (?:this|another|simply)|wait|await|hold|pause"
-    r"|stand|sit|idle|sleep|yield|let|defer|park|hope|hear|talk|chat|discuss|end|sign off|face it|call it"
-    r"|report|(?:check|circle|come) back|get back to (?:you|it)|check (?:in(?=\W*$| \w+ (?:min|sec))|with you)"
-    r"|ask(?! (?:the|an?|it|them)\b)|ask the user|wrap (?:it |this )?up|break (?:it|this|that) down"
+    r"|add that (?:this|it|the|i)|stress|emphasi[sz]e|acknowledge|apologi[sz]e|point out|flag|highlight"
+    r"|suggest|recommend|propose|offer|present|outline|describe|lay (?:it |this )?out"
+    r"|put it (?:this|another|simply)|wait|await|hold|pause|stand|sit|idle|sleep|yield|let|defer|park|hope"
+    r"|hear|talk|chat|discuss|end|sign off|face it|call it|report|(?:check|circle|come) back"
+    r"|get back to (?:you|it)|check (?:in(?=\W*$| \w+ (?:min|sec))|with you)|ask(?! (?:the|an?|it|them)\b)"
+    r"|ask the user|wrap (?:it |this )?up|break (?:it|this|that) down"
     r"|(?:give|walk|update|send|see|bring|get|catch) you|correct (?:myself|what i|something i)"
-    r"|be (?:clear|honest|direct|frank|upfront|straight|blunt)|(?:leave|stop)(?: it| things)? (?:t?here|at that)"
-    r"|see (?:how|what) [\w ]{1,25} (?:goes|says?|finds?|comes? back)(?<!logs say)"
-    r"|stop(?=\W*$| and (?:wait|ask))|pick (?:this|it) (?:back )?up)\b"
+    r"|be (?:clear|honest|direct|frank|upfront|straight|blunt)|(?:leave|stop)(?: it| things)? t?here"
+    r"|leave it at that|see (?:how|what) [\w ]{1,25} (?:goes|says?|finds?|comes? back)(?<!logs say)"
+    r"|stop(?=\W*$| and (?:wait|ask))|pick (?:this|it) (?:back )?up)\b(?!.* in(?:to)? an? \w* ?file\b)"
 )
 # After "I'll", these promise restraint, a habit, or something that happens to the agent.
 NO_DEED = (
-    rf"(?:{TALK_OR_WAIT}|(?:be|have(?! a look| to)|need(?! to)|not|never|no|always|note|stay|remain|leave|skip"
-    r"|ignore|avoid|refrain|remember|bear|assume|consider|expect|receive|respond|reply|relay|notify|ping"
-    r"|alert|share|show|surface|watch|monitor|stick|respect|honou?r|happily|gladly|probably|likely|follow up"
-    r"|keep(?! (?:going|working|digging|looking|reading|moving))|stop(?! (?:the|it|both|all|_code_))"
-    r"|do(?: better|\W*$)|take (?:that|this|it|the (?:blame|hit|point))|get (?:notified|woken|(?:a|the) noti\w+)"
-    r"|pick (?:\w+ )?(?:back )?up|continue (?:to )?(?:wait|monitor|watch|hold|poll)\w*|check in"
+    rf"(?:{TALK_OR_WAIT}|(?:be|have(?! a look| to)|need(?! to)|not|never|no|always|note|stay|remain|leave"
+    r"|skip|treat|drop (?:it|that)|ignore|avoid|refrain|remember|bear|assume|consider|expect|receive"
+    r"|respond|reply|relay|notify|ping|alert|share|show|surface|watch|monitor|stick|respect|honou?r|happily"
+    r"|gladly|probably|likely|follow up|keep(?! (?:going|working|digging|looking|reading|moving))"
+    r"|stop(?! (?:the|it|both|all|_code_))|do(?: better|\W*$)|take (?:that|this|it|the (?:blame|hit|point))"
+    r"|get (?:notified|woken|(?:a|the) noti\w+)|pick (?:\w+ )?(?:back )?up"
+    r"|continue (?:to )?(?:wait|monitor|watch|hold|poll)\w*|check in"
     r"|give it (?:a|another|some|more) (?!try|go|shot)\w+|get (?:access|your)|go with (?:what|which)ever)\b)"
 )
 IDLE_GERUNDS = frozenset(
@@ -36,22 +38,24 @@ IDLE_GERUNDS = frozenset(
     progressing tracking expecting treating reporting summarizing summarising""".split()
 )
 STATUS_NOT_DEED = (
-    r"(?:running|working|building|training|going|looking|moving|coming|getting|continuing|proceeding)"
-    r"(?: now)?(?: (?:as|well|fine|good|great|forward|along|close|closer|there|idle|normally|smoothly|by)\b"
-    r"| to (?:wait|monitor|watch|hold|poll|sleep|stop|leave|be|let)\b)|wrapping up|checking (?:back|in\W*$)"
-    r"|(?:running|working|building|training|loading|processing)(?: now)?(?:\W*$| \(| on port| (?:at|on) _code_\W*$)"
-    r"|(?:closing|calling) (?:this|it) |\w+ only\b"
+    r"(?:running|working|building|training|going|looking|moving|coming|getting|continuing"
+    r"|proceeding)(?: now)?(?: (?:as|well|fine|good|great|forward|along|close|closer|there|idle|normally"
+    r"|smoothly|by)\b| to (?:wait|monitor|watch|hold|poll|sleep|stop|leave|be|let)\b)|wrapping up"
+    r"|checking (?:back|in\W*$)|(?:running|working|building|training|loading|processing)(?: now)?(?:\W*$"
+    r"| \(| on port| (?:at|on) _code_\W*$)|(?:closing|calling) (?:this|it) |\w+ only\b"
 )
 LATER_TIME = (
     r"\b(?:later|tomorrow|tonight|overnight|eventually|afterwards?|periodically|shortly|soon|whenever"
     r"|from (?:now|here) on|(?:going|moving) forward|future|next (?:time|session|turn|week|round|pass|tick"
     r"|check|wake\w*|iteration|run)|follow-up|separately|as (?:needed|they|each|results|it (?:comes|goes))"
-    r"|(?:in|every) (?:about |another |a few |~)?[\w.-]* ?(?:(?<=\d)[smh]|secs?|seconds|mins?|minutes?|hours?|bit)"
-    r"|at (?:~|about )?\d+:\d\d|(?:on|upon|at) (?:completion|green|success|failure|exit|that point|the next|your)|then(?=\W*$))\b"
+    r"|(?:in|every) (?:about |another |a few |~)?[\w.-]* ?(?:(?<=\d)[smh]|secs?|seconds|mins?|minutes?"
+    r"|hours?|bit)|at (?:~|about )?\d+:\d\d|(?:on|upon|at) (?:completion|the end(?! of)|receipt|green"
+    r"|success|failure|exit|that point|the next|your)|then(?=\W*$))\b"
 )
 ANY_CONDITION = (
-    r"\b(?:when|(?<!at )once(?! more| again|\W*$)|after|until|unless|as soon as|the moment|otherwise|assuming"
-    r"|provided|pending|either way|whichever|whatever|(?<!check )(?<!see )(?<!test )(?<!verify )(?<!checking )if)\b"
+    r"\b(?:when|(?<!at )once(?! more| again|\W*$)|after|until|unless|as soon as|the moment|otherwise"
+    r"|assuming|provided|pending|either way|whichever|whatever"
+    r"|(?<!check )(?<!see )(?<!test )(?<!verify )(?<!checking )if)\b"
 )
 ON_COMPLETION = (
     r"\b(?:when|once|after|as soon as|until|(?<!check )(?<!see )if)\b(?! more| again)[^,;—]{0,60}?"
@@ -64,18 +68,22 @@ END_OF_THE_DEED = (
     r"|(?<= )(?:an?|the) [\w -]{1,30} (?:that|which) (?!when|once)|(?<=\bnow)\b(?! on)"
 )
 WORK_UNDER_WAY = (
-    r"\b(?:waiting (?:for|on)|awaiting|in the background|still (?:running|going|working|building)|under ?way"
-    r"|in (?:progress|flight)|(?<!server )(?<!app )(?:is|are|'s|'re) (?:now |currently |all |both |\w+ and )?"
-    r"(?:running|building|training|working on|queued|deploying|downloading)|kicked off|launched|dispatched"
-    r"|spawned|armed|eta|notified|(?:i've|i have|i) (?:re)?(?:started|asked|sent|queued|scheduled))\b"
+    r"\b(?:waiting (?:for|on)|awaiting|in the background|still (?:running|going|working|building)"
+    r"|under ?way|in (?:progress|flight)|(?<!server )(?<!app )(?:is|are|'s|'re) (?:now |currently |all "
+    r"|both |\w+ and )?(?:running|building|training|going(?! to)|working on|queued|deploying|downloading)"
+    r"|kicked off|launched|dispatched|spawned|armed|(?:agent|reviewer|teammate|worker|implementer|job"
+    r"|run)s? (?:is|are) (?:\w+ing|on|out)|eta|notified|(?:i've|i have|i) (?:re)?(?:started|asked|sent"
+    r"|queued|scheduled))\b"
 )
 ITS_RESULTS = (
-    r"\b(?:its|their|the) (?:\w+ )?(?:results?|findings|reports?|work|answers?|reply|verdicts?|progress)\b"
+    r"\b(?:(?:its|their) (?:\w+ )?(?:work|output|fixes|reports?|answers?|reply)"
+    r"|(?:its|their|the) (?:\w+ )?(?:results?|findings|verdicts?|progress))\b"
 )
 ASKS_THE_PERSON = (
-    r"\b(?:let me know|(?:tell|send|give|show|ping|point) me(?! a (?:moment|sec))|say (?:the word|so|go|_code_)"
-    r"|just say|please|(?:if|once|when|after|unless|until) you|up to you|i need (?:you|your|from)"
-    r"|your (?:call|go|ok|okay|approval|decision|answer|confirmation|permission|sign-off|goals?)"
-    r"|(?:can|could|would|do) you|want me to|(?:should|shall) i|(?<!let me )(?<!'ll )paste)\b"
+    r"\b(?:let me know|(?:tell|send|give|show|ping|point) me(?! a (?:moment|sec))"
+    r"|say (?:the word|so|go|_code_)|just say|please|(?:if|once|when|after|unless|until) you|up to you"
+    r"|i need (?:you|your|from)|your (?:call|go|ok|okay|approval|decision|answer|confirmation|permission"
+    r"|sign-off|goals?)|(?:can|could|would|do) you|want me to|(?:should|shall) i"
+    r"|(?<!let me )(?<!'ll )paste)\b"
 )
 AT_ONCE = r"\b(?:now(?! on)|meanwhile|meantime|use the time|while|(?:start|begin) (?:by|with))\b"

@@ -9,29 +9,29 @@ EXCUSE_RULES: JsonObject = {
     "disowning": {
         "pattern": (
             r"\bpre-?existing (?:\w+ ){0,2}(?:issue|failure|error|bug|problem)"
-            r"|\b(?:failure|error|issue|bug|problem)s? (?:\S+ ){0,3}(?:is|are|was|were|seems?|looks?) pre-?existing"
-            r"|\b(?:unrelated to|not (?:related to|caused by|from|due to|introduced by)) (?:my|our|these|this) "
-            r"(?:changes?|work|edits?)|\bnot my (?:problem|fault|responsibility|bug)"
-            r"|\b(?:was|were) already (?:failing|broken)"
+            r"|\b(?:failure|error|issue|bug|problem)s? (?:\S+ ){0,3}(?:is|are|was|were|seems?"
+            r"|looks?) pre-?existing|\b(?:unrelated to|not (?:related to|caused by|from|due to"
+            r"|introduced by)) (?:my|our|these|this) (?:changes?|work|edits?)"
+            r"|\bnot my (?:problem|fault|responsibility|bug)|\b(?:was|were) already (?:failing|broken)"
         ),
-        "correction": "Fix the failure, or show the evidence that it was there before and say what causes it.",
+        "correction": "Fix the failure, or show evidence that it was there before and say what causes it.",
     },
     "session_length": {
         "pattern": (
-            r"\b(?:session|conversation|context) (?:is|has) (?:been )?(?:getting|gotten|grown|become|running) "
-            r"(?:\w+ )?(?:long|large|full|low)|\brunning (?:low on|out of) (?:context|tokens)"
-            r"|\b(?:continue|resume|finish|pick (?:\w+ )?up)\b[^.]{0,40} in a (?:new|fresh) (?:session|conversation)"
-            r"|\b(?:good|natural) (?:stopping point|(?:place|point) to (?:stop|pause))"
+            r"\b(?:session|conversation|context) (?:is|has) (?:been )?(?:getting|gotten|grown|become"
+            r"|running) (?:\w+ )?(?:long|large|full|low)|\brunning (?:low on|out of) (?:context|tokens)"
+            r"|\b(?:continue|resume|finish|pick (?:\w+ )?up)\b[^.]{0,40} in a (?:new|fresh) (?:session"
+            r"|conversation)|\b(?:good|natural) (?:stopping point|(?:place|point) to (?:stop|pause))"
             r"|\b(?:given|due to) the length of (?:this|the|our) (?:session|conversation)"
         ),
         "correction": "The client compacts a long session by itself. Carry on with the task.",
     },
     "deferring": {
         "pattern": (
-            r"\b(?:leave|leaving|left|defer|deferring|deferred|save|saving)\b[^.]{0,50} (?:for|to|as|until) "
-            r"(?:later|(?:a |the )?(?:future|follow-?up|later|next (?:session|pr)|separate (?:pr|task)|exercise))"
-            r"|\b(?:can|could|will) be (?:done|added|addressed|handled|fixed|implemented) "
-            r"(?:later|in a (?:follow-?up|future|later|separate))"
+            r"\b(?:leave|leaving|left|defer|deferring|deferred|save|saving)\b[^.]{0,50} (?:for|to|as"
+            r"|until) (?:later|(?:a |the )?(?:future|follow-?up|later|next (?:session|pr)"
+            r"|separate (?:pr|task)|exercise))|\b(?:can|could|will) be (?:done|added|addressed|handled"
+            r"|fixed|implemented) (?:later|in a (?:follow-?up|future|later|separate))"
         ),
         "correction": "If it was part of the request, do it now. If something prevents that, say what.",
     },
@@ -42,7 +42,7 @@ EXCUSE_RULES: JsonObject = {
             r"|\blet me know (?:if|when|whether) (?:you(?:'d like| would like| want) me to|i should) "
             r"(?:continue|proceed|keep going)"
         ),
-        "correction": "You were asked to do the whole task. Continue, unless a decision is really the user's.",
+        "correction": "You were asked to do the whole task. Continue, unless the user must really decide.",
     },
 }
 

@@ -19,6 +19,7 @@ from utils.stops.grammar import (
     is_noun_phrase,
     makes_a_statement,
 )
+from utils.stops.markdown import CODE_WORD
 
 _STEP_ADVERBS = (
     r"(?:(?:now|just|also|only|first|next|then|still|instead|actually|really|simply|quickly|briefly|finally"
@@ -32,22 +33,29 @@ _FIRST_PERSON = (
     r"\b(?:(?P<let>let me|let's|let us|lemme)|(?P<can>i can now|now i can|(?<=in place )i can)"
     r"|i(?:'ll| will| should| must| (?:now |also |still |just |first )?(?:need|have|want) to"
     r"|(?:'m| am) (?:now |just )?(?:going|about) to)|now we(?: need to|'ll)"
-    rf"|(?<![\w'] )(?:(?:now|also) )?(?:need to|going to|will)|(?<![\w'] )just need to)(?: |(?=:)){_STEP_ADVERBS}"
+    r"|(?<![\w'] )(?:(?:now|also) )?(?:need to|going to|will)|(?<![\w'] )just need to)"
+    rf"(?: |(?=:)){_STEP_ADVERBS}"
 )
 _OPENS_A_CLAUSE = (
     rf"(?:^|[,;:—→(] ?|\bso ){_LEAD_IN}(?:(?:now|next|for now|this time),? )?$"
     r"|^(?:while|now that|before|first|meanwhile|to be (?:safe|sure)|with (?:that|this)|given|since)\b"
 )
 _CLAUSE_BREAK = r" — |[;:] | → |, (?:so |and |but )?| so (?=now )"
-_STOCK_PHRASE = r"(?:i'm )?on it(?: now)?\W*$|(?:one|just a|give me a) (?:moment|sec|second)(?:\W*$| while )|here goes\W*$"
+_STOCK_PHRASE = (
+    r"(?:i'm )?on it(?: now)?\W*$|(?:one|just a|give me a) (?:moment|sec|second)(?:\W*$| while )"
+    r"|here goes\W*$"
+)
 # Announcements with no verb. In a long report they only name what is left.
 _HEADLINE = (
     r"(?:on ?to|back to|time (?:to|for)) (?!you|normal|green|wait|idle|stop|call|sleep|first|\d)"
-    r"|(?:now )?(?:a |one )?(?:quick|last|final) (?:[\w-]+ )?(?:check|look|pass|run) (?:on|of|at|that|to|before|for) "
-    r"|same (?:fix|change|treatment|edit) (?:for|in) |(?:last|next) one: |next(?: is| up:|:) (?=the |_code_)"
-    r"|first, (?:a|the) |(?:the )?[\w./-]+(?: (?!is |are |comes )[\w./-]+)? next\.$"
-    r"|(?:check|see|find out|confirm|verify) (?:whether|what|which|how|why|where) |commit(?: and push)?\.$"
+    r"|(?:now )?(?:a |one )?(?:quick|last|final) (?:[\w-]+ )?(?:check|look|pass|run) "
+    r"(?:on|of|at|that|to|before|for) "
+    r"|same (?:fix|change|treatment|edit) (?:for|in) "
+    r"|(?:last|next) one: |next(?: is| up:|:) (?=the |_code_)|first, (?:a|the) "
+    r"|(?:the )?[\w./-]+(?: (?!is |are |comes )[\w./-]+)? next\.$"
+    r"|(?:check|find out|confirm|verify) (?:whether|what|which|how|why|where) |commit(?: and push)?\.$"
 )
+_TAKES_A_CLAUSE = r"(?:[\w-]*checking (?:that|it|they|nothing)|verifying|confirming|ensuring|making sure)\b"
 # "Now reload the page" is said to the person.
 _THEIR_VERBS = frozenset(
     "try reload refresh restart relaunch click open visit go press log sign enter select navigate".split()
@@ -74,7 +82,7 @@ def first_person_commitments(sentence: str) -> Iterator[Commitment]:
             yield Commitment("let-me" if found["let"] else "will", before, phrase)
 
 
-def _is_narration(clause: str, stands_alone: bool) -> bool:
+def _is_narration(clause: str, stands_alone: bool, brief: bool) -> bool:
     found = re.match(rf"{_LEAD_IN}(i'm |i am )?(?:(?:now|next|also|just),? )?(\w[\w-]+ing\b.*)", clause)
     if not found:
         return False
@@ -88,21 +96,25 @@ def _is_narration(clause: str, stands_alone: bool) -> bool:
     takes_object = not found[1] and following in OBJECT_STARTERS | {"up", "out", "into"}
     if not (is_action_gerund(gerund) or takes_object) or (found[1] and gerund == "getting"):
         return False
-    if re.match(r"(?:[\w-]*checking|verifying|confirming|ensuring|making sure)\b", phrase):  # "... it builds"
-        return not re.search(r"\b(?:showed|shows|found|took|takes|would|was|requires|costs|means)\b", phrase)
-    return bool(found[1]) or not makes_a_statement(phrase)
+    if re.match(_TAKES_A_CLAUSE, phrase):
+        return not re.search(r"\b(?:showed|shows|found|took|takes|would|was|costs|means|requires)\b", phrase)
+    if found[1]:
+        return True
+    # A long report often closes on a remark such as "Parsing accounts for most of it", so be surer there.
+    its_object = re.split(r" (?:to|and) ", phrase.removeprefix(gerund))[0]
+    return not makes_a_statement(phrase) and (brief or is_noun_phrase(f"doing {its_object}"))
 
 
-def _is_next_step(clause: str, brief: bool) -> bool:
+def _is_next_step(clause: str, sequel: str, brief: bool) -> bool:
     found = re.match(rf"{_LEAD_IN}(now|next),? {_STEP_ADVERBS}(.+)", clause)
     if not found or (found[1] == "next" and not brief):
         return False
     first, following, third, *_ = [*clause_words(found[2]), "", "", ""]
-    if first in _THEIR_VERBS:
+    if first in _THEIR_VERBS or re.match(r": (?:this|it|you|i|there)\b", sequel):  # "Now, the caveat: it ..."
         return False
     if first in ("for", "to", "onto") or (is_action_verb(first) and following not in ("is", "works")):
         return True
-    if first == "the" or (found[1] == "now" and first in ("a", "an", "my", "its", "some", "_code_")):
+    if first in ("the", CODE_WORD) or (found[1] == "now" and first in ("a", "an", "my", "its", "some")):
         return is_noun_phrase(found[2])
     if found[1] == "next" or first in LINKING_WORDS | OBJECT_STARTERS:
         return False
@@ -137,11 +149,8 @@ def fragment_commitments(sentence: str, brief: bool) -> Iterator[Commitment]:
             continue
         # "It returns early, skipping the call" and "Remaining: wiring the CLI" belong to their sentence.
         attached = joint == ": " or (joint.startswith(",") and joint != ", so " and len(before.split()) > 2)
-        if _is_narration(clause, not attached):
+        if _is_narration(clause, not attached, brief):
             if not _introduces_a_statement(sequel):
                 yield Commitment("narration", before, rest)
-        elif re.match(_STOCK_PHRASE, clause) or (joint != ": " and _is_next_step(clause, brief)):
-            if not (
-                re.match("now,? (?:for )?the ", clause) and re.match(r": (?:this|it|you|i|there)\b", sequel)
-            ):
-                yield Commitment("next-step", before, rest)
+        elif re.match(_STOCK_PHRASE, clause) or (joint != ": " and _is_next_step(clause, sequel, brief)):
+            yield Commitment("next-step", before, rest)

@@ -34,29 +34,31 @@ LINKING_WORDS = frozenset(
     """and or to of in on at by for from with without into onto up out over through across against about
     around under via as back down off than plus per between next now first too again instead""".split()
 )
-_BEFORE_A_NOUN_PHRASE = LINKING_WORDS | OBJECT_STARTERS | {"other", "last", "remaining", "using"}
+_BEFORE_A_NOUN_PHRASE = LINKING_WORDS | OBJECT_STARTERS | {"other", "last", "remaining", "using", "doing"}
 _FINITE_VERBS = frozenset(
     """is are was were has have had does did will would should could can cannot may might must won't isn't
     aren't wasn't weren't doesn't don't didn't hasn't haven't can't wouldn't shouldn't couldn't it's that's
     there's you're we're they're everything's took gave made went came got broke became brought kept found
     works fails passes succeeds takes gives makes means needs requires seems looks remains stays gets goes
-    comes shows helps happens exists continues becomes says costs causes keeps lets depends applies
-    touches involves avoids prevents allows lets saves adds removes reduces improves affects solves resolves
+    comes shows helps happens exists continues becomes says costs causes keeps lets depends applies touches
+    involves avoids prevents allows lets saves adds removes reduces improves affects solves resolves
     produces creates introduces hides leaves brings puts turns throws raises crashes hangs wins beats feels
-    sounds belongs matters carries forces ensures enables disables eliminates pulls sends opens""".split()
+    dominates sounds belongs matters carries forces ensures enables disables eliminates pulls sends
+    opens""".split()
 )
 _PLURAL_VERBS = frozenset(
-    """pass fail work match agree show look appear behave render load run return stay line use share get go
+    """share pass fail work match agree show look appear behave render load run return stay line use get go
     compile succeed come have need remain respond display exist""".split()
 )
 _PLURAL_NOUNS = frozenset(
     """tests docs files changes types imports callers routes handlers fixes edits cases sites specs models
-    components styles scripts helpers fixtures migrations settings errors warnings ones parts bits""".split()
+    components styles scripts helpers fixtures migrations settings errors warnings ones parts
+    bits""".split()
 )
 _CHANGED_BY = r"\b(?:cuts?|drop(?:s|ped)|fell|rose|(?:reduce|raise|lower|improve|increase)[sd]?|lowered)\b"
 _RESULT_WORDS = frozenset(
     """done complete completed finished passed failed succeeded worked helped started fine good great well
-    green clean ok okay correctly properly successfully normally smoothly nicely unchanged untouched""".split()
+    green clean ok okay correctly properly successfully normally smoothly nicely unchanged""".split()
 )
 _CLAUSE_OPENERS = frozenset(
     """which who whose so because since whether if what how why where when while before after until though
@@ -114,7 +116,7 @@ def makes_a_statement(clause: str) -> bool:
 
 
 def is_noun_phrase(clause: str) -> bool:
-    """Stricter than `not makes_a_statement`: any word that could be a verb with more to follow is taken as one."""
+    """Stricter than `not makes_a_statement`: a word that could be a verb is taken as one."""
     words = _main_clause(clause_words(re.sub(r"\([^()]*\)", "", clause)))
     for before, word in pairwise(words):
         if word in OBJECT_STARTERS - {CODE_WORD, "that", "one"} and before not in _BEFORE_A_NOUN_PHRASE:

@@ -19,6 +19,7 @@ from utils.stops.cues import (
     WORK_UNDER_WAY,
 )
 from utils.stops.forms import Commitment, first_person_commitments, fragment_commitments
+from utils.stops.grammar import is_action_verb
 from utils.stops.markdown import ProseLine, prose_lines
 
 BRIEF_MESSAGE_LENGTH = 350
@@ -28,11 +29,22 @@ _PROCESS_GERUND = (
     r"\b(?:re-?)?(?:runn|build|test|train|install|deploy|download|upload|compil|benchmark|start|launch|kick"
     r"|process|generat|retry|verify|check|measur|review|investigat|research|search|continu|work)ing\b"
 )
-_SAID_TO_THE_PERSON = r"\byou\b(?! (?:said|\w+ed)\b)|\byour (?:own|end|side|browser|terminal|machine|phone)|\bthe (?:device|phone)"
-_ACKNOWLEDGEMENT = r"\b(?:noted|saved|got it|understood|will do|you're right|sorry|lesson)\b"
-_HABIT = r"^(?:use|follow|treat|make sure|default|prefer)\b|\b(?:before \w+ing|each|every|any|anything)\b"
-_OUTCOME = r"\b(?:turned out|done|fixed|found|confirmed|passed|fine|no changes?|nothing|already|answer|yes|you|your)\b"
-_AFTERTHOUGHT = r"(?:(?:and )?then|after that|that way|(?:this|that|it)(?:'ll| will| should| may| might)(?! take)|i suspect)\b"
+_SAID_TO_THE_PERSON = (
+    r"\byou\b(?! (?:said|\w+ed)\b)|\byour (?:own|end|side|browser|terminal|machine|phone)"
+    r"|\bthe (?:device|phone)"
+)
+_ACKNOWLEDGEMENT = (
+    r"\b(?:noted|thanks|saved|got it|agreed|makes sense|understood|will do|you're right|sorry|lesson)\b"
+)
+_HABIT = r"^(?:use|follow|make sure|default|prefer)\b|\b(?:before \w+ing|each|every|any|anything)\b"
+_OUTCOME = (
+    r"\b(?:turned out|done|fixed|found|confirmed|passed|fine|no changes?|nothing|already|answer|yes|you"
+    r"|your)\b"
+)
+_AFTERTHOUGHT = (
+    r"(?:(?:and )?then|after that|that way|(?:this|that|it)(?:'ll| will| should| may| might)(?! take)"
+    r"|i suspect)\b"
+)
 
 
 def _is_put_off(found: Commitment) -> bool:
@@ -83,10 +95,10 @@ class _Ending:
             return False
         if re.search(_ACKNOWLEDGEMENT, said) and re.search(_HABIT, phrase):
             return False
-        return self.length < REPORT_MESSAGE_LENGTH or bool(re.search(r"\b(?:next|first)\b", sentence))
+        return self.length < REPORT_MESSAGE_LENGTH or is_action_verb(phrase.partition(" ")[0])
 
     def introduces_a_plan(self, lines: list[ProseLine]) -> bool:
-        """Whether the closing list or code block spells out a commitment: "Let me fix both:", then two items."""
+        """Whether the closing list or code block spells out a commitment, as after "Let me fix both:"."""
         kind = lines[-1].kind
         while lines and lines[-1].kind == kind:
             if re.search(rf"\?|{ASKS_THE_PERSON}|{WORK_UNDER_WAY}", lines[-1].text):

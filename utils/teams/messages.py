@@ -19,6 +19,7 @@ LEDGER_LENGTH = 500
 LEDGER_SECONDS = 6 * 3600
 # A message is entered just after it is sent, so it can arrive this much earlier than the ledger says.
 _LEDGER_DELAY_SECONDS = 5
+_ENTRIES_ALWAYS_READ = 20  # whatever their timestamps, in case the clock was changed
 _PROTOCOL_ENDINGS = (
     "_request",
     "_response",
@@ -91,7 +92,11 @@ def _still_undelivered(items: list[JsonObject], transcript: str) -> list[JsonObj
     arrivals: list[tuple[str, float]] = []
     turn_ended_at = 0.0
     window_opens_at = 0.0  # when a long transcript's recent part begins
-    for entry in read_backward(transcript):
+    first_sent = min(item["at"] for item in items) - _LEDGER_DELAY_SECONDS
+    for count, entry in enumerate(read_backward(transcript)):
+        if count >= _ENTRIES_ALWAYS_READ and entry.epoch_seconds < first_sent:
+            window_opens_at = 0.0
+            break
         if entry.kind == "teammate":
             bodies = reversed(delivered_messages(entry.text))
             arrivals += [(_message_fingerprint(*body), entry.epoch_seconds) for body in bodies]
