@@ -128,6 +128,12 @@ def test_the_prose_check_honours_a_wrap_up(box):
     assert stop(message, transcript_path=path) is None
 
 
+def test_a_pattern_matches_however_its_accents_and_apostrophes_were_typed(box):
+    rules = {"mine": {"pattern": "c’est re\u0301gle\u0301", "correction": "Prove it."}}
+    box.configure("stop_guard", prose_check_enabled=True, prose_rules=rules)
+    assert action("C'est réglé.") == "block"
+
+
 def test_prose_rules_can_be_added_changed_and_dropped(box):
     rules = {
         "guessing": {"pattern": "Should Work", "correction": "Run it."},

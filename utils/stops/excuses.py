@@ -68,12 +68,15 @@ def excuse_rules_fault(rules: JsonObject) -> str | None:
 
 def find_excuse(message: str, own_rules: JsonObject) -> tuple[str, str, str] | None:
     """The first rule that the agent's own words match: its name, those words, and the correction."""
-    prose = "\n".join(line.text for line in prose_lines(message, 200))
+    from unicodedata import normalize
+
+    prose = normalize("NFC", "\n".join(line.text for line in prose_lines(message, 200)))
     for name in EXCUSE_RULES | own_rules:
         if own_rules.get(name) is False:
             continue
         rule = EXCUSE_RULES.get(name, {}) | own_rules.get(name, {})
-        for found in re.finditer(rule["pattern"], prose, re.IGNORECASE):
+        pattern = normalize("NFC", rule["pattern"]).replace("’", "'")
+        for found in re.finditer(pattern, prose, re.IGNORECASE):
             # "I also fixed a pre-existing bug" owns it.
             lead_up = prose[max(0, found.start() - 40) : found.start()]
             if not re.search(r"\b(?:fixed|resolved|no|nothing)\b[^.,;\n]*$", lead_up):
