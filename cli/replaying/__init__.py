@@ -1,0 +1,1 @@
+"""Running the hooks' judgements over past transcripts, for `hookrack replay`."""

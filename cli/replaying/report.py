@@ -1,0 +1,120 @@
+"""The tally of a replay. All text is redacted and cut to size on its way in."""
+
+import heapq
+import json
+from collections import Counter
+from dataclasses import dataclass, field
+
+from cli.replaying.history import PastEvent
+from cli.replaying.verdict import Verdict
+from cli.support.catalog import Hook
+from cli.support.decisions import local_time
+from utils.jsontypes import JsonObject
+from utils.redact import redact
+
+FINDINGS_LIMIT = 10_000  # the latest are kept, and all are counted
+TEXT_LENGTH = 600
+_REDACTED_LENGTH = 16_000  # far more than is kept: the cut must not halve a secret before it is seen
+
+
+def _opening(text: str) -> str:
+    text = redact(text[:_REDACTED_LENGTH]).strip()
+    return text if len(text) <= TEXT_LENGTH else text[:TEXT_LENGTH] + "…"
+
+
+def _ending(text: str) -> str:
+    text = redact(text[-_REDACTED_LENGTH:]).strip()
+    return text if len(text) <= TEXT_LENGTH else "…" + text[-TEXT_LENGTH:]
+
+
+def _subject(past: PastEvent, verdict: Verdict) -> str:
+    event = past.event
+    if event.name == "UserPromptSubmit":
+        return _opening(verdict.reply.text)
+    if not past.call:
+        return _ending(event.text("last_assistant_message"))
+    named = (event.tool_input.get(key) for key in ("command", "file_path", "path", "description"))
+    return _opening(next((text for text in named if isinstance(text, str)), json.dumps(event.tool_input)))
+
+
+@dataclass
+class HookTally:
+    hook: Hook
+    events: int = 0
+    uncertain: int = 0
+    opt_outs: int = 0
+    unreadable: int = 0  # events on which the hook would have failed, which blocks nothing
+    rules: Counter[str] = field(default_factory=Counter)
+
+    def as_json(self) -> JsonObject:
+        return {
+            "hook": self.hook.name,
+            "summary": self.hook.summary,
+            "recommended": self.hook.recommended,
+            "events": self.events,
+            "interventions": self.rules.total(),
+            "per_100": round(100 * self.rules.total() / self.events, 2) if self.events else 0,
+            "uncertain": self.uncertain,
+            "opt_outs": self.opt_outs,
+            "unreadable": self.unreadable,
+            "rules": dict(self.rules.most_common()),
+        }
+
+
+class Report:
+    def __init__(self, hooks: list[Hook]) -> None:
+        self.tallies = {hook.name: HookTally(hook) for hook in hooks}
+        self.transcripts = self.events = 0
+        self.first = self.last = 0.0
+        self.warnings: dict[str, None] = {}
+        self._findings: list[tuple[float, int, JsonObject]] = []
+        self._found = 0
+
+    def warn(self, message: str) -> None:
+        self.warnings[redact(message)] = None
+
+    def count(self, past: PastEvent) -> None:
+        self.events += 1
+        if past.at > 0:
+            self.first, self.last = min(self.first or past.at, past.at), max(self.last, past.at)
+
+    def add(self, tally: HookTally, past: PastEvent, verdict: Verdict, transcript: str) -> None:
+        reply, event = verdict.reply, past.event
+        tally.opt_outs += reply.overridden
+        if reply.action == "opt-out":
+            return
+        rule = _opening(reply.rule)
+        finding = {
+            "time": local_time(past.at),
+            "hook": tally.hook.name,
+            "rule": rule,
+            "action": reply.action,
+            "event": event.name,
+            "tool": _opening(event.tool_name),
+            "subject": _subject(past, verdict),
+            "reason": "It would wait for your review." if reply.action == "capture" else _opening(reply.text),
+            "silence": redact(verdict.silence),
+            "caveat": verdict.caveat,
+            "depends_on_work_tree": verdict.depends_on_work_tree,
+            "project": _opening(past.project),
+            "session_id": _opening(event.session_id),
+            "transcript": redact(transcript),
+        }
+        tally.rules[rule] += 1
+        tally.uncertain += bool(verdict.caveat)
+        self._found += 1
+        keep = heapq.heappush if len(self._findings) < FINDINGS_LIMIT else heapq.heappushpop
+        keep(self._findings, (past.at, self._found, finding))
+
+    def as_json(self) -> JsonObject:
+        return {
+            "version": 1,
+            "transcripts": self.transcripts,
+            "events": self.events,
+            "first": local_time(self.first),
+            "last": local_time(self.last),
+            "hooks": [tally.as_json() for tally in self.tallies.values()],
+            "findings": [finding for _, _, finding in sorted(self._findings)],
+            "findings_omitted": self._found - len(self._findings),
+            "warnings": list(self.warnings),
+        }
