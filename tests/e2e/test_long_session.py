@@ -25,9 +25,8 @@ def test_nothing_loops_and_no_job_is_lost(box, teammate_mode, options):
         return tool("Read", file_path=output_file(request))
 
     def once_the_reviewer_has_written(request):
-        wait_for(
-            lambda: any(p["tool_name"] == "SendMessage" for p in terminal.session.payloads("PostToolUse"))
-        )
+        # Its last request follows its SendMessage's hooks, so by then the ledger has the message.
+        wait_for(lambda: len(terminal.session.lane("REVIEWER")) == len(script["REVIEWER"]))
         return send("reviewer", "Any news?")
 
     turns = {
