@@ -1,0 +1,1 @@
+"""The council behind `claude-consultants`: a planner, researchers, critics and a synthesizer."""

@@ -1,0 +1,79 @@
+"""Plans and verdicts, read from free text: cloud models cannot be held to a format."""
+
+import json
+import re
+from dataclasses import dataclass
+
+READY, NEEDS_MORE, UNCLEAR = "ready", "needs_more", "unclear"
+THINKING = re.compile(r"(?is)\A.*</think(?:ing)?>")
+NUMBERED = re.compile(r"(?i)( *)(?:[-*] |#+ )?\**(?:(?:item|step|researcher) )?(\d{1,2})\**[.):]\**\s+(\S.*)")
+BULLETED = re.compile(r"( *)[-*+•]()\s+(\S.*)")
+STRING_LIST = re.compile(r'\[(?:\s*"(?:[^"\\]|\\.)*"\s*,?)+\s*\]')
+SENT_BACK = (
+    r"needs?[ _-]*(?:more|work|research|revision)|not[ _-](?:yet |quite )?ready"
+    r"|sen[dt](?: it)?[ _-]back|more[ _-]research|re-?route|revise|incomplete|insufficient"
+)
+DECISION = rf"(?:(?P<back>{SENT_BACK})|ready(?![a-z]))"
+LABELLED = rf"(?:verdict|decision)(?: is)?[\W_]{{0,12}}{DECISION}"
+# Strongest first. A reply that only echoes "READY or NEEDS_MORE" has decided nothing.
+VERDICT_FORMS = (
+    rf"(?im)^[\W_]{{0,12}}(?:(?:final|my|merged|overall) )?{LABELLED}",
+    rf"(?im)\b{LABELLED}",
+    rf"(?im)^[\W_]{{0,12}}{DECISION}[*_` ]*(?:[.:!]|$)",
+)
+BOTH_OPTIONS = re.compile(r"(?i)(verdict: )?ready[`*\"']* ?(or|/|\|) ?[`*\"']*(verdict: )?needs.more")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    decision: str
+    gaps: dict[int, str]  # by lane
+    text: str
+
+
+def without_thinking(text: str) -> str:
+    return THINKING.sub("", text).strip() or text
+
+
+def json_strings(text: str) -> list[str]:
+    """Some models answer in JSON, whatever they are asked."""
+    found = STRING_LIST.search(text)
+    try:
+        return list(json.loads(found[0])) if found else []
+    except ValueError:
+        return []
+
+
+def listed_items(text: str, limit: int) -> dict[int, str]:
+    """The outermost list, by the writer's numbers where those name distinct lanes.
+
+    What is indented under an item belongs to it. Items past the limit join the last lane, so none is lost.
+    """
+    lines = text.expandtabs(4).splitlines()
+    if not any(NUMBERED.match(line) or BULLETED.match(line) for line in lines):
+        lines = [f"- {' '.join(item.split())}" for item in json_strings(text)]
+    form = NUMBERED if any(map(NUMBERED.match, lines)) else BULLETED
+    indent = min((len(found[1]) for found in map(form.match, lines) if found), default=0)
+    numbers: list[int] = []
+    items: list[str] = []
+    for line in lines:
+        if (found := form.match(line)) and len(found[1]) <= indent + 1:
+            numbers.append(int(found[2] or 0))
+            items.append(found[3].strip())
+        elif items and line.strip() and (line.startswith(" " * (indent + 2)) or BULLETED.match(line)):
+            items[-1] += f" {line.strip()}"
+    if len(set(numbers)) == len(numbers) and all(1 <= number <= limit for number in numbers):
+        return dict(sorted(zip(numbers, items, strict=True)))
+    items = list(dict.fromkeys(items))
+    return dict(enumerate(filter(None, [*items[: limit - 1], " Also: ".join(items[limit - 1 :])]), 1))
+
+
+def read_verdict(text: str, limit: int) -> Verdict:
+    plain = BOTH_OPTIONS.sub("", text)
+    for form in VERDICT_FORMS:
+        if found := list(re.finditer(form, plain)):
+            if not found[-1]["back"]:
+                return Verdict(READY, {}, text)
+            gaps = listed_items(plain[found[-1].end() :], limit) or listed_items(plain, limit)
+            return Verdict(NEEDS_MORE, gaps, text)
+    return Verdict(UNCLEAR, {}, text)
