@@ -13,6 +13,7 @@ from types import ModuleType, SimpleNamespace
 import pytest
 
 from cli.support import catalog
+from tests.support.parts import RACK
 from tests.support.sandbox import Sandbox
 
 FOLDER = Path(os.environ["EXPORTED_HOOKS"])
@@ -41,6 +42,27 @@ def patch_the_copies_too(self, target, *arguments, **options):
     if module.startswith("utils."):
         for copy in [copy for key, copy in sys.modules.items() if key.startswith("hooks.")]:
             _setattr(self, copy, name, arguments[-1], raising=False)
+
+
+def pytest_collection_modifyitems(items):
+    """Keep the tables of cases. A file without one keeps all its tests."""
+    tables = {item.path for item in items if hasattr(item, "callspec")}
+    items[:] = [item for item in items if hasattr(item, "callspec") or item.path not in tables]
+
+
+def pytest_sessionstart():
+    """A test may hand a copy's function to one of the rack's helpers, so the two share their exceptions."""
+    paths = (path.relative_to(RACK).with_suffix("") for path in RACK.glob("utils/**/[a-z]*.py"))
+    helpers = [importlib.import_module(".".join(path.parts)) for path in paths]
+    errors = {
+        name: value
+        for helper in helpers
+        for name, value in vars(helper).items()
+        if isinstance(value, type) and issubclass(value, Exception)
+    }
+    for name in catalog.catalog():
+        copy = vars(catalog.load_hook(name))
+        copy.update({name: errors[name] for name in errors.keys() & copy.keys()})
 
 
 Sandbox.run = run_the_copy
