@@ -49,7 +49,7 @@ def seconds(text):
     return time.process_time() - started
 
 
-def growth(opening, unit, length=4000):
+def growth(opening, unit, length=5000):
     small, large = (seconds(opening + unit * (size // len(unit))) for size in (length, 8 * length))
     return large / max(small, 0.001)
 

@@ -19,6 +19,7 @@ from tests.support.parts import RACK, wait_for
 from utils.backup.command import BackupCommand
 from utils.backup.destination import configured_destination
 from utils.backup.status import backup_is_running, backup_lock, backup_state_path, read_backup_status
+from utils.backup.store import BACKUP_CHUNK_BYTES
 from utils.state import StateEdit
 
 SCRIPT = RACK / "hooks" / "backup_conversations.py"
@@ -180,7 +181,7 @@ def test_a_dry_run_creates_nothing(either):
 
 def test_a_key_across_two_chunks_is_redacted(folder):
     key = "\n".join(fake_private_key(random.Random(3))).encode()
-    folder.local(NOTES, b"x" * (2**20 - 10) + b"\n" + key[: key.rindex(b"\n")])
+    folder.local(NOTES, b"x" * (BACKUP_CHUNK_BYTES - 10) + b"\n" + key[: key.rindex(b"\n")])
     folder.run()
     assert folder.stored[NOTES].lstrip(b"x") == b"\n[REDACTED]"
 

@@ -9,7 +9,7 @@ import pytest
 from tests.support.fake_secrets import BASE64, HEX, fake_private_key, fake_tokens, noise
 from tests.support.parts import RACK
 from utils.redact import contains_secret, redact
-from utils.secrets.json_lines import redact_json_lines
+from utils.secrets.json_lines import redact_bytes, redact_json_lines
 
 RNG = random.Random(4)
 TOKENS = fake_tokens(RNG)
@@ -39,6 +39,8 @@ PLACED = [
     ("os.environ['API_KEY'] = '{}'", RANDOM),
     (":token => '{}'", RANDOM),
     ('token := "{}"', RANDOM),
+    ("password\t= {}", "hunter22"),
+    ("secret\t\t: {}", "hunter22"),
     ("api_key=\t{}", "123e4567-e89b-12d3-a456-426614174000"),
     ("<password>{}</password>", "swordfish"),
     ("- name: DB_PASSWORD\n  value: {}", "hunter22"),
@@ -121,16 +123,16 @@ def test_a_token_goes_whole_wherever_it_stands(vendor):
             assert through_transcript(around.format(token)) == around.format("[REDACTED]")
 
 
-def test_long_text_finds_the_same_tokens():
-    padding = "plain words " * 4000
-    for token in TOKENS.values():
-        assert redact(f"{padding}{token}") == f"{padding}[REDACTED]"
+def test_a_token_of_any_length_is_found():
+    token = f"eyJ{noise(RNG, 5000)}.{noise(RNG, 5000)}.{noise(RNG, 43)}"
+    assert through_transcript(f"use {token} now") == "use [REDACTED] now"
 
 
 @pytest.mark.parametrize(("place", "secret"), PLACED, ids=[place for place, _ in PLACED])
 def test_a_secret_is_known_by_what_holds_it(place, secret):
     assert redact(place.format(secret)) == place.format("[REDACTED]")
     assert through_transcript(place.format(secret)) == place.format("[REDACTED]")
+    assert redact_bytes(place.format(secret).encode()).decode() == place.format("[REDACTED]")
     assert not contains_secret(place.format("[REDACTED]"))
 
 

@@ -8,6 +8,7 @@ from typing import BinaryIO
 from utils.backup.store import BACKUP_CHUNK_BYTES
 from utils.errors import UserError
 from utils.secrets.json_lines import redact_bytes, redact_json_lines
+from utils.secrets.private_keys import PRIVATE_KEY_HINT
 
 BACKUP_LINE_LIMIT = 256 * 2**20
 # Going by the name, since a command's saved output can hold NUL bytes and secrets alike.
@@ -21,7 +22,7 @@ def _whole_line_chunks(file: BinaryIO) -> Iterator[bytes]:
         if len(rest) == BACKUP_LINE_LIMIT:
             raise UserError(f"a line is over the limit of {BACKUP_LINE_LIMIT >> 20} MB")
         chunk += rest
-        if b"PRIVATE KEY" in chunk[-_OPEN_KEY_BYTES:]:  # keep its rows with their heading
+        if PRIVATE_KEY_HINT.encode() in chunk[-_OPEN_KEY_BYTES:]:  # keep its rows with their heading
             chunk += b"".join(file.readlines(_OPEN_KEY_BYTES))
         yield chunk
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from utils.errors import UserError
 from utils.paths import config_dir, is_within
 
-BACKUP_CHUNK_BYTES = 2**20
+BACKUP_CHUNK_BYTES = 2**17  # small enough to stay in the processor's cache while it is searched
 
 
 class BackupOutage(UserError):

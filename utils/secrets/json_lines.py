@@ -5,9 +5,8 @@ import re
 from collections.abc import Iterator
 
 from utils.redact import REDACTION_MARK, redact, secret_spans
-from utils.secrets.named import named_secrets, secret_name_kind
-from utils.secrets.private_keys import PRIVATE_KEY_HINT
-from utils.secrets.shapes import shaped_secrets
+from utils.secrets.named import secret_name_kind
+from utils.secrets.sieve import suspect_spans
 
 _JSON_STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*"'
 # A list of strings is read as one text, because the client stores an edit as a list of its lines.
@@ -17,25 +16,13 @@ _JSON_TEXTS = rb"(?:(?P<key>%s)\s*:\s*)?(?:\[\s*(?P<list>%s(?:\s*,\s*%s)*)|(?P<o
 # Images, documents and the signatures of thinking blocks: the API rejects them if a byte changes.
 _OPAQUE_FIELDS = ("data", "base64", "signature")
 _OPAQUE_VALUE = r"[A-Za-z0-9+/]{64,}+={0,2}"
-_AS_ASCII = bytes(min(code, 127) for code in range(256))
-
-
-def _suspect_spans(lines: bytes) -> list[tuple[int, int]]:
-    """Where a secret may be. Parsing every string would take far longer than this search of the raw text."""
-    raw = (lines if lines.isascii() else lines.translate(_AS_ASCII)).decode()
-    spans = [*shaped_secrets(raw), *named_secrets(raw)]
-    # A key's rows, and text in which plain characters are escaped, can only be judged once decoded.
-    spans += (found.span() for found in re.finditer(r"\\(?:/|u00[2-7])", raw))
-    if PRIVATE_KEY_HINT in raw:
-        spans += (found.span() for found in re.finditer(PRIVATE_KEY_HINT, raw))
-    return sorted(spans)
 
 
 def _suspect_lines(lines: bytes) -> Iterator[tuple[int, int, list[tuple[int, int]]]]:
     """The start and end of each line to decode, and the spans in it that call for that."""
     start = end = 0
     spans: list[tuple[int, int]] = []
-    for first, last in _suspect_spans(lines):
+    for first, last in suspect_spans(lines):
         if first >= end:
             if spans:
                 yield start, end, spans
@@ -95,6 +82,8 @@ def _redact_json_line(line: bytes, suspects: list[tuple[int, int]]) -> bytes:
 
 def redact_bytes(content: bytes) -> bytes:
     """Redact text that may not be UTF-8. Every byte outside a secret is kept."""
+    if not suspect_spans(content):
+        return content
     return redact(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
 

@@ -17,7 +17,7 @@ _PLAIN_QUALIFIERS = frozenset(
     "page next continuation cancellation sync pad eos bos unk sep cls mask max first last is has no "
     "public publishable primary foreign cache sort partition idempotency gpg".split()
 )
-_NAME_TRAILERS = "base production prod dev staging test live old new value data hex".split()
+SECRET_NAME_TRAILERS = "base production prod dev staging test live old new value data hex".split()
 _NOT_A_VALUE = frozenset(
     "none null true false undefined string bytes bool boolean number text required optional value empty "
     "redacted hidden include omit same-origin write read inherit await bearer basic secretstr varchar "
@@ -31,28 +31,24 @@ _PLACEHOLDER = (
 _NAME_WORDS = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+"
 _BLANKS = r"(?:[ \t]|\\{1,8}t){0,40}"
 _QUOTE_MARK = r"\\*+[\"'`]"
-# (hints, a pattern for the end of a name that holds one). Each opens with a literal, which `re` races to.
-_SECRET_NAME_ENDS = (
-    (("key", "token", "cookie"), r"k(?:ey|(?<=tok)en|(?<=cook)ie)"),
-    (("secret", "credential"), r"cre(?:(?<=secre)t|dentials?)"),
-    (("pass",), r"pass(?:word|wd|phrase)?"),
-    (("pwd",), r"pwd"),
-    (("auth",), r"auth(?:orization)?"),
-    (("sig",), r"sig(?:(?<=[&?;]sig)|(?<=-sig)nature)"),
-)
+# How the name of a secret ends, but for a trailer or a number.
+SECRET_NAME_TAILS = (
+    "key token secret password passwd passphrase pass pwd credentials credential authorization auth "
+    "cookie -signature sig"
+).split()
 # From there to the value: = : := or =>, perhaps with a type; an XML tag's end; or Kubernetes' `value:`.
 _AFTER_SECRET_NAME = (
-    rf"(?:[_-]?(?:{'|'.join(_NAME_TRAILERS)}|\d{{1,4}})){{0,2}}"
+    rf"(?:[_-]?(?:{'|'.join(SECRET_NAME_TRAILERS)}|\d{{1,4}})){{0,2}}"
     rf"(?P<joint>(?:{_QUOTE_MARK}\]?|\*\*)?"
     rf"(?:{_BLANKS}(?:: ?[\w&\[\]]{{1,20}} = |:=|=>|=(?![=~])|:(?!:)(?:\*\*(?= ))?)"
     rf"|,?(?:\s|\\{{1,8}}[nr]){{0,40}}(?:{_QUOTE_MARK})?(?<!\w\w)value(?:{_QUOTE_MARK})?[:=]){_BLANKS}|>)"
 )
-_SECRET_FLAG = (
+SECRET_FLAG = (
     r"-(?<![^\s\"'n]-)(?:(?:u|-user)[ =]\\*+[\"']?[\w.@-]{1,64}:(?!\d+\s)(?P<login>[^\s\"'\\]{4,}+)"
     r"|(?P<name>-[a-z-]{0,30}(?:password|passwd|passphrase|secret|token|key))"
     r"(?: +|\n|\\n|\\*+[\"'], ?(?=\\*+[\"']))(?!\\*+[\"']?-))"
 )
-_BARE_VALUE = r"(?:[^\s\"'`\\]++|\\++(?![nrt\"'`])){1,200}"
+_BARE_VALUE = r"(?:[^\s\"'`\\]++|\\++(?=[^\snrt\"'`])){1,200}"
 _HEADER_VALUE = r"(?:[A-Za-z][\w-]{2,20} +)?(?P<secret>[\w+/.~:|%-]{6,}+=*)"
 _BEARER_TOKEN = r"Bearer +(?P<secret>(?=[\w+/.~-]{0,40}\d)[\w+/.~-]{20,}+=*)"
 _URL_PASSWORD = r"://[^\s/:,\"'\\]{0,128}+:(?P<secret>(?:(?!://)[^\s\"\\]){1,256})(?<!/)@"
@@ -66,7 +62,7 @@ def secret_name_kind(name: str) -> str | None:
     models have tokens too. A `header` and a `cookie` have a syntax of their own.
     """
     words = [word.lower() for word in re.findall(_NAME_WORDS, name)]
-    while len(words) > 1 and words[-1] in _NAME_TRAILERS:
+    while len(words) > 1 and words[-1] in SECRET_NAME_TRAILERS:
         words.pop()
     before, last = ["", "", *words][-2:]
     is_constant = bool(before) and name.isupper()
@@ -80,9 +76,13 @@ def secret_name_kind(name: str) -> str | None:
         return "key"
     if last in ("authorization", "cookie"):
         return "header" if last == "authorization" else "cookie"
-    if (last == "key" and is_constant) or (last == "signature" and before in ("amz", "goog")):
+    if (
+        name in ("?sig", "&sig")
+        or (last == "key" and is_constant)
+        or (last == "signature" and before in ("amz", "goog"))
+    ):
         return "token"
-    is_token = last.endswith(("token", "credential", "credentials")) or last in ("auth", "pass", "pwd", "sig")
+    is_token = last.endswith(("token", "credential", "credentials")) or last in ("auth", "pass", "pwd")
     return "token" if is_token else None
 
 
@@ -187,18 +187,18 @@ def _assignments(text: str) -> Iterator[tuple[str, str, int]]:
     if not ("=" in text or ":" in text or "</" in text):
         return
     lowered = text.encode("ascii", "replace").lower().decode()  # every position stays as it is
-    for hints, name_end in _SECRET_NAME_ENDS:
-        if len(text) < 4096 and not any(hint in lowered for hint in hints):
-            continue
-        for found in re.finditer(f"{name_end}(?={_AFTER_SECRET_NAME})", lowered):
-            before = text[max(0, found.start() - 48) : found.start("joint")]
-            backwards = re.match(r"(?:(?![nrt]\\)[\w-])*[.?&]?", before[::-1])
-            yield backwards[0][::-1] if backwards else "", found["joint"], found.end("joint")
+    for tail in filter(lowered.__contains__, SECRET_NAME_TAILS):
+        position = -1
+        while (position := lowered.find(tail, position + 1)) >= 0:
+            if found := re.compile(_AFTER_SECRET_NAME).match(lowered, position + len(tail)):
+                backwards = text[max(0, position - 48) : found.start("joint")][::-1]
+                name = re.match(r"(?:(?![nrt]\\)[\w-])*[.?&]?", backwards)
+                yield name[0][::-1] if name else "", found["joint"], found.end()
 
 
 def _flags(text: str) -> Iterator[re.Match[str]]:
-    if len(text) >= 4096 or any(hint in text for hint in ("curl", "-pass", "-secret", "-token", "-key")):
-        yield from re.finditer(_SECRET_FLAG, text)
+    if any(hint in text for hint in ("curl", "-pass", "-secret", "-token", "-key")):
+        yield from re.finditer(SECRET_FLAG, text)
 
 
 def _placed_secrets(text: str) -> Iterator[tuple[int, int]]:

@@ -49,44 +49,10 @@ _TOKEN_EDGES = (
 )
 _AWS_SECRET_KEY = r"(?:(?<![\w+/])|(?<=\\[nrt]))(?<!\\)[A-Za-z0-9+/]{40}(?![\w+/=])"
 _AWS_PAIR_REACH = 200
-_TOKEN_LITERALS = (
+TOKEN_LITERALS = (
     *(prefix for prefixes, _ in TOKEN_SHAPES.values() for prefix in prefixes.split()),
     *(mark for mark, _, _ in MARKED_TOKEN_SHAPES.values()),
 )
-_ANCHOR_CHARACTERS = "_-.~AJK"
-_LONG_TEXT = 32 * 1024
-
-
-@cache
-def _anchored_searches() -> list[tuple[str, re.Pattern[str], dict[str, int]]]:
-    """One search for all the literals that share a character: (it, the pattern, its place in each).
-
-    `re` races to a single character ten times faster than it tries alternatives or a character class.
-    """
-    families: dict[str, dict[str, int]] = {}
-    for literal in _TOKEN_LITERALS:
-        anchor = next((character for character in _ANCHOR_CHARACTERS if character in literal), literal)
-        families.setdefault(anchor, {})[literal] = literal.rindex(anchor)
-    searches = []
-    for anchor, places in families.items():
-        halves = [(word[: at + len(anchor)], word[at + len(anchor) :]) for word, at in places.items()]
-        choices = "|".join(f"(?<={re.escape(left)}){re.escape(right)}" for left, right in halves)
-        pattern = rf"{re.escape(anchor)}(?=[\w./+~-]{{8}})(?=(?:{choices})[\w./+~-]{{8}})"
-        searches.append((anchor, re.compile(pattern, re.ASCII), places))
-    return searches
-
-
-def _token_literals_in(text: str) -> set[str]:
-    if len(text) < _LONG_TEXT:
-        return {literal for literal in _TOKEN_LITERALS if literal in text}
-    return {
-        literal
-        for anchor, pattern, places in _anchored_searches()
-        if anchor[-1] in text
-        for found in pattern.finditer(text)
-        for literal, at in places.items()
-        if text.startswith(literal, found.start() - at)
-    }
 
 
 @cache
@@ -116,7 +82,7 @@ def _aws_secret_keys(text: str, start: int, end: int) -> Iterator[tuple[int, int
 
 
 def shaped_secrets(text: str) -> Iterator[tuple[int, int]]:
-    present = _token_literals_in(text)
+    present = {literal for literal in TOKEN_LITERALS if literal in text}
     if not present:
         return
     for vendor, (prefixes, body) in TOKEN_SHAPES.items():
