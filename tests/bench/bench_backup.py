@@ -28,7 +28,10 @@ for path in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
 WATCH = """
 import runpy, sys
 log = open(sys.argv.pop(1), "w", buffering=1)
-sys.addaudithook(lambda name, args: name == "open" and "/projects/" in str(args[0]) and print(args[0], file=log))
+def watch(name, arguments):
+    if name == "open" and "/projects/" in str(arguments[0]):
+        print(arguments[0], file=log)
+sys.addaudithook(watch)
 del sys.argv[0]
 runpy.run_path(sys.argv[0], run_name="__main__")
 """

@@ -237,12 +237,24 @@ def test_commits_are_batched_and_whoami_is_asked_once(dataset):
     assert dataset.hub.calls.count("whoami") == 1
 
 
-@pytest.mark.parametrize(("route", "faults"), [("whoami", [429]), ("commit", [429, 503]), ("create", [500])])
+@pytest.mark.parametrize(
+    ("route", "faults"), [("whoami", [429]), ("commit", [429, 503]), ("create", [500]), ("lfs_put", [400])]
+)
 def test_a_passing_error_is_retried(dataset, route, faults):
+    dataset.hub.large_bytes = 5
     dataset.local(CHAT, lines("hi"))
     dataset.hub.faults[route] = list(faults)
     dataset.run()
     assert dataset.stored == {CHAT: lines("hi")}
+
+
+def test_a_long_rate_limit_is_left_to_the_next_run(dataset):
+    dataset.hub.faults["whoami"] = [(429, {"RateLimit": '"api";r=0;t=3000'})]
+    assert "429" in dataset.run(status=1) and dataset.hub.calls == ["whoami"]
+
+
+def test_status_with_no_target_says_so(backups):
+    assert json.loads(backups.run("--status", "--json"))["target"] is None
 
 
 def test_a_silent_hub_times_out(dataset, box):

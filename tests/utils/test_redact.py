@@ -10,6 +10,8 @@ from tests.support.fake_secrets import BASE64, HEX, fake_private_key, fake_token
 from tests.support.parts import RACK
 from utils.redact import contains_secret, redact
 from utils.secrets.json_lines import redact_bytes, redact_json_lines
+from utils.secrets.named import SECRET_NAME_TAILS, SECRET_NAME_TRAILERS
+from utils.secrets.shapes import TOKEN_SHAPES
 
 RNG = random.Random(4)
 TOKENS = fake_tokens(RNG)
@@ -219,6 +221,18 @@ def test_needless_escapes_hide_nothing():
 
 def test_a_torn_line_is_redacted_too():
     assert redact_json_lines(b'{"a":"x\\n' + TOKENS["github"].encode()) == b'{"a":"x\\n[REDACTED]'
+
+
+def test_the_sieve_misses_no_prefix_and_no_name_that_the_finders_know():
+    prefixes = " ".join(prefixes for prefixes, _ in TOKEN_SHAPES.values()).split()
+    texts = [prefix + body for prefix in prefixes for body in (RANDOM * 2, DIGEST, f"{RANDOM}.{RANDOM}")]
+    names = [f"API_{tail.upper()}" for tail in SECRET_NAME_TAILS] + ["X-Amz-Signature", "?sig"]
+    names += [f"secret{trailer.title()}" for trailer in (*SECRET_NAME_TRAILERS, "2", "_2024", "_prod_1")]
+    joints = ["=", " := ", "': '", '"] = "', " => ", "\t=\t", ": str = ", "**: ", "`: ", "\r\n  value: "]
+    texts += [name + joint + RANDOM for name in names for joint in joints]
+    assert sum(map(contains_secret, texts)) > 350
+    for text in texts:
+        assert through_transcript(text) == redact_bytes(text.encode()).decode() == redact(text)
 
 
 def test_any_mixture_stays_json_and_a_second_pass_changes_nothing():

@@ -87,7 +87,10 @@ class BackupCommand:
             return self.show({"disabled": True}, ["Skipped: CLAUDE_CODE_BACKUP_DISABLED is set."])
         destination = folder_destination(options.to) if options.to else configured_destination()
         if destination is None:
-            raise UserError("There is no backup target. Pass --to DIR, or set CLAUDE_CODE_BACKUP_REPO_NAME.")
+            advice = "There is no backup target. Pass --to DIR, or set CLAUDE_CODE_BACKUP_REPO_NAME."
+            if options.status:
+                return self.show({"target": None, "disabled": backup_is_disabled()}, [advice])
+            raise UserError(advice)
         if options.no_redact and destination.kind != "folder":
             raise UserError("--no-redact is for folders only. What goes to the Hub is always redacted.")
         self.destination = destination

@@ -1,12 +1,13 @@
 """A private Hugging Face dataset as a store. The hook script supplies the library."""
 
 import hashlib
+import json
 import os
 import re
 import shutil
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from utils.backup.store import BACKUP_CHUNK_BYTES, BackupOutage, BackupStore
@@ -30,6 +31,12 @@ class HubRefusal(UserError):
         self.body = body
 
 
+def _requested_pause(headers: Mapping[str, str]) -> int:
+    asked = re.fullmatch(r"(\d+)", headers.get("retry-after", ""))
+    asked = asked or re.search(r"\br=0; ?t=(\d+)", headers.get("ratelimit", ""))
+    return int(asked[1]) if asked else 0
+
+
 class HubStore(BackupStore):
     def __init__(self, hub: Any, network_error: type[Exception], name: str, first_pause: float) -> None:
         self.hub = hub
@@ -50,8 +57,9 @@ class HubStore(BackupStore):
                 status = error.response.status_code
                 if status < 500 and status not in (408, 429):
                     raise HubRefusal(status, error.server_message or str(error)) from None
-                wanted = error.response.headers.get("retry-after", "")
-                cause, pause = f"it answered {status}", max(pause, int(wanted) if wanted.isdigit() else 0)
+                cause, pause = f"it answered {status}", max(pause, _requested_pause(error.response.headers))
+            except json.JSONDecodeError:  # a proxy's or a hotel's page
+                cause = "something else answered"
             except (self.network_error, ConnectionError, self.hub.errors.LocalEntryNotFoundError) as error:
                 cause = shorten(redact(str(error)), 120) or type(error).__name__
             except RuntimeError as error:  # how the library reports a large file that did not get through

@@ -4,9 +4,11 @@ import os
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from socket import gethostname
 
 from utils.errors import UserError
 from utils.paths import config_dir, is_within
+from utils.state import safe_file_name
 
 BACKUP_CHUNK_BYTES = 2**17  # small enough to stay in the processor's cache while it is searched
 
@@ -58,7 +60,10 @@ class BackupStore(ABC):
 class FolderStore(BackupStore):
     def __init__(self, folder: str) -> None:
         self.label = self.folder = folder
-        self.scratch = os.path.join(folder, ".hookrack-partial")
+        # The lock is this machine's own, and another machine may share the folder.
+        self.scratch = os.path.join(
+            folder, f".hookrack-partial-{safe_file_name(gethostname() + config_dir())}"
+        )
 
     def prepare(self) -> None:
         source = os.path.realpath(os.path.join(config_dir(), "projects"))

@@ -10,12 +10,14 @@ from functools import cache
 
 from utils.secrets.named import SECRET_FLAG, SECRET_NAME_TAILS, SECRET_NAME_TRAILERS, named_secrets
 from utils.secrets.private_keys import PRIVATE_KEY_HINT
-from utils.secrets.shapes import TOKEN_LITERALS, shaped_secrets
+from utils.secrets.shapes import TOKEN_LITERALS, TOKEN_SHAPES, shaped_secrets
 
 _CAPITALS = bytes(range(ord("A"), ord("Z") + 1))
-_FOLD_FOR_TOKENS = bytes.maketrans(b"-.BJK~", b"__AAAA")
+_FOLD_FOR_TOKENS = bytes.maketrans(b"-.JK", b"__AA")
 _FOLD_FOR_NAMES = bytes.maketrans(_CAPITALS + b"=>'`]*\t\\", _CAPITALS.lower() + b'::""""" ')
 _FOLD_TO_ASCII = bytes(min(code, 127) for code in range(256))
+# Base64 is full of these pairs of letters, so the search looks at what follows them too.
+_PREFIXES_OF_HEX = TOKEN_SHAPES["Twilio"][0].encode().translate(_FOLD_FOR_TOKENS).split()
 _SIEVE_REACH = 400  # how far from its clue a finder looks
 _SIEVE_TOKEN_RUN = rb"[\w.=-]*+"
 
@@ -23,47 +25,50 @@ _SIEVE_TOKEN_RUN = rb"[\w.=-]*+"
 def _literal_search(anchor: bytes, literals: list[bytes]) -> re.Pattern[bytes]:
     halves = [literal.rpartition(anchor)[::2] for literal in literals]
     choices = b"|".join(
-        # Base64 is full of every pair of letters, and the prefixes that short are followed by hex.
         b"(?<=%s)%s" % (re.escape(left + anchor), re.escape(right))
-        + (b"[0-9a-f]{8}" if len(left + anchor + right) == 2 else b"")
+        + (b"[0-9a-f]{8}" if left + anchor + right in _PREFIXES_OF_HEX else b"")
         for left, right in halves
     )
     # A cheap look at the neighbours turns most places away before any alternative is tried.
+    looks = [rb"(?=[\w/+~]{16})"]
     if all(len(left) > 1 for left, _ in halves):
-        neighbours = b"(?<=[%s][%s].)" % tuple(
-            re.escape(bytes({h[0][at] for h in halves})) for at in (-2, -1)
-        )
-    else:
-        neighbours = b""
-    return re.compile(re.escape(anchor) + neighbours + rb"(?=[\w/+]{16})(?=%s)" % choices)
+        classes = (re.escape(bytes({left[at] for left, _ in halves})) for at in (-2, -1))
+        looks.insert(0, b"(?<=[%s][%s].)" % tuple(classes))
+    elif len(anchor) == 1:
+        befores = re.escape(bytes({left[-1] for left, _ in halves if left}))
+        afters = re.escape(bytes({right[0] for left, right in halves if not left}))
+        looks.insert(0, b"(?<![^%s].(?![%s]))" % (befores, afters))
+    return re.compile(re.escape(anchor) + b"".join(looks) + b"(?=%s)" % choices)
 
 
 @cache
-def _token_searches() -> list[re.Pattern[bytes]]:
+def _token_searches() -> dict[bytes, re.Pattern[bytes]]:
     families: dict[bytes, list[bytes]] = {}
     for literal in TOKEN_LITERALS:
         folded = literal.encode().translate(_FOLD_FOR_TOKENS)
         anchor = next((anchor for anchor in (b"_", b"A") if anchor in folded), folded)
         families.setdefault(anchor, []).append(folded)
-    return [_literal_search(anchor, literals) for anchor, literals in families.items()]
+    return {anchor: _literal_search(anchor, literals) for anchor, literals in families.items()}
 
 
 @cache
 def _backward_name_search() -> re.Pattern[bytes]:
     """Read backwards, an assignment opens with its sign, and then comes the end of a name."""
     tails, trailers = ([word[::-1] for word in words] for words in (SECRET_NAME_TAILS, SECRET_NAME_TRAILERS))
-    first, second = ("".join({word[at] for word in (*tails, *trailers)}) for at in (0, 1))
+    first, second, third = ("".join({word[at] for word in (*tails, *trailers)}) for at in range(3))
+    tab = r't [ "]*+'  # as JSON escapes it
+    opening = rf"(?=[{first}][{second}][{third}]|\d[\d_-]{{0,4}}+[{first}]|t )"
     trailer = rf"(?:{'|'.join(trailers)}|\d{{1,4}})[_-]?"
     tail = rf"(?:{'|'.join(tails)})(?<!yek(?![\w-]))(?<!gis(?![?&]))"  # a bare `key` or `sig` is no secret
-    name = rf"(?:eulav[\s\",nr]{{1,90}})?(?:{trailer}){{0,2}}{tail}"
-    # A tab that JSON has escaped reads `t ` here.
-    return re.compile(rf':[ "]*+(?:t [ "]*+){{0,40}}(?=[{first}\d][{second}\w-]){name}'.encode())
+    name = rf'(?:eulav[\s",nr]{{1,90}})?(?:{trailer}){{0,2}}{tail}'
+    return re.compile(rf':[ "]*+{opening}(?:{tab}){{0,40}}{name}'.encode())
 
 
 def _token_clues(raw: bytes) -> Iterator[int]:
     folded = raw.translate(_FOLD_FOR_TOKENS)
-    for search in _token_searches():
-        yield from (found.start() for found in search.finditer(folded))
+    for anchor, search in _token_searches().items():
+        if anchor[-1] in folded:
+            yield from (found.start() for found in search.finditer(folded))
 
 
 def _name_clues(raw: bytes) -> Iterator[int]:
