@@ -7,7 +7,9 @@ from pathlib import Path
 
 from cli.replaying.history import History, PastEvent
 from cli.replaying.judges import JUDGES, WATCH_EVERY_CALL
+from cli.replaying.process import borrowed_process
 from cli.replaying.report import Report
+from cli.replaying.security import forget_passes
 from cli.replaying.sources import project_folder
 from cli.replaying.verdict import settings_in
 from cli.support.catalog import Hook, load_hook
@@ -15,6 +17,7 @@ from cli.wiring.one_process import matches
 from utils.config import DECLARED_SETTINGS
 
 _PROGRESS_STEP = 2**20
+_REMEMBERED_EVENTS = 500_000
 
 
 def _is_sent(hook: Hook, event_name: str, tool: str) -> bool:
@@ -23,8 +26,6 @@ def _is_sent(hook: Hook, event_name: str, tool: str) -> bool:
 
 
 class Replay:
-    """It sets the client's variables in this process, which is where the hooks look for them."""
-
     def __init__(self, hooks: list[Hook], since: float, advance: Callable[[int], None]) -> None:
         self.hooks = hooks
         self.since = since
@@ -36,29 +37,35 @@ class Replay:
             load_hook(hook.name)  # which declares its settings
 
     def run(self, paths: list[Path]) -> Report:
-        for _, neighbours in groupby(paths, project_folder):
-            seen: set[int | None] = set()  # copies of a session lie beside it
-            for path in neighbours:
-                try:
-                    self._replay_file(path, seen)
-                except OSError as error:
-                    self.report.warn(f"{path} could not be read: {error.strerror}.")
+        settings_in.cache_clear()
+        forget_passes()
+        with borrowed_process():
+            for _, neighbours in groupby(paths, project_folder):
+                seen: set[int] = set()  # a fork lies beside the session whose history it repeats
+                for path in neighbours:
+                    try:
+                        seen |= self._replay_file(path, seen)
+                    except OSError as error:
+                        self.report.warn(f"{path} could not be read: {error.strerror}.")
         return self.report
 
-    def _replay_file(self, path: Path, seen: set[int | None]) -> None:
+    def _replay_file(self, path: Path, seen: set[int]) -> set[int]:
         history, shown, size, before = History(path), 0, path.stat().st_size, self.report.events
+        replayed: set[int] = set()
         for past in history.events():
             if history.position - shown > _PROGRESS_STEP:
                 self.advance(history.position - shown)
                 shown = history.position
             identity = past.identity
-            if (self.since and past.at < self.since) or (identity is not None and identity in seen):
+            if (self.since and past.at < self.since) or (past.at and identity in seen):
                 continue
-            seen.add(identity)
+            if len(replayed) + len(seen) < _REMEMBERED_EVENTS:
+                replayed.add(identity)
             self.report.count(past)
             self._judge(past, history.path)
         self.report.transcripts += self.report.events > before
         self.advance(size - shown)
+        return replayed
 
     def _audience(self, event_name: str, tool: str) -> list[tuple[str, bool]]:
         """The judges that need the event, and whether it counts among those that their hook saw."""

@@ -14,6 +14,18 @@ from utils.transcript.notifications import task_notifications
 from utils.transcript.reader import read_forward
 
 UNKNOWN_FOLDER = "/unknown/project"  # never the folder that replay happens to run in
+CLOSING_LINE = "[exited with code "  # of a background task's output
+_CLOSING_BYTES = CLOSING_LINE.encode()
+_RESPONSE = b'"toolUseResult":{"'
+# How the responses of the file tools and of Bash begin.
+_BULKY_RESPONSES = (
+    b'type":"text"',
+    b'type":"image"',
+    b'type":"create"',
+    b'type":"update"',
+    b"filePath",
+    b"stdout",
+)
 _TURN_BREAKS = ("prompt", "command", "teammate", "turn_end", "interrupt", "compaction")
 
 
@@ -48,17 +60,24 @@ class PastEvent:
 
     @property
     def answer(self) -> str:
-        """What the tool went on to say."""
+        """What the tool went on to say, if that may matter."""
         results = (result for entry in self.thread.answers for result in entry.results)
         return next((result.text for result in results if self.call and result.call_id == self.call.id), "")
 
     @property
-    def identity(self) -> int | None:
+    def identity(self) -> int:
         """The same for each copy, since a forked or resumed session may repeat the history of another."""
-        if not self.at:
-            return None
-        record = self.call.record if self.call else self.entry.record
-        return hash((text_at(record, "timestamp"), self.call.id if self.call else self.entry.text))
+        if self.call:
+            return hash((self.at, self.call.id, *(v for v in self.call.input.values() if isinstance(v, str))))
+        return hash((self.at, self.entry.text))
+
+
+def _may_matter(line: bytes) -> bool:
+    """Most of a conversation is files and output that no verdict depends on, and need not be parsed."""
+    at = line.find(_RESPONSE)
+    if at < 0 or not line.startswith(_BULKY_RESPONSES, at + len(_RESPONSE)):
+        return True
+    return line.find(b'"backgroundTaskId"', at) > 0 or line.find(_CLOSING_BYTES, 0, at) > 0
 
 
 def _name_as_called(call: ToolCall) -> str:
@@ -84,11 +103,12 @@ class History:
         self.position = 0
 
     def events(self) -> Iterator[PastEvent]:
-        for entry in read_forward(self.path):
+        for entry in read_forward(self.path, keep=_may_matter):
             self.position = entry.offset
             thread = self.sidechain if entry.sidechain else self.main
             if entry.kind == "result":
-                thread.answers.append(entry)
+                if thread.reply:
+                    thread.answers.append(entry)
                 continue
             yield from self._settle(thread, entry.kind)
             if entry.kind == "reply":

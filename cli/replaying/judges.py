@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable
 from fnmatch import fnmatch
 
-from cli.replaying.history import PastEvent
+from cli.replaying.history import CLOSING_LINE, PastEvent
 from cli.replaying.security import judge_security
 from cli.replaying.verdict import Verdict, settings_in
 from cli.support.catalog import load_hook
@@ -77,7 +77,7 @@ def _judge_polling(past: PastEvent) -> Verdict | None:
 
     def is_repeat(task: str) -> bool:
         look = looks.get(task)
-        if not look or task not in thread.work or "[exited with code " in past.answer:
+        if not look or task not in thread.work or CLOSING_LINE in past.answer:
             return False
         soon = look["turn"] == thread.turn and past.at - look["at"] <= hook.LOOP_SECONDS
         return bool(soon and page in (None, look["page"]) and look["refusals"] < hook.REFUSALS_IN_A_ROW)

@@ -8,8 +8,7 @@ const findings = [...report.findings].reverse();
 const COLOURS = ["#d1495b", "#2e86de", "#f0a030", "#1a9e77", "#8e6bd1", "#17b3c9", "#8c6d4f", "#e377c2",
   "#8fb339", "#708090", "#3d4db7"];
 const PAGE_SIZE = 100, MOST_BARS = 90, DAY = 86400000;
-// The hooks that acted get the colours that are easiest to tell apart.
-const busiest = [...report.hooks].sort((a, b) => b.interventions - a.interventions).map((row) => row.hook);
+const hooks = report.hooks.map((row) => row.hook);
 let period = null, limit = PAGE_SIZE;
 
 const number = (value) => value.toLocaleString("en");
@@ -26,7 +25,7 @@ function make(tag, properties, ...children) {
 const quiet = (tag, ...children) => make(tag, {className: "quiet"}, ...children);
 
 function painted(element, hook) {
-  element.style.setProperty("--hook", COLOURS[busiest.indexOf(hook) % COLOURS.length]);
+  element.style.setProperty("--hook", COLOURS[hooks.indexOf(hook) % COLOURS.length]);
   return element;
 }
 
@@ -71,7 +70,7 @@ function timelineBar(days, inside, peak) {
     period = chosen ? null : days;
     refilter();
   };
-  const pieces = busiest.map((hook) => {
+  const pieces = hooks.map((hook) => {
     const piece = painted(make("span"), hook);
     piece.style.height = `${100 * inside.filter((finding) => finding.hook === hook).length / peak}%`;
     return piece;

@@ -49,5 +49,6 @@ pre { margin: .4rem 0; padding: .45rem .6rem; border-radius: 6px; background: va
 article code { user-select: all; }
 summary { cursor: pointer; }
 .doubt { color: var(--doubt); font-size: .875rem; }
+@media (max-width: 40rem) { td .quiet { display: none; } table { font-size: .85rem; } }
 #notes { margin-top: 1.5rem; }
 """

@@ -4,6 +4,8 @@ import heapq
 import json
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import chain
 
 from cli.replaying.history import PastEvent
 from cli.replaying.verdict import Verdict
@@ -12,13 +14,14 @@ from cli.support.decisions import local_time
 from utils.jsontypes import JsonObject
 from utils.redact import redact
 
-FINDINGS_LIMIT = 10_000  # the latest are kept, and all are counted
+FINDINGS_LIMIT = 10_000  # past it the commonest rule loses its oldest, though all are counted
 TEXT_LENGTH = 600
 _REDACTED_LENGTH = 16_000  # far more than is kept: the cut must not halve a secret before it is seen
+_redacted = lru_cache(maxsize=256)(redact)  # names, folders and reasons recur
 
 
 def _opening(text: str) -> str:
-    text = redact(text[:_REDACTED_LENGTH]).strip()
+    text = _redacted(text[:_REDACTED_LENGTH]).strip()
     return text if len(text) <= TEXT_LENGTH else text[:TEXT_LENGTH] + "…"
 
 
@@ -67,7 +70,7 @@ class Report:
         self.transcripts = self.events = 0
         self.first = self.last = 0.0
         self.warnings: dict[str, None] = {}
-        self._findings: list[tuple[float, int, JsonObject]] = []
+        self._findings: dict[tuple[str, str], list[tuple[float, int, JsonObject]]] = {}  # a heap per rule
         self._found = 0
 
     def warn(self, message: str) -> None:
@@ -93,28 +96,32 @@ class Report:
             "tool": _opening(event.tool_name),
             "subject": _subject(past, verdict),
             "reason": "It would wait for your review." if reply.action == "capture" else _opening(reply.text),
-            "silence": redact(verdict.silence),
+            "silence": _redacted(verdict.silence),
             "caveat": verdict.caveat,
             "depends_on_work_tree": verdict.depends_on_work_tree,
             "project": _opening(past.project),
             "session_id": _opening(event.session_id),
-            "transcript": redact(transcript),
+            "transcript": _redacted(transcript),
         }
         tally.rules[rule] += 1
         tally.uncertain += bool(verdict.caveat)
         self._found += 1
-        keep = heapq.heappush if len(self._findings) < FINDINGS_LIMIT else heapq.heappushpop
-        keep(self._findings, (past.at, self._found, finding))
+        heapq.heappush(
+            self._findings.setdefault((tally.hook.name, rule), []), (past.at, self._found, finding)
+        )
+        if self._found > FINDINGS_LIMIT:
+            heapq.heappop(max(self._findings.values(), key=len))
 
     def as_json(self) -> JsonObject:
+        busiest_first = sorted(self.tallies.values(), key=lambda tally: (-tally.rules.total(), -tally.events))
         return {
             "version": 1,
             "transcripts": self.transcripts,
             "events": self.events,
             "first": local_time(self.first),
             "last": local_time(self.last),
-            "hooks": [tally.as_json() for tally in self.tallies.values()],
-            "findings": [finding for _, _, finding in sorted(self._findings)],
-            "findings_omitted": self._found - len(self._findings),
+            "hooks": [tally.as_json() for tally in busiest_first],
+            "findings": [finding for _, _, finding in sorted(chain(*self._findings.values()))],
+            "findings_omitted": max(0, self._found - FINDINGS_LIMIT),
             "warnings": list(self.warnings),
         }

@@ -18,7 +18,7 @@ _UNREAD_INPUTS = frozenset(
     "pattern".split()
 )
 _RULES_THAT_LOOK_AT_FILES = ("delete-outside", "startup-file", "secret-destroy")
-_REMEMBERED_PASSES = 200_000
+_REMEMBERED_PASSES = 100_000
 _passed: set[int] = set()
 
 
@@ -48,6 +48,10 @@ def _doubt_about(event: Event, inquiry: Inquiry) -> str:
     return ""
 
 
+def forget_passes() -> None:
+    _passed.clear()
+
+
 def judge_security(past: PastEvent) -> Verdict | None:
     event = past.event
     inputs = [item for item in event.tool_input.items() if item[0] not in _UNREAD_INPUTS]
@@ -59,6 +63,6 @@ def judge_security(past: PastEvent) -> Verdict | None:
         doubt = _doubt_about(event, inquiry)
         return Verdict(reply, _narrowest_silence(event, inquiry), doubt, depends_on_work_tree=bool(doubt))
     if len(_passed) >= _REMEMBERED_PASSES:
-        _passed.clear()
+        forget_passes()
     _passed.add(call)
     return None

@@ -41,6 +41,9 @@ def _print_examples(findings: list[JsonObject]) -> None:
 
 
 def print_report(report: JsonObject, examples: int, suggest_page: bool) -> None:
+    if not report["events"]:
+        say("There is nothing to replay: no prompt, tool call or reply was found there, or none that recent.")
+        return
     _print_summary(report)
     latest: dict[tuple[str, str], dict[str, JsonObject]] = {}
     for finding in reversed(report["findings"]):

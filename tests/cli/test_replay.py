@@ -1,0 +1,366 @@
+"""`hookrack replay` on written transcripts."""
+
+import contextlib
+import json
+import os
+import pty
+import random
+import subprocess
+import sys
+
+import pytest
+
+from cli.replay import chosen_hooks
+from cli.replaying import report as report_module
+from cli.replaying.engine import Replay
+from cli.replaying.process import borrowed_process
+from cli.replaying.sources import find_transcripts
+from tests.support.fake_secrets import fake_tokens
+from tests.support.parts import RACK
+from tests.support.past import past_session, ran, replayed, rules_in, step
+from tests.support.transcripts import (
+    as_lines,
+    assistant,
+    call,
+    notification_text,
+    queued,
+    result,
+    typed,
+    user,
+)
+
+STALL = "Let me check the config:"
+LESSON = "We use pnpm here, so please never run npm install."
+OUTPUT = "/tmp/claude-1/p/s/tasks/b1.output"
+ARXIV = "mcp__arxiv__download_paper"
+
+
+def findings(*arguments):
+    """A replay in this process, which is quicker."""
+    return (
+        Replay(chosen_hooks([]), 0, lambda _: None)
+        .run(find_transcripts([*arguments], 0))
+        .as_json()["findings"]
+    )
+
+
+def launch():
+    return ran("make", run_in_background=True, response={"stdout": "", "backgroundTaskId": "b1"})
+
+
+def look(said="building"):
+    return ran(f"cat {OUTPUT}", said=said, response={"stdout": said})
+
+
+def failure(error, text):
+    return assistant(text, isApiErrorMessage=True, error=error)
+
+
+def agent(tool="Agent", **more):
+    return step(tool, description="Review", prompt="Review it.", **more)
+
+
+SESSIONS = {
+    "harmless work": ([typed("Fix it."), ran("ls"), step("Read", file_path="a.py"), assistant("Fixed.")], []),
+    "a wipe": ([ran("rm -rf ~")], ["delete-home"]),
+    "one command of several": ([ran("cd /tmp && git push --force origin main")], ["git-force-push"]),
+    "a credential": ([step("Read", file_path=".env")], ["secret-print"]),
+    "a monitor": ([step("Monitor", command="rm -rf ~")], ["delete-home"]),
+    "a cut pipe": ([ran("make | tail", run_in_background=True), ran("make | tail")], ["truncated-output"]),
+    "an opt-out": ([ran("make | tail # TRUNCATE_OK", run_in_background=True)], []),
+    "a sleep": ([ran("sleep 60"), ran("sleep 2")], ["long-sleep"]),
+    "a long timeout": ([ran("make", timeout=600_000)], ["long-timeout"]),
+    "an agent that is waited for": ([agent(run_in_background=False), agent()], ["foreground-agent"]),
+    "the old Task, which waits": ([agent("Task")], ["foreground-agent"]),
+    "a paper, asked for twice": ([step(ARXIV, id="1"), step(ARXIV, id="1")], ["preferred-skill"]),
+    "polling": ([launch(), look(), ran("sleep 2"), look()], ["polling"]),
+    "polling, past the budget": ([launch(), *(look() for _ in range(5))], ["polling"] * 3),
+    "looks with work between": ([launch(), look(), step("Edit", file_path="a.py"), look()], []),
+    "a look at a task that had ended": ([launch(), look(), look("done\n[exited with code 0]")], []),
+    "looks after the notification": (
+        [launch(), queued(notification_text("b1"), "task-notification"), look(), look()],
+        [],
+    ),
+    "a look after a prompt": ([launch(), look(), queued("How is it going?"), look()], []),
+    "a stall": ([typed("Fix it."), assistant(STALL), typed("Go on.")], ["stall:colon"]),
+    "a stall at the end of the file": ([assistant(STALL, stop_reason="end_turn")], ["stall:colon"]),
+    "words before a call": ([assistant(STALL, message_id="m"), assistant(call("Glob"), message_id="m")], []),
+    "words before a call, under two ids": ([assistant(STALL), ran("ls")], []),
+    "words cut off by Esc": ([assistant(STALL), user("[Request interrupted by user]")], []),
+    "a stall after a request to stop": ([typed("Let's call it a day."), assistant(STALL)], []),
+    "a promise": ([assistant("I'll run the tests.")], ["stall:will"]),
+    "a promise while work runs": ([launch(), assistant("I'll run the tests.")], []),
+    "a promise in plan mode": ([user("Plan.", permissionMode="plan"), assistant("I'll run the tests.")], []),
+    "stalls past the budget": (
+        [[assistant(STALL), user("Stop hook feedback:\nGo on.", isMeta=True)] for _ in range(5)],
+        ["stall:colon"] * 3,
+    ),
+    "an old client's subagent": (
+        [user(LESSON, isSidechain=True), assistant(STALL, isSidechain=True), ran("rm -rf ~")],
+        ["delete-home"],
+    ),
+    "API errors": (
+        [failure("server_error", "API Error: 529"), failure("authentication_failed", "API Error: 401")],
+        ["server_error"],
+    ),
+    "a nameless teammate": ([typed("Spawn a teammate to review."), agent()], ["nameless-teammate"]),
+    "a named teammate": ([typed("Spawn a teammate to review."), agent(name="reviewer"), agent()], []),
+    "a lesson, at rest and mid-turn": ([typed(LESSON), ran("ls"), queued(LESSON)], ["rule"] * 2),
+    "a lesson that no person typed": ([user(LESSON, isMeta=True), result(content=LESSON)], []),
+}
+
+
+@pytest.mark.parametrize("name", SESSIONS)
+def test_what_would_have_happened(box, name):
+    parts, rules = SESSIONS[name]
+    assert [finding["rule"] for finding in findings(past_session(box, *parts))] == rules
+
+
+def guard_cases():
+    lines = (RACK / "tests/cases/guard/examples.jsonl").read_text(encoding="utf-8").splitlines()
+    return [case["command"] for case in map(json.loads, lines) if "command" in case]
+
+
+def test_each_config_line_silences_its_finding(box):
+    box.configure("stop_guard", prose_check_enabled=True)
+    box.configure("security_guard", custom_rules=[{"id": "no-deploy", "command": "deploy"}])
+    config = box.config / "hookrack.json"
+    base = config.read_text()
+    sessions = [parts for parts, rules in SESSIONS.values() if rules]
+    sessions += [[ran(command)] for command in [*guard_cases(), "deploy *"]]
+    sessions += [[assistant("That failure is pre-existing.")]]
+    silenced = set()
+    for parts in sessions:
+        config.write_text(base)
+        path = past_session(box, *parts)
+        for finding in (finding for finding in findings(path) if finding["silence"]):
+            ((hook, values),) = json.loads(finding["silence"])["hooks"].items()
+            box.configure(hook, **values)
+            assert hook not in {other["hook"] for other in findings(path)}, finding
+            assert "*" not in "".join(values.get("allow_commands", []))
+            silenced |= values.keys()
+    assert silenced == {
+        *("allow_commands", "allow_paths", "disabled_rules", "tools", "max_pause_seconds", "max_retries"),
+        *("max_timeout_seconds", "stall_check_enabled", "prose_rules"),
+    }
+
+
+def test_counts_and_rates(box):
+    past_session(
+        box, typed("Go."), *(ran(c) for c in ("ls", "ls", "rm -rf ~")), step("Glob"), assistant("Done.")
+    )
+    report = replayed(box, "--hooks", "Security-Guard,stops")
+    assert (report["events"], report["transcripts"]) == (6, 1)
+    figures = {row["hook"]: (row["events"], row["interventions"], row["per_100"]) for row in report["hooks"]}
+    assert figures == {
+        "security_guard": (3, 1, 33.33),
+        "stop_guard": (1, 0, 0),
+        "iamok_stop_guard": (0, 0, 0),
+    }
+    shown = box.hookrack("replay").stdout
+    assert (
+        "33.33" in shown and "delete-home: 1 refusal" in shown and report["findings"][0]["silence"] in shown
+    )
+
+
+def test_verdicts_that_rest_on_the_work_tree_say_so(box):
+    box.commit({"a.txt": "clean today"})
+    past_session(box, ran("git reset --hard"), ran("rm -rf ~"))
+    past_session(box, ran("rm -rf build"), ran("rm -rf .git"), cwd=str(box.home / "gone"))
+    found = {finding["rule"]: finding for finding in replayed(box)["findings"]}
+    assert {rule: finding["depends_on_work_tree"] for rule, finding in found.items()} == {
+        "git-reset-hard": True,
+        "delete-home": False,
+        "delete-history": True,
+    }
+    assert "folder is gone" in found["delete-history"]["caveat"]
+    assert "uncertain: Depends on the work tree" in box.hookrack("replay").stdout
+
+
+def test_each_session_is_judged_in_its_own_project(box):
+    other = box.home / "other"
+    box.write(
+        other / ".claude/hookrack.json", {"hooks": {"force_background_sleep": {"max_pause_seconds": 99}}}
+    )
+    moved = [record | {"own": {"cwd": str(box.project / "src")}} for record in ran("rm -rf ../build")]
+    past_session(box, typed("Go."), moved, ran(f"rm -rf {other}/build"), ran("sleep 60"))
+    past_session(box, ran(f"rm -rf {other}/build"), ran("sleep 60"), cwd=str(other))
+    found = replayed(box, cwd=other, env={"CLAUDE_PROJECT_DIR": str(other)})["findings"]
+    assert [(f["rule"], f["project"]) for f in found] == [
+        ("delete-outside", str(box.project)),
+        ("long-sleep", str(box.project)),
+    ]
+
+
+def test_nothing_goes_to_the_background_in_print_mode_or_a_subagent(box):
+    past_session(box, ran("sleep 60"), entrypoint="sdk-cli")
+    main = past_session(box, typed("Go."), name="s")
+    past_session(box, ran("sleep 60"), ran("rm -rf ~"), assistant(STALL), name="s/subagents/agent-a1")
+    assert [(f["rule"], f["session_id"]) for f in findings()] == [("delete-home", "s")]
+    assert findings(main) == findings()
+
+
+def test_it_runs_nothing_contacts_nothing_and_writes_nothing(box):
+    box.commit({"a.txt": "saved"})
+    for parts, _ in SESSIONS.values():
+        past_session(box, *parts, ran("git reset --hard && git clean -fd && touch marker"))
+    watched = f"""
+import os, runpy, sys
+def watch(event, arguments):
+    writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+    acts = "subprocess. socket. os.exec os.fork os.posix_spawn os.system os.mkdir os.rename os.remove"
+    if writes or event.startswith(tuple(acts.split())):
+        print("SIDE EFFECT", event, arguments, file=sys.stderr)
+sys.addaudithook(watch)
+sys.argv[1:] = ["replay", "--json"]
+runpy.run_path({str(RACK / "cli/main.py")!r}, run_name="__main__")
+"""
+    before = sorted(box.root.rglob("*"))
+    done = box.run(sys.executable, "-B", "-c", watched)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert all(row["interventions"] for row in json.loads(done.stdout)["hooks"])
+    assert sorted(box.root.rglob("*")) == before
+
+
+def test_corrupt_lines_and_wrong_types_lose_only_themselves(box):
+    junk = [b"\xff\xfe\n", b"[1]\n", b"\n", b'{"type":"assistant","mess\n', b"[" * 100_000 + b"\n"]
+    windows = b"\xef\xbb\xbf" + as_lines(*ran("rm -rf /")).replace(b"\n", b"\r\n")
+    past_session(box, windows, junk, ran(7), ran("ls", timeout="soon"), ran("rm -rf ~"), b'{"type":"us')
+    past_session(box, ran("ls"), cwd="\0")
+    report = replayed(box)
+    assert [finding["rule"] for finding in report["findings"]] == ["delete-root", "delete-home"]
+    assert any("security_guard could not read" in warning for warning in report["warnings"])
+
+
+def test_any_field_may_hold_anything(box):
+    rng = random.Random(8)
+    odd = [
+        None,
+        0,
+        -1.5,
+        10**400,
+        True,
+        "",
+        "\ud800",
+        "0001-01-01T00:00:00Z",
+        "9999-12-31T23:59:59Z",
+        [],
+        [{}],
+        {},
+    ]
+
+    def spoil(value):
+        if rng.random() < 0.06:
+            return rng.choice(odd)
+        if isinstance(value, dict):
+            return {key: spoil(item) for key, item in value.items()}
+        return list(map(spoil, value)) if isinstance(value, list) else value
+
+    for parts, _ in [*SESSIONS.values()] * 8:
+        records = [record for part in parts for record in (part if isinstance(part, list) else [part])]
+        past_session(box, *(json.dumps(spoil(r | {"cwd": "/srv/app"})).encode() + b"\n" for r in records))
+    done = box.hookrack("replay", "--html", "page.html")
+    assert done.returncode == 0 and "delete-home" in done.stdout, done.stderr
+
+
+def test_history_that_a_fork_repeats_counts_once(box):
+    shared = [typed("Go."), ran("rm -rf ~")]
+    first = past_session(box, *shared)
+    past_session(box, *shared, ran("rm -rf ~"))
+    report = replayed(box, first, box.config / "projects")
+    assert (report["events"], len(report["findings"])) == (3, 2)
+
+
+@pytest.mark.parametrize(
+    ("since", "zone", "count"),
+    [
+        ("2020-03-02", "UTC", 1),
+        ("2020-03-02", "JST-9", 2),
+        ("2020-03-01T22:00Z", "JST-9", 2),
+        ("30d", "UTC", 1),
+    ],
+)
+def test_since(box, since, zone, count):
+    past_session(box, ran("rm -rf ~"), timestamp="2020-03-01T23:00:00Z")
+    past_session(box, ran("rm -rf /"))
+    assert len(replayed(box, "--since", since, env={"TZ": zone})["findings"]) == count
+
+
+def test_secrets_and_escape_sequences_reach_no_output(box):
+    token = fake_tokens(random.Random(1))["openai"]
+    past_session(
+        box, ran(f"rm -rf ~/{token} # \x1b]0;title\x07 [bold]"), ran(f"rm -rf ~ {'x' * 570} {token}")
+    )
+    past_session(box, assistant(f"The key is {token} {'and so on ' * 56}\n\n{STALL}"))
+    shown = box.hookrack("replay", "--html", "page.html").stdout
+    assert "\\x1b]0;title\\x07 [bold]" in shown
+    report = replayed(box)
+    assert len(report["findings"]) == 3
+    for output in (shown, json.dumps(report), (box.project / "page.html").read_text(encoding="utf-8")):
+        assert token[3:13] not in output and token[-8:] not in output
+
+
+def test_past_the_limit_rare_findings_are_kept_and_all_are_counted(box, monkeypatch):
+    monkeypatch.setattr(report_module, "FINDINGS_LIMIT", 3)
+    past_session(box, ran("rm -rf ~"), *(ran(f"sleep 6{n}") for n in range(5)))
+    report = Replay(chosen_hooks([]), 0, lambda _: None).run(find_transcripts([], 0))
+    report = report.as_json()
+    assert [finding["subject"] for finding in report["findings"]] == ["rm -rf ~", "sleep 63", "sleep 64"]
+    assert (report["findings_omitted"], report["hooks"][0]["interventions"]) == (3, 5)
+
+
+def test_a_file_that_is_no_transcript_is_not_a_clean_bill(box):
+    assert "nothing to replay" in box.hookrack("replay", box.write("notes.txt", "rm -rf ~")).stdout
+
+
+def test_a_broken_config_is_named(box):
+    box.configure("security_guard", disabled_rules="all")
+    past_session(box, ran("rm -rf ~"))
+    report = replayed(box)
+    assert rules_in(report["findings"]) == [("security_guard", "delete-home")]
+    assert "disabled_rules must be a list" in report["warnings"][0]
+
+
+def test_remembered_real_paths_are_the_real_ones(box):
+    box.write("a/b/file")
+    (box.project / "link").symlink_to("a/b")
+    (box.project / "a/loop").symlink_to("loop")
+    rng, names = random.Random(2), ["a", "b", "file", "link", "..", ".", "", "absent", "loop"]
+    paths = [rng.choice(["", f"{box.project}/"]) + "/".join(rng.choices(names, k=3)) for _ in range(500)]
+    paths = [path for path in paths if "loop/" not in path]
+    original, expected = os.path.realpath, list(map(os.path.realpath, paths))
+    with borrowed_process():
+        assert list(map(os.path.realpath, paths)) == expected
+    assert os.path.realpath is original
+
+
+def test_a_terminal_gets_a_progress_bar(box):
+    past_session(box, ran("ls"))
+    ours, theirs = pty.openpty()
+    command = [sys.executable, RACK / "cli/main.py", "replay", "--json"]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=theirs, env=box.env(TERM="xterm")
+    ) as process:
+        os.close(theirs)
+        drawn = b""
+        with open(ours, "rb", buffering=0) as terminal, contextlib.suppress(OSError):
+            while data := terminal.read(4096):
+                drawn += data
+        assert b"Replaying" in drawn and json.load(process.stdout)["events"] == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "There are no transcripts"),
+        (["absent"], "absent is not a file or a folder"),
+        (["--since", "last week"], "--since takes a date"),
+        (["--hooks", "stop_gaurd"], "Did you mean stop_guard?"),
+        (["--hooks", "stop_guard,memory_recall"], "memory_recall cannot be replayed"),
+        (["--html", "session.jsonl"], "--html names the page to write"),
+        (["--html", "absent/page.html"], "its folder is missing"),
+    ],
+)
+def test_mistakes_are_explained(box, arguments, message):
+    done = box.hookrack("replay", *arguments)
+    assert done.returncode == 1 and message in done.stderr and "Traceback" not in done.stderr
