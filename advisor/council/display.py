@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from advisor.council.ledger import Ledger
+from advisor.council.ledger import Ledger, in_reading_order
 from advisor.council.record import Record
 from advisor.retry import report_on_stderr
 from utils.jsontypes import JsonObject
@@ -84,7 +84,7 @@ class Progress:
                 {"seconds": round(time.time() - node["started_at"])} if is_running else {"state": "stopped"}
             )
 
-        return [node | current(node) for node in self.nodes.values()]
+        return [node | current(node) for node in in_reading_order(list(self.nodes.values()))]
 
 
 def progress_rows(states: list[JsonObject]) -> list[list[object]]:

@@ -5,6 +5,8 @@ import re
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import permutations
 from pathlib import Path
 from statistics import mean
 
@@ -20,6 +22,7 @@ from advisor.council.turns import Chamber, Outcome
 from advisor.errors import AdvisorError
 from advisor.project import Project
 from advisor.retry import report_on_stderr
+from advisor.tools import TOOL_NAMES
 from utils.jsontypes import JsonObject
 
 Ask = Callable[[Brief], str]
@@ -30,6 +33,20 @@ GRADES = ((0.9, "A"), (0.75, "B"), (0.5, "C"), (0.0, "F"))
 READY_SCORE = 0.75
 NEARBY_LINES = 2
 TURN_SECONDS = 600.0
+
+
+def plan_score(text: str, question: Question) -> float:
+    """The share of parts that get an item of their own. To repeat the question is not to split it."""
+    items = list(listed_items(text, 99).values())
+    own = [item for item in items if question.text.lower().rstrip("?") not in item.lower()]
+    covered = max(
+        mean(
+            bool(re.search(part.topic, item, re.IGNORECASE))
+            for part, item in zip(question.parts, pair, strict=True)
+        )
+        for pair in permutations([*own, "", ""], len(question.parts))
+    )
+    return covered if len(items) <= TIER.items else covered / 2
 
 
 def answer_score(text: str, question: Question, checker: CitationChecker) -> float:
@@ -55,9 +72,7 @@ def reports(*texts: str) -> list[Section]:
 def role_score(role: str, question: Question, ask: Ask, checker: CitationChecker) -> float:
     sound = reports(*(part.report for part in question.parts))
     if role == "planner":
-        items = listed_items(ask(Brief(question.text, plan_task(TIER.items, False))), 99).values()
-        covered = mean(bool(re.search(part.topic, " ".join(items), re.IGNORECASE)) for part in question.parts)
-        return covered * (1 if 2 <= len(items) <= TIER.items else 0.5)
+        return plan_score(ask(Brief(question.text, plan_task(TIER.items, False))), question)
     if role == "critic":
         flawed = reports(question.parts[0].report, question.flawed)
         replies = [ask(Brief(question.text, critic_task(TIER.items), shown)) for shown in (sound, flawed)]
@@ -110,6 +125,8 @@ def evaluate_models(
         raise AdvisorError("bad_input", "Name at least one model.")
     for name in names:  # a misspelt name should not cost the wait for those before it
         seats.model(name)
+    # The same tools for everyone, and none of the user's notes.
+    seats.preferences = replace(seats.preferences, tools=tuple(set(TOOL_NAMES) - {"recall_memory"}))
     questions, results = QUESTIONS[:count], []
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         root = Path(scratch, "parcelpost")

@@ -62,6 +62,12 @@ class Node:
         )
 
 
+def in_reading_order(nodes: list[JsonObject]) -> list[JsonObject]:
+    """Stage by stage as they began, and by lane within a stage, since parallel lanes start in any order."""
+    stages = list(dict.fromkeys((node["role"], node["round"]) for node in nodes))
+    return sorted(nodes, key=lambda node: (stages.index((node["role"], node["round"])), node["lane"]))
+
+
 class Ledger:
     """Safe to share between threads: each gets its own connection, and each row is its own commit."""
 

@@ -19,9 +19,23 @@ from advisor.retry import Patience, with_retries
 
 Result = TypeVar("Result")
 
-ONE_LOOK = Patience(attempts=1, timeout=30)
+
+class OneAttempt(Patience):
+    """Hands a failure on as it is, Retry-After included, to `Seats.persist`, which does the waiting."""
+
+    def wait_after(self, attempt: int, error: AdvisorError) -> float:
+        raise error
+
+
+ONE_LOOK = OneAttempt(timeout=30)
 # About half a minute: nobody should wait long for a model that the run can do without.
 ATTEMPTS_FOR_A_SPARE = 5
+
+
+def in_our_terms(error: AdvisorError) -> str:
+    """The client's remedies name the advisor's commands, which do not reach a role with its own model."""
+    message = str(error).replace("claude-advisor set-model NAME CTX", "set `context` in consultants.toml.")
+    return message.replace("with set-model", "with `claude-consultants config set-role`")
 
 
 def past_deadline() -> AdvisorError:

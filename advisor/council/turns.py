@@ -17,13 +17,12 @@ from advisor.client import DEFAULT_WINDOW
 from advisor.council.briefs import GROUND_RULE, GROUNDED_ROLES, ROLE_PROMPTS, Brief
 from advisor.council.ledger import Ledger, Node
 from advisor.council.reading import without_thinking
-from advisor.council.seats import Seats, past_deadline
+from advisor.council.seats import OneAttempt, Seats, in_our_terms, past_deadline
 from advisor.council.threads import Thread, thread_before
 from advisor.errors import AdvisorError
 from advisor.grounding import grounding
 from advisor.loop import LoopConfig, ToolRun, run_agent_loop
 from advisor.project import Project
-from advisor.retry import Patience
 from advisor.tools import Toolbox
 from utils.jsontypes import JsonObject
 
@@ -116,7 +115,7 @@ class Turn:
             if result.replies[-1].cut_short:
                 self.caveats.append("ran out of room, so its text is cut short")
         except AdvisorError as failure:
-            text, status, error = "", failure.kind, str(failure)
+            text, status, error = "", failure.kind, in_our_terms(failure)
         output = {"text": text, "caveats": self.caveats}
         self.ledger.add(
             "node_exit",
@@ -177,7 +176,7 @@ class Turn:
             with self.seats.slot(deadline):
                 started = time.monotonic()
                 try:
-                    once = Patience(attempts=1, timeout=deadline - started)
+                    once = OneAttempt(timeout=deadline - started)
                     return self.seats.client.chat(self.model, messages, tools, patience=once)
                 finally:
                     durations.append(time.monotonic() - started)
@@ -194,7 +193,7 @@ class Turn:
         except AdvisorError as failure:
             error = past_deadline() if failure.kind == "timeout" and not self.lookup_error else failure
             if durations or self.lookup_error:
-                record(status=error.kind, error=str(error))
+                record(status=error.kind, error=in_our_terms(error))
             raise error from None
         output = {"message": reply.message, "cut_short": reply.cut_short}
         record(

@@ -277,7 +277,10 @@ def evaluate(options: Namespace) -> JsonObject:
     answer = evaluate_models(Seats(load_config()), names, roles, options.questions)
     if not options.json:
         show_table(("model", *roles, "tokens", "seconds", "verdict"), matrix(answer))
-    say(options, f"\n{answer['questions']} questions, scored by facts and citations. No model gave a grade.")
+    say(
+        options,
+        f"\nQuestions asked: {answer['questions']}. Scored by facts and citations. No model gave a grade.",
+    )
     for model in answer["models"]:
         for error in model["errors"]:
             say(options, f"{model['model']}: {error}")

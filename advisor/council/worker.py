@@ -38,7 +38,7 @@ def work(record: Record) -> None:
         running = ThreadPoolExecutor(1).submit(deliberation.run)
         while not wait([running], CANCEL_POLL_SECONDS).done:
             if os.path.exists(record.path("cancel")):
-                return stop("cancelled", "It was cancelled.")
+                return stop("cancelled", "It was stopped on request.")
             if not os.path.isdir(record.folder):
                 return None
         return conclude(record, ledger, running.result(), deliberation.checker)

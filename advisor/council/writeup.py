@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from advisor.council.briefs import as_markdown
 from advisor.council.citations import CitationChecker
 from advisor.council.deliberation import Findings
-from advisor.council.ledger import Ledger
+from advisor.council.ledger import Ledger, in_reading_order
 from advisor.council.record import Record
 from utils.jsontypes import JsonObject
 from utils.text import printable, shorten
@@ -87,9 +87,8 @@ def close_record(record: Record, ledger: Ledger, body: str, fields: JsonObject) 
 
 
 def transcript(sid: str, question: str, events: list[JsonObject]) -> str:
-    """Node by node, in the order in which they began, since parallel lanes interleave."""
     nodes: dict[str, list[JsonObject]] = {}
-    for event in events:
+    for event in in_reading_order(events):
         nodes.setdefault(event["node"], []).append(event)
     sections = [("Question", question)]
     for name, rows in nodes.items():
