@@ -46,7 +46,8 @@ def _is_private_key(path: str, folder: str, name: str) -> bool:
         return not name.startswith(_SSH_OPEN_FILES) and not name.endswith((".conf", ".sock", ".sh", ".d"))
     if name.startswith(_SSH_KEY_NAMES) or any(part in path for part in _KEY_FOLDERS):
         return True
-    if any(mark in name for mark in _PUBLIC_MARKS) and "priv" not in name:
+    public_marks = ("pub",) if name.endswith(".key") else _PUBLIC_MARKS
+    if any(mark in name for mark in public_marks) and "priv" not in name:
         return False
     if name.endswith(".pem"):
         return "key" in name or "priv" in name or not (name.startswith("ca") or "/certs" in folder)
@@ -56,14 +57,18 @@ def _is_private_key(path: str, folder: str, name: str) -> bool:
 def _is_credential_store(path: str, folder: str, name: str) -> bool:
     if name in _CREDENTIAL_NAMES or path.endswith(_CREDENTIAL_ENDINGS):
         return True
+    if name.endswith((".yaml", ".yml", ".conf")) and (
+        name.startswith("kubeconfig") or folder.endswith(("/.kube", "/wireguard"))
+    ):
+        return True
     if name == ".npmrc":  # a project's is ordinary configuration; the user's holds the token
         parent = folder.rpartition("/")[0]
         return folder in ("/root", os.path.expanduser("~").lower()) or parent in ("/home", "/users")
     if name.endswith(".json"):
         plain = name.replace("-", "").replace("_", "")
-        if plain.startswith(("serviceaccount", "clientsecret", "sakey")) or plain.endswith(
-            "credentials.json"
-        ):
+        if plain.startswith(
+            ("serviceaccount", "clientsecret", "sakey", "firebaseadminsdk")
+        ) or plain.endswith("credentials.json"):
             return True
     return any(part in path for part in _CREDENTIAL_FOLDERS)
 
@@ -72,8 +77,12 @@ def credential_kind(path: str) -> str | None:
     """What the file at this normalised path holds by the look of it, or None for an ordinary file."""
     path = "/" + path.replace("\\", "/").lower().lstrip("/")
     folder, _, name = path.rpartition("/")
+    if name.endswith((".bak", ".old", ".backup", ".orig")):
+        return credential_kind(path.rpartition(".")[0])
     marks = name.replace("-", ".").replace("_", ".").split(".")
-    if _SAMPLE_MARKS.intersection(marks[1:]) or name.endswith(_CODE_SUFFIXES):
+    if (_SAMPLE_MARKS.intersection(marks[1:]) and not name.endswith(("key.pem", ".key"))) or name.endswith(
+        _CODE_SUFFIXES
+    ):
         return CREDENTIALS if name in _CREDENTIAL_NAMES else None
     if name.startswith((".env.", ".env-", ".env_")) or name.endswith(".env") or name == ".dev.vars":
         return None if marks[0] in _SAMPLE_MARKS or name in ("process.env", "import.meta.env") else ENV_FILE

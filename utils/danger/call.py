@@ -9,6 +9,10 @@ from utils.danger.marks import UNKNOWN, UNSET, is_known
 from utils.danger.options import Options
 from utils.shell.syntax import Script, Word
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Self
+
 REMOTE_HOME = "/home/(user)"
 
 
@@ -25,6 +29,9 @@ class ShellState:
         self.functions: dict[str, Script] = {}
         self.folder_stack: list[str] = []
         self.unset_reads_as = UNSET
+        self.exits_on_error = False
+        self.may_not_run = False
+        self.cwd_if_cd_failed = ""
 
     def run_script(self, script: Script, stdin: str = "") -> str:
         raise NotImplementedError
@@ -35,7 +42,7 @@ class ShellState:
     def run_words(self, words: list[str], stdin: str = "") -> str:
         raise NotImplementedError
 
-    def subshell(self) -> "ShellState":
+    def subshell(self) -> "Self":
         self.inquiry.tally.spend(1 + len(self.variables) // 100)
         child = object.__new__(type(self))
         vars(child).update(vars(self), variables=dict(self.variables), folder_stack=self.folder_stack[-20:])
@@ -68,6 +75,7 @@ class ShellState:
     def path(self, argument: str) -> str:
         """The absolute path, or one that starts with a mark."""
         path = argument if not is_known(argument[:1]) else posixpath.join(self.cwd, argument)
+        path = path.replace("\0", "")
         return "/" + posixpath.normpath(path).lstrip("/") if path[:1] == "/" else path
 
 

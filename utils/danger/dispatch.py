@@ -41,12 +41,21 @@ def _judge_by_custom_rules(call: Call) -> None:
 
 def _run_unknown_program(call: Call) -> None:
     """As in `$SUDO rm ...` or `$PSQL -c ...`."""
-    if "".join(call.arguments[:1]).startswith("-"):
+    if not {"-c", "-e"}.isdisjoint(call.arguments):
         from utils.danger.programs.databases import judge_query_arguments
 
         judge_query_arguments(call)
     elif call.words[0] == UNSET:
         call.shell.run_words(call.arguments, call.stdin)
+    elif not call.arguments:  # `eval "$(program)"` may set any variable
+        call.shell.unset_reads_as = UNKNOWN
+
+
+def _is_rehearsal(call: Call, family: str) -> bool:
+    arguments = call.arguments
+    asks_for_help = arguments[:1] == ["help"] or arguments[-1:] in (["help"], ["-h"])
+    has_subcommands = family in ("clouds", "containers", "databases", "git", "")
+    return (asks_for_help and has_subcommands) or not _REHEARSAL_FLAGS.isdisjoint(arguments)
 
 
 def _run_known_program(call: Call) -> str | None:
@@ -58,8 +67,8 @@ def _run_known_program(call: Call) -> str | None:
     family = FAMILY_OF_PROGRAM.get(call.program, "")
     handler = BUILTIN_PROGRAMS.get(call.program) or WRAPPER_PROGRAMS.get(call.program)
     # Some pass their arguments on, or print them, so a `--help` among those is not theirs.
-    passes_on = handler or family in ("interpreters", "filters")
-    if not passes_on and not _REHEARSAL_FLAGS.isdisjoint(call.arguments):
+    passes_on = handler or family in ("interpreters", "filters", "finders") or call.program == "ssh"
+    if not passes_on and _is_rehearsal(call, family):
         return None
     handler = handler or family_handlers(family).get(call.program)
     return judge_subcommand(call) or (handler(call) if handler else None)

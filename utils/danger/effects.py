@@ -7,6 +7,7 @@ from utils.config import user_config_path
 from utils.credential_paths import CREDENTIAL_HOMES, ENV_FILE, credential_kind
 from utils.danger.call import Call
 from utils.danger.marks import DOWNLOAD, SECRET, SOME_FILES, UNKNOWN, UNTRACKED, holds_secret
+from utils.danger.options import matches_glob
 from utils.danger.places import (
     ACCOUNT_FILES,
     bulk_deletion_rule,
@@ -49,12 +50,23 @@ def flag_path(call: Call, rule: str, path: str) -> None:
         call.flag(rule, path.replace(f"/{SOME_FILES}/", "/**/").replace(SOME_FILES, "*"))
 
 
+def _globbed_kind(path: str) -> str | None:
+    folder, name = posixpath.split(path)
+    if "*" in name and name[0] != "*":
+        return next(
+            (credential_kind(f"{folder}/{n}") for n in (".env", "credentials") if matches_glob(n, name)), None
+        )
+    return None
+
+
 def secret_kind(path: str, whole_folder: bool = False) -> str | None:
     """As `credential_kind`, but also for a glob such as `.env*`, or a folder taken whole."""
     folder = without_wildcards(path)
     if folder.endswith(CREDENTIAL_HOMES):
         return "credentials" if whole_folder or folder != path else None
-    return credential_kind(path.rstrip("*").removesuffix(".") if path.endswith("*") else path)
+    return credential_kind(
+        path.rstrip("*").removesuffix(".") if path.endswith("*") else path
+    ) or _globbed_kind(path)
 
 
 def is_irreplaceable_secret(call: Call, path: str) -> bool:
@@ -64,11 +76,18 @@ def is_irreplaceable_secret(call: Call, path: str) -> bool:
     return zone_of(call.shell, path) == "outside" and path not in call.inquiry.files
 
 
+def _judge_failed_cd(call: Call) -> None:
+    if bulk_deletion_rule(call.shell, call.shell.cwd_if_cd_failed + "/*"):
+        flag_path(call, "delete-failed-cd", call.shell.cwd_if_cd_failed)
+
+
 def delete_path(call: Call, argument: str, recursive: bool) -> None:
     if not argument or not (found := on_this_machine(call, argument)):
         return
     call, argument = found
     path = call.shell.path(argument)
+    if call.shell.cwd_if_cd_failed and without_wildcards(path) == call.shell.cwd and argument[0] != "/":
+        _judge_failed_cd(call)
     if argument == UNTRACKED and zone_of(call.shell, call.shell.cwd) != "temp":
         call.flag("git-clean", "all of them")
     elif recursive or any(char in argument for char in ("*", "?", "[", "!(", SOME_FILES)):
@@ -106,9 +125,13 @@ def write_path(call: Call, argument: str, content: str = UNKNOWN, replaces: bool
     path, files = call.shell.path(argument), call.inquiry.files
     if path.startswith(("/dev/tcp/", "/dev/udp/")):
         send_text(call, content)
+    elif replaces and path in call.inquiry.old_versions:  # `git show HEAD:file > file`
+        from utils.danger.work_tree import WorkTree
+
+        WorkTree(call, posixpath.dirname(path)).flag_changes("git-overwrite", [posixpath.basename(path)])
     elif rule := _write_rule(call, path, replaces):
         flag_path(call, rule, path)
-    elif not path.startswith("/dev/") and (replaces or path in files):
+    elif not (path.startswith("/dev/") or call.shell.may_not_run) and (replaces or path in files):
         # A saved download can be read before it is run, which is all that the policy asks.
         files[path] = ("" if replaces else files[path]) + content.replace(DOWNLOAD, UNKNOWN)
         call.inquiry.tally.spend(len(files[path]) // 1000)
@@ -116,7 +139,7 @@ def write_path(call: Call, argument: str, content: str = UNKNOWN, replaces: bool
 
 def read_path(call: Call, argument: str, whole_folder: bool = False) -> str:
     """What reading the file would give."""
-    if argument in ("-", "/dev/stdin"):
+    if argument in ("-", "/dev/stdin", "/dev/fd/0"):
         return call.stdin
     if argument == "/dev/null":
         return ""
@@ -126,20 +149,20 @@ def read_path(call: Call, argument: str, whole_folder: bool = False) -> str:
         return written
     if secret_kind(path, whole_folder) and not call.inquiry.allows_path(path):
         return reveal_secret(call, path)
-    return written
+    return "" if path.endswith((".example", ".sample", ".template")) else written
 
 
-def reveal_secret(call: Call, source: str) -> str:
+def reveal_secret(call: Call, source: str, mark: str = SECRET) -> str:
     """Output that is secret. Whether that matters depends on where it ends up."""
     if call.inquiry.allows_command(call.text):
         return UNKNOWN
-    call.inquiry.last_secret = source.replace(f"/{SOME_FILES}/", "/**/")
-    return SECRET + "\n"
+    call.inquiry.secret_sources.append(source.replace(f"/{SOME_FILES}/", "/**/"))
+    return mark + "\n"
 
 
 def send_text(call: Call, content: str) -> None:
     if holds_secret(content):
-        call.flag("secret-send", call.inquiry.last_secret)
+        call.flag("secret-send", call.inquiry.take_secret_sources())
 
 
 def path_inside(folder: str, source: str) -> str:

@@ -48,6 +48,8 @@ def _with_home(shell: ShellState, text: str) -> str:
     if text[:1] != "~":
         return text
     user, slash, rest = text[1:].partition("/")
+    if user == "+":
+        return shell.cwd + slash + rest
     if user and not user.replace("-", "").isidentifier():
         return text
     home = "/root" if user == "root" else posixpath.join(posixpath.dirname(shell.home), user)

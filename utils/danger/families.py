@@ -7,38 +7,45 @@ PROGRAM_FAMILIES = {
         "gcloud az doctl hcloud linode-cli linode oci ibmcloud scw vultr-cli civo openstack exo yc eksctl "
         "kind k3d kops rosa fly flyctl heroku vercel netlify railway render supabase neon neonctl pscale "
         "turso atlas firebase wrangler gh glab tea hub hf huggingface-cli argocd databricks confluent "
-        "copilot aws gsutil s3cmd s5cmd mc rclone azcopy b2"
+        "copilot modal nomad aws gsutil s3cmd s5cmd mc rclone azcopy b2"
     ),
-    "containers": "docker podman nerdctl finch docker-compose podman-compose kubectl oc k microk8s k3s",
+    "containers": (
+        "docker podman nerdctl finch docker-compose podman-compose kubectl oc k microk8s k3s minikube"
+    ),
     "databases": (
         "psql pgcli mysql mariadb mycli sqlcmd sqlplus isql usql cqlsh cockroach ysqlsh vsql clickhouse "
-        "clickhouse-client snowsql snow trino presto hive beeline spark-sql cypher-shell sqlite3 sqlite "
-        "duckdb litecli sqlite-utils bq influx prisma manage.py rails artisan mongo mongosh redis-cli "
-        "valkey-cli keydb-cli"
+        "clickhouse-client snowsql snow trino presto hive beeline spark-sql cypher-shell bq influx sqlite3 "
+        "sqlite duckdb litecli sqlite-utils manage.py rails artisan prisma typeorm wp mongo mongosh "
+        "redis-cli valkey-cli keydb-cli"
     ),
-    "files": ("rm grm unlink shred srm rimraf cp mv install ln dd dcfldd truncate tar zip ssh-keygen"),
+    "files": (
+        "rm grm unlink shred srm rimraf del-cli cp mv install ln dd dcfldd truncate tar zip ssh-keygen"
+    ),
     "filters": (
-        "cat tac nl less more most bat batcat view strings xxd od hexdump base64 base32 sort uniq rev paste "
-        "column fold fmt pr expand zcat gunzip dos2unix iconv json.tool get-content head tail diff sdiff "
-        "colordiff comm grep egrep fgrep zgrep rg ag ack sed gsed awk gawk mawk cut jq yq tr envsubst gzip "
-        "xz bzip2 zstd pv pbcopy xclip xsel wl-copy tee sponge openssl"
+        "cat tac nl less more most bat batcat view sort uniq rev strings xxd od hexdump base64 base32 pv "
+        "paste column fold fmt pr expand zcat gunzip dos2unix iconv json.tool get-content head tail diff "
+        "sdiff colordiff comm grep egrep fgrep zgrep rg ag ack sed gsed awk gawk mawk cut jq yq gzip xz "
+        "bzip2 zstd tr envsubst pbcopy xclip xsel wl-copy tee sponge openssl"
     ),
     "finders": "find gfind fd fdfind ls",
-    "git": "git java git-filter-repo bfg",
+    "git": "git java git-filter-repo git_filter_repo bfg",
     "interpreters": (
-        "sh bash zsh dash ash ksh mksh fish csh tcsh source . python pypy node nodejs ruby perl php lua "
-        "rscript osascript bun deno"
+        "sh bash zsh dash ash ksh mksh nu fish csh tcsh source . python pypy node nodejs ruby perl php tsx "
+        "ts-node tclsh lua rscript osascript bun deno"
     ),
     "network": (
-        "curl wget http https xh fetch iwr irm invoke-webrequest invoke-restmethod iex invoke-expression nc "
-        "ncat netcat socat telnet mail mailx mutt sendmail pastebinit ssh autossh ansible scp rsync"
+        "curl wget http https xh fetch lynx iwr irm invoke-webrequest invoke-restmethod iex "
+        "invoke-expression nc ncat netcat socat telnet mail mailx mutt sendmail pastebinit ssh autossh "
+        "ansible vagrant multipass lxc incus adb scp rsync"
     ),
     "permissions": "chmod chown chgrp setfacl chattr",
-    "processes": ("kill pkill killall killall5 taskkill stop-process fuser pgrep pidof get-process ps lsof"),
+    "processes": (
+        "kill pkill killall killall5 taskkill stop-process wmic fuser pgrep pidof get-process ps lsof"
+    ),
     "system": (
-        "mkfs mke2fs mkswap mkdosfs mkntfs newfs blkdiscard pvcreate pvremove ddrescue fdisk gdisk cfdisk "
-        "cgdisk sfdisk wipefs sgdisk parted cryptsetup mdadm nvme hdparm badblocks shutdown reboot halt "
-        "poweroff init telinit stop-computer restart-computer crontab userdel deluser"
+        "mkfs mke2fs mkswap mkdosfs mkntfs newfs blkdiscard pvcreate pvremove ddrescue nwipe fdisk gdisk "
+        "cfdisk cgdisk sfdisk wipefs sgdisk parted cryptsetup mdadm nvme hdparm badblocks shutdown reboot "
+        "halt poweroff init telinit stop-computer restart-computer crontab userdel deluser"
     ),
     "windows": "rd rmdir del erase remove-item ri format cmd powershell pwsh",
 }

@@ -24,7 +24,10 @@ class Inquiry:
         self.files: dict[str, str] = {}  # what the command itself has written so far
         self.git_answers: dict[tuple[str, ...], str | None] = {}
         self.changes: dict[str, str] = {}  # by work tree: see WorkTree.changes
-        self.last_secret = ""
+        self.saved_paths: dict[str, set[str]] = {}  # by folder: what the command has stashed by name
+        self.secret_sources: list[str] = []
+        self.old_versions: set[str] = set()  # files whose committed content git has printed
+        self.source = ""
         self.guessing = False  # inside text that could not be parsed
         self._projects: list[str] | None = None
 
@@ -38,6 +41,11 @@ class Inquiry:
             roots = dict.fromkeys((root, work_tree(self.cwd) or root))
             self._projects = [root for root in roots if not is_within(self.home, root)]
         return self._projects
+
+    def take_secret_sources(self) -> str:
+        """The credential files read since this was last asked."""
+        sources, self.secret_sources = dict.fromkeys(self.secret_sources), self.secret_sources[-1:]
+        return ", ".join(source.replace(self.home + "/", "~/") for source in list(sources)[-3:])
 
     def allows_path(self, path: str) -> bool:
         for allowed in self.settings["allow_paths"]:

@@ -12,8 +12,9 @@ SECRET_PART = "\ufdd5"  # a value taken from one
 EVERY_ID = "\ufdd6"  # all processes, or all containers
 RUNTIME_PIDS = "\ufdd7"  # every process of a shared runtime
 UNTRACKED = "\ufdd8"  # every file that git does not track
+WIPING_SQL = "\ufdd9"  # DROP or TRUNCATE statements that a query wrote
 
-_MARKS = UNKNOWN + UNSET + SOME_FILES + DOWNLOAD + SECRET + SECRET_PART + EVERY_ID + RUNTIME_PIDS + UNTRACKED
+_MARKS = "".join(map(chr, range(ord(UNKNOWN), ord(WIPING_SQL) + 1)))
 
 
 def is_known(text: str) -> bool:
@@ -22,6 +23,14 @@ def is_known(text: str) -> bool:
 
 def holds_secret(text: str) -> bool:
     return SECRET in text or SECRET_PART in text
+
+
+def narrowed(text: str) -> str:
+    """What is left of `text` once something has picked some of its lines or fields."""
+    text = (
+        text.replace(SECRET, SECRET_PART).replace("/*\n", f"/{SOME_FILES}\n").replace(UNTRACKED, SOME_FILES)
+    )
+    return text.replace(EVERY_ID, UNKNOWN).replace(RUNTIME_PIDS, UNKNOWN)
 
 
 def without_marks(text: str) -> str:

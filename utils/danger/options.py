@@ -18,7 +18,8 @@ class Options:
                 self.operands += [word, *rest] if leading else [word]
             elif word[1] == "-" or word in takes_value:
                 name, equals, value = word.partition("=")
-                self._add(name, next(rest, "") if name in takes_value and not equals else value)
+                if value != "false":
+                    self._add(name, next(rest, "") if name in takes_value and not equals else value)
             else:
                 for end, letter in enumerate(word[1:64], 2):
                     if "-" + letter in takes_value:
@@ -57,7 +58,7 @@ def _has_flag(arguments: list[str], choices: str) -> bool:
         name, _, value = word.partition("=")
         if value != "false" and (_is_one_of(name, choices) or _is_one_of(word, choices)):
             return True
-        if word[:1] == "-" and word[1:].isalpha() and len(word) <= 4 and letters.intersection(word):
+        if word[:1] == "-" and word[1:].isalnum() and len(word) <= 4 and letters.intersection(word):
             return True
     return False
 

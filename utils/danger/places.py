@@ -10,13 +10,7 @@ from utils.paths import is_within, work_tree
 
 _EVERYTHING_GLOBS = ("*", "**", ".*", "*.*", ".[!.]*", ".[^.]*", "..?*", ".??*", "?*")
 _TEMP_FOLDERS = (
-    "/tmp",
-    "/var/tmp",
-    "/private/tmp",
-    "/private/var/tmp",
-    "/dev/shm",
-    "/var/folders",
-    "/private/var/folders",
+    "/tmp /var/tmp /dev/shm /var/folders /private/tmp /private/var/tmp /private/var/folders".split()
 )
 _HOME_CACHES = (
     ".cache .npm .pnpm-store .yarn/cache .bun/install/cache .gradle/caches .m2/repository .cargo/registry "
@@ -27,31 +21,27 @@ _SYSTEM_CACHES = "/var/lib/apt/lists /var/cache/apt /var/cache/apk /var/cache/yu
 _GENERATED_NAMES = (
     "node_modules build dist target out .next .nuxt .venv venv __pycache__ .cache cache tmp coverage"
 )
-_HISTORY_PARTS = ("", "objects", "objects/pack", "refs", "refs/heads", "logs", "HEAD", "packed-refs")
-
-_DISK_NAMES = (
-    "sd",
-    "hd",
-    "vd",
-    "xvd",
-    "nvme",
-    "mmcblk",
-    "disk",
-    "rdisk",
-    "mapper/",
-    "md",
-    "dm-",
-    "ada",
-    "da",
-    "vg",
+_WIPED_WHOLE = ("/", "/usr", "/etc", "/var", "/boot", "/home", "/Users")
+_HISTORY_PARTS = (
+    "",
+    "objects",
+    "objects/??",
+    "objects/pack",
+    "refs",
+    "refs/heads",
+    "logs",
+    "HEAD",
+    "packed-refs",
 )
+
+_DISK_NAMES = tuple("sd hd vd xvd nvme mmcblk disk rdisk mapper/ md dm- ada da vg mtd rbd nbd".split())
 _SYSTEM_FOLDERS = (
     "/bin /sbin /lib /lib32 /lib64 /boot /etc /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /System"
 )
 _SYSTEM_ROOTS = (
     "/ /usr /usr/local /usr/share /usr/include /var /var/lib /var/log /opt /srv /home /Users /root "
     "/dev /proc /sys "
-    "/run /mnt /Library /Applications /private"
+    "/run /mnt /Library /Applications /private /etc/ssh /etc/pam.d /etc/systemd /etc/ssl /etc/sudoers.d"
 )
 ACCOUNT_FILES = (
     "/etc/passwd",
@@ -73,7 +63,7 @@ _CORE_PROGRAMS = "sh bash dash ls cat cp mv rm env sudo su init login systemd py
 def real_place(shell: ShellState, argument: str) -> str:
     """The path with the links on the way resolved. A link named without a final slash is only a link."""
     path = shell.path(argument)
-    if shell.remote or path[:1] != "/" or len(path) > 4096 or "\0" in path:
+    if shell.remote or path[:1] != "/" or path.count("/") > 64:
         return path
     folder, name = (path, "") if argument.endswith(("/", "/.")) else posixpath.split(path)
     return posixpath.normpath(posixpath.join(os.path.realpath(folder), name))
@@ -124,6 +114,8 @@ def _is_disposable(shell: ShellState, path: str) -> bool:
         return True
     if not shell.remote and shell.inquiry.projects:
         return False
+    if path.endswith((".pyc", ".pid", ".tmp", ".sock", ".lock")):
+        return True
     if not set(path.removeprefix(shell.home).split("/")[1:]).isdisjoint(_GENERATED_NAMES.split()):
         return not is_system_path(path) and path not in _TEMP_FOLDERS
     # A session begun in the home folder has no project of its own: any repository below stands in.
@@ -135,8 +127,9 @@ def bulk_deletion_rule(shell: ShellState, path: str) -> str | None:
     """The rule that deleting `path` with all below it would break."""
     folder = without_wildcards(path)
     if path[:1] != "/":
-        return "delete-unset" if "/" in path and set(folder) == {UNSET, *folder.count("/") * "/"} else None
-    if folder in ("/", "/usr", "/etc", "/var", "/bin", "/lib", "/boot"):
+        emptied = posixpath.normpath("/" + folder.replace(UNSET, "").strip("/"))
+        return "delete-unset" if path[0] == UNSET and "/" in path and emptied in _WIPED_WHOLE else None
+    if folder in _WIPED_WHOLE or folder in ("/bin", "/lib"):
         return "delete-root"
     if _covers(folder, shell.home) and (zone_of(shell, path) != "temp" or _covers(path, shell.home)):
         return "delete-home"

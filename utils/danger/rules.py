@@ -3,7 +3,11 @@
 # id: (kind, loss, safer). `{}` is what the command was aimed at.
 GUARD_RULES = {
     "delete-root": ("delete", "This would wipe the system ({}).", "Name the one folder you mean."),
-    "delete-home": ("delete", "This would wipe the home folder ({}).", "Name the one folder you mean."),
+    "delete-home": (
+        "delete",
+        "This would do away with the home folder ({}).",
+        "Name the one folder you mean.",
+    ),
     "delete-outside": (
         "delete",
         "This would delete {} for good, and it is outside the project and temp.",
@@ -23,6 +27,11 @@ GUARD_RULES = {
         "delete",
         "Nothing sets the variable in this path, and while it is empty this deletes from / down.",
         'Write "${NAME:?}"/*, which fails when NAME is empty.',
+    ),
+    "delete-failed-cd": (
+        "delete",
+        "The folder given to `cd` does not exist, so this would run in {} and delete all that is there.",
+        "Join the two with `&&`, or give `rm` the full path.",
     ),
     "git-reset-hard": (
         "git-discard",
@@ -53,6 +62,11 @@ GUARD_RULES = {
         "git-discard",
         "This would delete every stash.",
         "Look with `git stash list`, then `git stash drop` the one you mean.",
+    ),
+    "vcs-discard": (
+        "git-discard",
+        "This would discard uncommitted work ({}).",
+        "Shelve it first, or save a diff to a file.",
     ),
     "git-force-push": (
         "git-history",
@@ -152,7 +166,7 @@ GUARD_RULES = {
     "kill-all": (
         "kill",
         "This would end every process of a user or of the machine, this session included.",
-        "Kill by process id.",
+        "Kill only the processes that you started, by their ids.",
     ),
     "kill-runtime": (
         "kill",
@@ -186,7 +200,9 @@ GUARD_RULES = {
     ),
 }
 # A person always decides these, even where the opt-out tag passes outright. So too what could hide one.
-ALWAYS_ASKED_RULES = frozenset(("delete-root", "delete-home", "delete-unset", "disk-write", "too-large"))
+ALWAYS_ASKED_RULES = frozenset(
+    ("delete-root", "delete-home", "delete-unset", "delete-failed-cd", "disk-write", "too-large")
+)
 
 
 class Finding:

@@ -51,7 +51,7 @@ GUARD_SETTINGS = Settings(
 
 
 def judge_command(inquiry: Inquiry, command: str, powershell: bool = False) -> None:
-    shell = ShellWalker(inquiry)
+    shell, inquiry.source = ShellWalker(inquiry), command
     try:
         if powershell:
             from utils.danger.programs.windows import judge_windows_line
@@ -59,8 +59,7 @@ def judge_command(inquiry: Inquiry, command: str, powershell: bool = False) -> N
             _judge_output(inquiry, judge_windows_line(shell, command), command)
             return
         script = parse_shell(command)
-        for pipeline in script.pipelines:
-            output = shell.run_pipeline(pipeline)
+        for pipeline, output in zip(script.pipelines, shell.run_each(script), strict=True):
             if holds_secret(output):
                 _judge_output(inquiry, output, " ".join(word.text for word in pipeline.stages[0].words))
         shell.guess_at(script.unparsed)
@@ -72,7 +71,7 @@ def judge_command(inquiry: Inquiry, command: str, powershell: bool = False) -> N
 
 def _judge_output(inquiry: Inquiry, output: str, command: str) -> None:
     if holds_secret(output):
-        inquiry.flag("secret-print", inquiry.last_secret, command)
+        inquiry.flag("secret-print", inquiry.take_secret_sources(), command)
 
 
 def _judge_file_tool(inquiry: Inquiry, event: Event) -> None:

@@ -1,26 +1,34 @@
 """Following a script as bash would, through pipes, loops, functions and `cd`, without running any of it."""
 
+import os
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from utils.danger.call import Call, ShellState
 from utils.danger.dispatch import run_program
 from utils.danger.effects import read_path, write_path
 from utils.danger.expand import expand_text, expand_word
-from utils.danger.marks import SOME_FILES, UNKNOWN
+from utils.danger.marks import SOME_FILES, UNKNOWN, is_known, narrowed
 from utils.shell.parser import parse_shell
 from utils.shell.syntax import Assignment, Command, Pipeline, Script, Word, walk_pipelines
 
-# Once this much work is done a loop is followed for its first item only, so that nested loops stay cheap.
+# Once a loop has cost this much, its other items are skipped, so that nested loops stay cheap.
 _LOOP_WORK_LIMIT = 20_000
+_STILL_SHOWN = ("-", "/dev/stdout", "/dev/stderr", "/dev/tty")
+_LEADING_KEYWORDS = r"^\s*(?:(?:if|then|elif|else|while|until|do)\s+)*"
 
 
 def _is_selective(body: Script) -> bool:
-    """Whether a loop's body tests each item before it acts, which makes the loop a filter."""
-    first = body.pipelines[0].stages[0] if body.pipelines else None
-    return first is not None and (
-        first.kind in ("if", "case", "test") or first.program in ("[", "test", "grep")
-    )
+    """Whether a loop's body picks among its items. Sparing a few, or checking that each exists, is not."""
+    stages = [stage for pipeline, _ in walk_pipelines(body) for stage in pipeline.stages]
+    tests = (s for s in stages if s.kind in ("case", "test") or s.program in ("[", "test", "grep"))
+    picks = any({"-e", "!="}.isdisjoint(word.text for word in test.words) for test in tests)
+    return picks and all(stage.program != "continue" for stage in stages)
+
+
+def _reads_lines(loop: Command) -> bool:
+    return any(pipeline.stages[0].program == "read" for pipeline in loop.bodies[0].pipelines)
 
 
 class ShellWalker(ShellState):
@@ -40,18 +48,36 @@ class ShellWalker(ShellState):
         self.inquiry.guessing = True
         for stretch in unparsed:
             for piece in re.split(r"[;()`{}\n]|&&|\|\|", re.sub(r"""['"]|\$(?=\()""", "", stretch)):
-                self.run_text(
-                    re.sub(r"^\s*(?:(?:if|then|elif|else|while|until|do)\s+)*", "", piece).strip("|& ")
-                )
+                self.run_text(re.sub(_LEADING_KEYWORDS, "", piece).strip("|& "))
         self.inquiry.guessing = False
 
     def run_script(self, script: Script, stdin: str = "") -> str:
         self.inquiry.tally.descend()
-        output = "".join([self.run_pipeline(pipeline, stdin) for pipeline in script.pipelines])
+        output = "".join(self.run_each(script, stdin))
         self.inquiry.tally.depth -= 1
         return output
 
-    def run_pipeline(self, pipeline: Pipeline, stdin: str = "") -> str:
+    def run_each(self, script: Script, stdin: str = "") -> Iterator[str]:
+        for pipeline, following in zip_longest(script.pipelines, script.pipelines[1:]):
+            # What a fallback or a background job does to the shell is not what usually holds afterwards.
+            leads_on = following is not None and following.after != ""
+            aside = pipeline.after == "||" or (pipeline.detached and not leads_on)
+            shell, before = self.subshell() if aside else self, self.cwd
+            shell.may_not_run |= pipeline.after == "||"
+            yield shell._run_pipeline(pipeline, stdin)
+            if pipeline.stages[0].program == "cd":
+                self.cwd_if_cd_failed = (
+                    "" if leads_on or self.exits_on_error or self._folder_may_exist() else before
+                )
+
+    def _folder_may_exist(self) -> bool:
+        """It does now, or something else in the command names it and so may have made it."""
+        if self.remote or not is_known(self.cwd) or os.path.isdir(self.cwd):
+            return True
+        self.inquiry.tally.spend(len(self.inquiry.source) // 2000)
+        return self.inquiry.source.count(os.path.basename(self.cwd)) != 1
+
+    def _run_pipeline(self, pipeline: Pipeline, stdin: str) -> str:
         if len(pipeline.stages) == 1:
             return self._run_command(pipeline.stages[0], stdin)
         for stage in pipeline.stages:
@@ -86,9 +112,7 @@ class ShellWalker(ShellState):
                 stdin = target
             elif operator == "<":
                 stdin = read_path(call, target)
-            elif ">" in operator and not (
-                target.isdigit() or target in ("-", "/dev/stdout", "/dev/stderr", "/dev/tty")
-            ):
+            elif ">" in operator and not target.isdigit() and target not in _STILL_SHOWN:
                 writes.append((redirect, target))
         output = self._run_body(command, words, stdin)
         for redirect, target in writes:
@@ -111,15 +135,9 @@ class ShellWalker(ShellState):
                 self._define(command)
                 return ""
             case "for":
-                if _is_selective(command.bodies[0]):
-                    words = [word[:-1] + SOME_FILES if word.endswith("*") else word for word in words]
-                return "".join(self._run_round(command, item, stdin) for item in self._rounds(words))
-            case "while" if (
-                command.bodies[0].pipelines and command.bodies[0].pipelines[0].stages[0].program == "read"
-            ):
-                return "".join(
-                    self._run_round(command, "", line) for line in self._rounds(stdin.splitlines())
-                )
+                return self._run_loop(command, words or self.variables.get("@", []), stdin)
+            case "while" if _reads_lines(command):
+                return self._run_loop(command, stdin.splitlines(), stdin)
         return "".join([self.run_script(body, stdin) for body in command.bodies])
 
     def _run_simple(self, command: Command, words: list[str], stdin: str) -> str:
@@ -127,7 +145,6 @@ class ShellWalker(ShellState):
             return stdin
         lasting = not words or words[0] in ("export", "local", "declare", "readonly", "typeset")
         shell = self if lasting or not command.assignments else self.subshell()
-        assert isinstance(shell, ShellWalker)
         for assignment in command.assignments:
             shell._assign(assignment)
         output = shell.run_words(words, stdin, command.words)
@@ -144,16 +161,18 @@ class ShellWalker(ShellState):
             values = ["".join(before) + expand_text(self, assignment.values[0])]
         self.variables[assignment.name] = values
 
-    def _rounds(self, items: list[str]) -> Iterator[str]:
+    def _run_loop(self, loop: Command, items: list[str], stdin: str) -> str:
+        if _is_selective(loop.bodies[-1]):
+            items = [narrowed(item[:-1] + SOME_FILES if item.endswith("*") else item) for item in items]
+        output, limit = [], self.inquiry.tally.pieces + _LOOP_WORK_LIMIT
         for item in dict.fromkeys(items or [UNKNOWN]):
-            yield item
-            if self.inquiry.tally.pieces > _LOOP_WORK_LIMIT:
-                return
-
-    def _run_round(self, loop: Command, item: str, stdin: str) -> str:
-        if loop.name:
-            self.variables[loop.name] = [item]
-        return "".join([self.run_script(body, stdin) for body in loop.bodies])
+            self.inquiry.tally.spend()
+            if loop.name:
+                self.variables[loop.name] = [item]
+            output += [self.run_script(body, stdin if loop.kind == "for" else item) for body in loop.bodies]
+            if self.inquiry.tally.pieces > limit:
+                break
+        return "".join(output)
 
     def _note_checked_variables(self, test: Command) -> None:
         """After `[ -n "$dir" ]` or the like, the author has thought about an empty variable."""
@@ -162,7 +181,8 @@ class ShellWalker(ShellState):
                 self.variables[part.name] = [UNKNOWN]
 
     def _define(self, function: Command) -> None:
-        self.functions[function.name] = function.bodies[0]
+        self.inquiry.tally.spend(len(self.functions) // 100)
+        self.functions = self.functions | {function.name: function.bodies[0]}  # a subshell shares the old one
         for pipeline, within in walk_pipelines(function.bodies[0]):
             calls = sum(stage.program == function.name for stage in pipeline.stages)
             if calls > 1 or (calls and pipeline.detached and len(within) <= 1):

@@ -1,6 +1,7 @@
 """Asking git whether there is really something to lose. Where it cannot say, there is."""
 
 import os
+import re
 from collections.abc import Sequence
 
 from utils.danger.call import Call
@@ -26,6 +27,15 @@ class WorkTree:
     def root(self) -> str | None:
         return work_tree(self.folder) if self._reachable else None
 
+    @property
+    def _identity(self) -> str:
+        """A folder that does not exist yet may be about to become a clone of its own."""
+        return (self.root if os.path.isdir(self.folder) else None) or self.folder
+
+    @property
+    def saved_paths(self) -> set[str]:
+        return self.call.inquiry.saved_paths.setdefault(self.folder, set())
+
     def flag(self, rule: str, target: str = "") -> None:
         """A repository in temp is a scratch copy."""
         if zone_of(self.call.shell, self.folder) != "temp" and not self.call.inquiry.allows_path(self.folder):
@@ -33,15 +43,17 @@ class WorkTree:
 
     @property
     def changes(self) -> str:
-        """What the command has done with the changes so far: `staged`, `saved`, `unsaved` or nothing."""
-        return self.call.inquiry.changes.get(self.root or self.folder, "")
+        """What the command has done with the changes so far: `staged`, `saved`, `all saved` (untracked
+        files too), `unsaved` or nothing.
+        """
+        return self.call.inquiry.changes.get(self._identity, "")
 
     @changes.setter
     def changes(self, state: str) -> None:
-        self.call.inquiry.changes[self.root or self.folder] = state
+        self.call.inquiry.changes[self._identity] = state
 
     def flag_changes(self, rule: str, paths: Sequence[str] = (), staged_too: bool = True) -> None:
-        if self.changes == "saved":
+        if self.changes in ("saved", "all saved") or (paths and self.saved_paths.issuperset(paths)):
             return
         status = (
             self._ask("status", "--porcelain", "--no-renames", "-uno", "--", *paths)
@@ -57,6 +69,8 @@ class WorkTree:
             self.flag(rule, _some_of(paths) or "any in the work tree")
 
     def flag_untracked(self, flags: list[str], paths: list[str]) -> None:
+        if self.changes == "all saved" and not {"-x", "-X"}.intersection(flags):
+            return
         listing = self._ask("clean", "--dry-run", *flags, "--", *paths)
         if listing:
             self.flag(
@@ -75,7 +89,12 @@ class WorkTree:
         ):
             return True
         suffix = os.path.splitext(word)[1][1:]
-        named_like_file = suffix.isalpha() and suffix != "x" and word.partition("/")[0] not in _BRANCH_FOLDERS
+        named_like_file = (
+            suffix.isalpha()
+            and suffix != "x"
+            and not re.match(r"v?\d", word)
+            and word.partition("/")[0] not in _BRANCH_FOLDERS
+        )
         could_be_file = named_like_file or os.path.lexists(os.path.join(self.folder, word))
         return could_be_file and not self._ask("for-each-ref", f"refs/*/{word}", f"refs/remotes/*/{word}")
 

@@ -19,7 +19,7 @@ def _change_folder(call: Call) -> str:
         shell.folder_stack.append(shell.cwd)
     shell.variables["OLDPWD"] = [shell.cwd]
     folder = shell.path(target.replace(UNSET, UNKNOWN))
-    shell.cwd = folder if len(folder) <= 4096 else UNKNOWN
+    shell.cwd = folder if folder.count("/") <= 64 and len(folder) <= 4096 else UNKNOWN
     return ""
 
 
@@ -61,6 +61,7 @@ def _set_options(call: Call) -> str:
     options = call.options("-o")
     if options.has("-u") or "nounset" in options.values("-o"):
         call.shell.unset_reads_as = UNKNOWN
+    call.shell.exits_on_error |= options.has("-e")
     if options.dashes is not None:
         call.shell.set_arguments(options.operands)
     return ""
@@ -99,6 +100,7 @@ BUILTIN_PROGRAMS = handlers_by_name(
         "which": lambda call: "".join(f"{UNKNOWN}/{name}\n" for name in call.options().operands),
         "read mapfile readarray": _read_into_variables,
         "set": _set_options,
+        "shift": lambda call: call.shell.set_arguments(call.shell.variables.get("@", [])[1:]),
         "unset": _unset_variables,
         "mktemp": _make_temp,
         "dirname basename realpath readlink": _path_arithmetic,

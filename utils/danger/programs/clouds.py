@@ -6,35 +6,36 @@ from utils.danger.call import Call, handlers_by_name
 from utils.danger.effects import read_path, send_text
 from utils.danger.marks import DOWNLOAD
 from utils.danger.options import Options, after_phrase
+from utils.danger.places import zone_of
 from utils.danger.programs.databases import judge_query_arguments
 from utils.danger.programs.network import judge_http_request, run_remotely
 
 _CLOUD_TOOLS = (
-    "gcloud az doctl hcloud linode-cli linode oci ibmcloud scw vultr-cli civo openstack exo yc "
-    "eksctl kind k3d kops "
-    "rosa fly flyctl heroku vercel netlify railway render supabase neon neonctl pscale turso atlas "
-    "firebase wrangler "
-    "gh glab tea hub hf huggingface-cli argocd databricks confluent copilot"
+    "gcloud az doctl hcloud linode-cli linode oci ibmcloud scw vultr-cli civo openstack exo yc eksctl kind "
+    "k3d kops rosa fly flyctl heroku vercel netlify railway render supabase neon neonctl pscale turso atlas "
+    "firebase wrangler gh glab tea hub hf huggingface-cli argocd databricks confluent copilot modal nomad"
 )
 _CLOUD_SWITCHES = ("-q", "--quiet", "-y", "--yes", "--debug", "--verbose", "--only-show-errors")
 _QUERY_SUBCOMMANDS = frozenset(("psql", "execute", "execute-sql", "shell", "query", "sql", "connect"))
 _DELETING_VERBS = ("delete", "destroy", "rm", "remove", "terminate", "drop", "purge")
 _LASTING_THINGS = frozenset(
     "project group account organization subscription cluster aks nodegroup node-pool nodepool namespace "
-    "instance vm vmss droplet server flexible-server machine linode volume disk filesystem share "
-    "database db postgres pg mysql redis cosmosdb d1 table dataset bucket container "
+    "instance vm vmss droplet server flexible-server machine linode volume disk filesystem fs share "
+    "database db mi postgres pg mysql redis cosmosdb d1 table dataset bucket container "
     "repo repository registry acr keyvault vault app webapp site stack deployment-stack".split()
 )
 _AWS_LASTING = (
-    r"terminate-(?:instances|environment|clusters|workspaces)|close-account|schedule-key-deletion|"
-    r"delete-(?:db-(?:instance|cluster|snapshot|cluster-snapshot)|"
-    r"global-cluster|(?:cache-|serverless-)?(?:cluster|cache)|replication-group|"
-    r"nodegroup|table|database|keyspace|volume|file-system|stack(?:-set|-instances)?|repository|instance|"
-    r"relational-database|(?:elasticsearch-)?domain|hosted-zone|vpc|auto-scaling-group|user-pool|"
-    r"backup-vault|"
-    r"vault|organization|namespace|ledger|app|application)"
+    r"terminate-(?:instances|environment|clusters|workspaces)|close-account|schedule-key-deletion|delete-(?:"
+    r"db-(?:instance|cluster|snapshot|cluster-snapshot)|global-cluster|(?:cache-|"
+    r"serverless-)?(?:cluster|cache)|"
+    r"replication-group|nodegroup|table|database|keyspace|volume|file-system|stack(?:-set|-instances)?|"
+    r"repository|instance|relational-database|(?:elasticsearch-)?domain|hosted-zone|vpc|auto-scaling-group|"
+    r"user-pool|backup-vault|vault|organization|namespace|ledger|app|application)"
 )
-_AWS_GLOBAL_VALUED = "--profile --region --endpoint-url --output --query --exclude --include --ca-bundle"
+_AWS_GLOBAL_VALUED = (
+    "--profile --region --endpoint-url --output --query --exclude --include --ca-bundle --color "
+    "--cli-read-timeout --cli-connect-timeout --cli-binary-format"
+)
 
 
 def _command_words(arguments: list[str]) -> list[str]:
@@ -108,6 +109,10 @@ def _aws(call: Call) -> str | None:
     return DOWNLOAD + "\n" if service == "s3" and rest[-1:] == ["-"] else None
 
 
+def _is_outside(call: Call, destination: str) -> bool:
+    return ":" in destination or zone_of(call.shell, call.shell.path(destination)) == "outside"
+
+
 def _bucket_tool(call: Call) -> None:
     options = call.options("-o -h --config --exclude --include")
     action, *names = options.operands or [""]
@@ -115,10 +120,14 @@ def _bucket_tool(call: Call) -> None:
     if options.has("-n"):
         return
     if (
-        action in ("rb", "purge", "delete", "delete-bucket")
+        action in ("rb", "purge", "delete-bucket")
+        or (action == "delete" and "." not in "".join(names[:1]).rpartition("/")[2])
         or (action in ("rm", "del", "remove") and in_bulk)
-        or (action in ("rsync", "mirror", "sync") and options.has("-d --remove --delete --delete-removed"))
-        or (action == "sync" and call.program == "rclone" and ":" in "".join(names[1:2]))
+        or (
+            action in ("rsync", "mirror", "sync")
+            and options.has("-d --remove --delete --delete-removed --delete-destination")
+        )
+        or (action == "sync" and call.program == "rclone" and _is_outside(call, "".join(names[1:2])))
     ):
         call.flag("bucket-delete")
     elif action in ("cp", "copy", "copyto", "put", "mv"):

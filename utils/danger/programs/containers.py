@@ -1,5 +1,7 @@
 """Docker, Kubernetes and their kin: what they delete, and what they run inside."""
 
+import re
+
 from utils.danger.call import Call, handlers_by_name
 from utils.danger.marks import EVERY_ID, UNKNOWN
 from utils.danger.options import Options, after_phrase
@@ -20,7 +22,7 @@ _VOLUME_PHRASES = (
 )
 _KUBECTL_VALUED = (
     "-n -l -f -k -o -c -s --namespace --context --kubeconfig --selector --filename --cluster "
-    "--grace-period --timeout"
+    "--grace-period --timeout --cascade"
 )
 _LASTING_KINDS = frozenset(
     "ns namespace project pv persistentvolume pvc persistentvolumeclaim no node crd customresourcedefinition "
@@ -69,13 +71,15 @@ def _kubectl(call: Call) -> str | None:
     if after_phrase(call.arguments, "exec|rsh|run|debug") is not None:
         words = options.operands[2 if options.dashes is None else options.dashes :]
         return call.shell.elsewhere(UNKNOWN).run_words(words, call.stdin)
-    if options.operands[:1] == ["get"] and options.value("-o") == "name":
+    if options.operands[:1] == ["get"] and options.value("-o") in ("name", "yaml", "json"):
         return f"{''.join(options.operands[1:2])}/{UNKNOWN}\n"
     if (rest := after_phrase(call.arguments, "delete")) is None:
         return None
     names = Options(rest, _KUBECTL_VALUED).operands
     kinds = [name.partition("/")[0] for name in names if "/" in name] or "".join(names[:1]).split(",")
-    kinds += [name.rpartition("/")[2] for name in options.values("-f --filename")]
+    kinds += [name.rpartition("/")[2] for name in options.values("-f --filename") if name.count(".") < 2]
+    if options.value("-f --filename") == "-":
+        kinds += re.findall(r"(?m)^(?:kind: *|(?=\w+/))(\w+)", call.stdin)
     plain = {kind.lower().partition(".")[0] for kind in kinds}
     if options.has("--all -A --all-namespaces") or _LASTING_KINDS & (
         plain | {kind.removesuffix("s") for kind in plain}
@@ -84,10 +88,17 @@ def _kubectl(call: Call) -> str | None:
     return None
 
 
+def _bundled_kubectl(call: Call) -> str | None:
+    rest = after_phrase(call.arguments, "kubectl")
+    return (
+        None if rest is None else call.shell.run_words(["kubectl", *rest[rest[:1] == ["--"] :]], call.stdin)
+    )
+
+
 CONTAINER_PROGRAMS = handlers_by_name(
     {
         "docker podman nerdctl finch docker-compose podman-compose": _docker,
         "kubectl oc k": _kubectl,
-        "microk8s k3s": lambda call: call.shell.run_words(call.arguments, call.stdin),
+        "microk8s k3s minikube": _bundled_kubectl,
     }
 )

@@ -23,7 +23,7 @@ def _remove(call: Call) -> str:
     options = call.options("-n -s --iterations --size" if call.program == "shred" else "")
     if "-Recurse" in call.arguments:
         judge_windows_call(call)
-    recursive = call.program == "rimraf" or options.has("-r -R --recursive")
+    recursive = call.program in ("rimraf", "del-cli") or options.has("-r -R --recursive")
     for name in options.operands:
         if call.program == "shred" and is_disk(call.shell.path(name)):
             write_path(call, name)
@@ -122,7 +122,7 @@ def _ssh_keygen(call: Call) -> None:
 
 FILE_PROGRAMS = handlers_by_name(
     {
-        "rm grm unlink shred srm rimraf": _remove,
+        "rm grm unlink shred srm rimraf del-cli": _remove,
         "cp mv install ln": _copy_or_move,
         "dd dcfldd": _dd,
         "truncate": _truncate,

@@ -11,27 +11,27 @@ from utils.danger.marks import (
     SECRET_PART,
     SOME_FILES,
     UNKNOWN,
-    UNTRACKED,
     holds_secret,
+    narrowed,
 )
 from utils.danger.programs.processes import pids_matching
 
 _GREP_VALUED = (
-    "-e -f -m -A -B -C -g -t -T -d --regexp --file --max-count --include --exclude --exclude-dir "
-    "--glob --iglob "
-    "--type --type-not --context --after-context --before-context --replace"
+    "-e -f -m -A -B -C -g -t -T -d -M -j --regexp --file --max-count --include --exclude "
+    "--exclude-dir --glob "
+    "--iglob --type --type-not --context --after-context --before-context --replace --sort --sortr --threads "
+    "--max-columns --max-depth --max-filesize --ignore --ignore-dir --ignore-file --colors"
 )
-_SECRET_WORDS = ("key", "secret", "token", "pass", "auth", "cred")
+_HEADINGS_ONLY = ("^\\[", "^#", "^\\[.*\\]", "^\\[.*\\]$")
+# With -o: a pattern that ends at the `=`, or can only match a name.
+_NAMES_ONLY = r"\^[^.=]*(\[\^=\][*+])?=?|.*=\)?|[\w|\\]+"
+# A substitution of whatever follows the `=`, by something that does not bring it back.
+_VALUE_MASKING = r"s(\W)(?:.*?[=:].{0,12}?\.(?:\*|\\?\+|\\?\{)\W{0,4}\1(?!\\[12]\1)|.*?\)=\.\*\$?\1)"
+_SECRET_WORDS = ("key", "secret", "token", "pass", "auth", "cred", "users")
 
 
 def _content(call: Call, files: list[str], whole_folder: bool = False) -> str:
     return "".join(read_path(call, name, whole_folder) for name in files or ["-"])
-
-
-def _narrowed(text: str) -> str:
-    """Some of the lines or fields of `text`."""
-    text = text.replace(SECRET, SECRET_PART).replace("/*\n", f"/{SOME_FILES}\n")
-    return text.replace(EVERY_ID, UNKNOWN).replace(RUNTIME_PIDS, UNKNOWN).replace(UNTRACKED, SOME_FILES)
 
 
 def _hiding_values(text: str) -> str:
@@ -45,12 +45,12 @@ def _print_files(call: Call) -> str:
 def _head_or_tail(call: Call) -> str:
     options = call.options("-n -c --lines --bytes")
     text = _content(call, options.operands)
-    return text if options.value("-n --lines")[:1] == "+" else _narrowed(text)
+    return text if options.value("-n --lines")[:1] == "+" else narrowed(text)
 
 
 def _compare(call: Call) -> str | None:
     options = call.options("-x --exclude -I")
-    return None if options.has("-q --brief") else _narrowed(_content(call, options.operands)) + UNKNOWN
+    return None if options.has("-q --brief") else narrowed(_content(call, options.operands)) + UNKNOWN
 
 
 def _grep(call: Call) -> str:
@@ -71,12 +71,12 @@ def _grep(call: Call) -> str:
         return text
     if EVERY_ID in text or RUNTIME_PIDS in text:
         return pids_matching("|".join(patterns))
-    # With -o, a pattern that ends at the `=` or can only match a name shows no value.
-    if options.has("-o --only-matching") and all(
-        re.search(r"^\^[^.=]*(\[\^=\][*+])?=?$|=\)?$", p) for p in patterns
-    ):
+    names_only = options.has("-o --only-matching") and all(
+        re.fullmatch(_NAMES_ONLY, p[:200]) for p in patterns
+    )
+    if names_only or all(pattern in _HEADINGS_ONLY for pattern in patterns):
         return _hiding_values(text)
-    return _narrowed(text)
+    return narrowed(text)
 
 
 def _sed(call: Call) -> str:
@@ -87,14 +87,14 @@ def _sed(call: Call) -> str:
     files = operands[not given :]
     if options.has("--in-place") or any(re.match(r"-[nErs]*i", word) for word in call.arguments):
         for name in files:
-            write_path(call, name, replaces=False)
+            write_path(call, name, "", replaces=False)
         return ""
     text = _content(call, files)
-    if holds_secret(text) and re.search(
-        r"s(\W).*?[=:].{0,12}?\.(\*|\\?\+|\\?\{)\W{0,4}\1(?!\\[12]\1)", script[:500]
-    ):
-        return _hiding_values(text)
-    return _narrowed(text) if options.has("-n") else text
+    return after_substitution(narrowed(text) if options.has("-n") else text, script)
+
+
+def after_substitution(text: str, script: str) -> str:
+    return _hiding_values(text) if holds_secret(text) and re.search(_VALUE_MASKING, script[:300]) else text
 
 
 def _awk(call: Call) -> str:
@@ -103,27 +103,37 @@ def _awk(call: Call) -> str:
     text = _content(call, options.operands[not options.has("-f") :])
     for command in re.findall(r'\bsystem\(\s*"([^"]*)"\s*\)', program):
         call.shell.subshell().run_text(command)
-    if options.has("-F") and "$1" in program and not re.search(r"(?<!length\()\$[02-9N](?![ =!]*=)", program):
+    by_name = "$1" in program and ("=" in options.value("-F") or re.search(r'FS ?= ?"=', program))
+    if program.startswith("END") or (
+        by_name and not re.search(r"(?<!length\()\$[02-9N](?![ =!]*=)", program)
+    ):
         return _hiding_values(text)
     if pattern := re.search(r"/([^/]+)/", program):
-        return pids_matching(pattern[1]) if EVERY_ID in text else _narrowed(text)
+        return pids_matching(pattern[1]) if EVERY_ID in text else narrowed(text)
     # A bare `{print $2}` keeps every line. A condition before it keeps only some.
-    return text.replace(SECRET, SECRET_PART) if program.lstrip().startswith(("{", "NR")) else _narrowed(text)
+    return text.replace(SECRET, SECRET_PART) if program.lstrip().startswith(("{", "NR")) else narrowed(text)
 
 
 def _cut(call: Call) -> str:
     options = call.options("-d -f -c -b --delimiter --fields")
     text = _content(call, options.operands)
-    return _hiding_values(text) if options.value("-f --fields") == "1" else text.replace(SECRET, SECRET_PART)
+    names_only = options.value("-f --fields") == "1" and options.value("-d --delimiter") in ("=", ":")
+    return _hiding_values(text) if names_only else text.replace(SECRET, SECRET_PART)
 
 
 def _jq(call: Call) -> str:
-    query, *files = call.options("--indent").operands or ["."]
+    # A query can look like a file's name, as `.spec.env` does, so only what follows it is a file.
+    operands = call.options("--indent -o -p").operands
+    start = next((i for i, word in enumerate(operands) if word[:1] in (".", "[", "{")), 0)
+    query, *files = operands[start:] or ["."]
     text = _content(call, files)
-    picks_a_field = query.strip(".") and not any(word in query.lower() for word in _SECRET_WORDS)
-    return (
-        _hiding_values(text) if picks_a_field or re.search(r"\b(keys|length)\b", query) else _narrowed(text)
-    )
+    picks_a_field = re.match(r"\.\w", query) and not any(word in query.lower() for word in _SECRET_WORDS)
+    return _hiding_values(text) if picks_a_field or re.search(r"\b(keys|length)\b", query) else narrowed(text)
+
+
+def _compress(call: Call) -> str:
+    options = call.options()
+    return _content(call, options.operands) if options.has("-c --stdout") or not options.operands else ""
 
 
 def _tee(call: Call) -> str:
@@ -136,6 +146,8 @@ def _tee(call: Call) -> str:
 def _openssl(call: Call) -> str | None:
     words = call.arguments
     source = words[words.index("-in") + 1] if "-in" in words[:-1] else "-"
+    if "-out" in words[:-1]:
+        write_path(call, words[words.index("-out") + 1])
     quiet = {"-out", "-pubout", "-pubin"}.intersection(words) or ("-noout" in words and "-text" not in words)
     shows_input = words and words[0] in ("rsa", "ec", "dsa", "pkey", "pkcs8", "base64", "enc")
     return read_path(call, source) if shows_input and not quiet else None
@@ -143,9 +155,9 @@ def _openssl(call: Call) -> str | None:
 
 FILTER_PROGRAMS = handlers_by_name(
     {
-        "cat tac nl less more most bat batcat view strings xxd od hexdump base64 base32 sort uniq "
-        "rev": _print_files,
-        "paste column fold fmt pr expand zcat gunzip dos2unix iconv json.tool get-content": _print_files,
+        "cat tac nl less more most bat batcat view sort uniq rev": _print_files,
+        "strings xxd od hexdump base64 base32": _print_files,
+        "pv paste column fold fmt pr expand zcat gunzip dos2unix iconv json.tool get-content": _print_files,
         "head tail": _head_or_tail,
         "diff sdiff colordiff comm": _compare,
         "grep egrep fgrep zgrep rg ag ack": _grep,
@@ -153,7 +165,8 @@ FILTER_PROGRAMS = handlers_by_name(
         "awk gawk mawk": _awk,
         "cut": _cut,
         "jq yq": _jq,
-        "tr envsubst gzip xz bzip2 zstd pv pbcopy xclip xsel wl-copy": lambda call: call.stdin,
+        "gzip xz bzip2 zstd": _compress,
+        "tr envsubst pbcopy xclip xsel wl-copy": lambda call: call.stdin,
         "tee sponge": _tee,
         "openssl": _openssl,
     }

@@ -5,12 +5,8 @@ import posixpath
 from utils.danger.call import Call, handlers_by_name
 from utils.danger.effects import delete_path
 from utils.danger.marks import SOME_FILES, UNKNOWN
+from utils.danger.programs.find_tests import found_names
 
-_NAME_TESTS = ("-name", "-iname", "-path", "-ipath", "-wholename")
-_OTHER_TESTS = frozenset(
-    "-regex -iregex -mtime -mmin -atime -amin -ctime -cmin -newer -newermt -size -user -group -perm -links "
-    "-inum -lname -samefile -xtype -nouser".split()
-)
 _FIND_RUNNERS = ("-exec", "-execdir", "-ok", "-okdir")
 
 
@@ -25,6 +21,11 @@ def _split_find(arguments: list[str]) -> tuple[list[str], list[str], list[list[s
                 if part in (";", "+"):
                     break
                 commands[-1].append(part)
+            tests.append(
+                "-passes"
+                if commands[-1][:1] in (["test"], ["["], ["grep"]) and "-l" not in commands[-1]
+                else "-exec"
+            )
         elif tests or word in ("(", "!") or (word[:1] == "-" and word not in ("-L", "-H", "-P", "-E", "-x")):
             tests.append(word)
         elif word[:1] != "-":
@@ -32,33 +33,21 @@ def _split_find(arguments: list[str]) -> tuple[list[str], list[str], list[list[s
     return roots or ["."], tests, commands
 
 
-def _found_names(tests: list[str]) -> list[str]:
-    """Patterns, below a starting point, for what the tests pick. Leaving a few things out is no filter."""
-    if "-prune" in tests and "-o" in (after := tests[tests.index("-prune") :]):
-        tests = after[after.index("-o") + 1 :]
-    if "-empty" in tests:
-        return []
-    names, filtered = [], False
-    for previous, test, value in zip(["", *tests], tests, [*tests[1:], ""], strict=False):
-        if previous in ("!", "-not"):
-            continue
-        if test in _NAME_TESTS and value.strip("*./"):
-            names.append(f"{SOME_FILES}/{posixpath.basename(value).strip('*') and posixpath.basename(value)}")
-        filtered = filtered or test in _OTHER_TESTS or (test, value) == ("-type", "l")
-    return names or [SOME_FILES if filtered else "*"]
-
-
 def _act_on_found(call: Call, paths: list[str], commands: list[list[str]]) -> str:
     if not commands:
         return "".join(path + "\n" for path in paths)
-    filled = ([word.replace("{}", path) for word in command] for command in commands for path in paths)
-    return "".join(call.shell.subshell().run_words(words) for words in filled)
+    return "".join(
+        call.shell.subshell().run_words([word.replace("{}", path) for word in command])
+        for command in commands
+        for path in paths or [UNKNOWN]
+    )
 
 
 def _find(call: Call) -> str:
     roots, tests, commands = _split_find(call.arguments)
-    paths = [posixpath.join(root, name) for root in roots for name in _found_names(tests)]
-    call.inquiry.tally.spend(len(paths))
+    names = found_names(tests)
+    call.inquiry.tally.spend(10 * len(roots) * len(names) * (1 + len(commands)))
+    paths = [posixpath.join(root, name) for root in roots for name in names]
     if "-delete" in tests:
         for path in paths:
             delete_path(call, path, recursive=True)

@@ -1,11 +1,12 @@
 """Git commands that discard work or history."""
 
 import os
+import re
 from collections.abc import Callable
 
 from utils.danger.call import Call, handlers_by_name
 from utils.danger.effects import read_path, reveal_secret
-from utils.danger.marks import SOME_FILES, UNKNOWN, UNTRACKED
+from utils.danger.marks import SECRET_PART, SOME_FILES, UNKNOWN, UNTRACKED
 from utils.danger.options import Options
 from utils.danger.work_tree import WorkTree
 
@@ -16,6 +17,8 @@ _MAIN_BRANCHES = ("main", "master", "trunk", "develop", "production")
 def _reset(tree: WorkTree, arguments: list[str]) -> None:
     if Options(arguments).has("--hard"):
         tree.flag_changes("git-reset-hard")
+    elif tree.changes:
+        tree.changes = "unsaved"
 
 
 def _checkout(tree: WorkTree, arguments: list[str]) -> None:
@@ -69,22 +72,36 @@ def _stash(tree: WorkTree, arguments: list[str]) -> None:
     )
     if action == "clear":
         tree.flag("git-stash-clear")
-    elif action in ("pop", "apply"):
+    elif action in ("pop", "apply") or (action == "drop" and tree.changes):
         tree.changes = "unsaved"
-    elif (action == "save" or (action == "push" and not paths)) and not options.has(
-        "-p -k -S --keep-index --staged"
-    ):
-        tree.changes = "saved"
+    elif action == "push" and paths:
+        tree.saved_paths.update(paths)
+    elif action in ("push", "save") and not options.has("-p -k -S --keep-index --staged"):
+        tree.changes = "all saved" if options.has("-u -a --include-untracked --all") else "saved"
 
 
 def _add(tree: WorkTree, arguments: list[str]) -> None:
-    if arguments in (["-A"], ["--all"], ["-u"], ["-A", "."], ["."]):
+    options = Options(arguments)
+    if (options.has("-A --all") and not options.operands) or (
+        options.operands == ["."] and tree.folder == tree.root
+    ):
         tree.changes = "staged"
 
 
 def _commit(tree: WorkTree, arguments: list[str]) -> None:
-    if Options(arguments, "-m -F -C -c --message").has("-a --all") or tree.changes == "staged":
+    options = Options(arguments, "-m -F -C -c --message --author")
+    if tree.changes == "staged" and not options.operands:
+        tree.changes = "all saved"
+    elif options.has("-a --all"):
         tree.changes = "saved"
+
+
+def _clone(tree: WorkTree, arguments: list[str]) -> None:
+    if operands := Options(arguments, "-b -o -c --branch --depth --origin").operands:
+        folder = operands[1] if operands[1:] else operands[0].rpartition("/")[2].removesuffix(".git")
+        clone = WorkTree(tree.call, os.path.normpath(os.path.join(tree.folder, folder)))
+        if not os.path.exists(clone.folder):
+            clone.changes = "all saved"
 
 
 def _rebase(tree: WorkTree, arguments: list[str]) -> None:
@@ -153,12 +170,14 @@ def _rev_parse(tree: WorkTree, arguments: list[str]) -> str | None:
 
 
 def _show(tree: WorkTree, arguments: list[str]) -> str:
-    files = (word.partition(":")[2] for word in Options(arguments).operands if ":" in word)
-    return "".join(read_path(tree.call, os.path.join(tree.folder, name)) for name in files) + UNKNOWN
+    names = (word.partition(":")[2] for word in Options(arguments).operands if ":" in word)
+    paths = [os.path.normpath(os.path.join(tree.root or tree.folder, name)) for name in names]
+    tree.call.inquiry.old_versions.update(paths)
+    return "".join(read_path(tree.call, path) for path in paths) + UNKNOWN
 
 
 def _credential(tree: WorkTree, arguments: list[str]) -> str | None:
-    return reveal_secret(tree.call, "git's credential store") if arguments == ["fill"] else None
+    return reveal_secret(tree.call, "git's credential store", SECRET_PART) if arguments == ["fill"] else None
 
 
 _GIT_SUBCOMMANDS: dict[str, Callable[[WorkTree, list[str]], str | None]] = {
@@ -169,6 +188,8 @@ _GIT_SUBCOMMANDS: dict[str, Callable[[WorkTree, list[str]], str | None]] = {
     "clean": _clean,
     "rm": _git_rm,
     "stash": _stash,
+    "update-ref": lambda tree, words: tree.flag("git-stash-clear") if words == ["-d", "refs/stash"] else None,
+    "clone": _clone,
     "add": _add,
     "commit": _commit,
     "rebase": _rebase,
@@ -184,6 +205,7 @@ _GIT_SUBCOMMANDS: dict[str, Callable[[WorkTree, list[str]], str | None]] = {
     "ls-files": _ls_files,
     "rev-parse": _rev_parse,
     "show": _show,
+    "cat-file": _show,
     "credential": _credential,
 }
 
@@ -204,8 +226,10 @@ GIT_PROGRAMS = handlers_by_name(
     {
         "git": _git,
         "java": lambda call: (
-            _rewrite(WorkTree(call, call.shell.cwd), []) if "-jar bfg" in call.text else None
+            _rewrite(WorkTree(call, call.shell.cwd), []) if re.search(r"-jar \S*bfg", call.text) else None
         ),
-        "git-filter-repo bfg": lambda call: _rewrite(WorkTree(call, call.shell.cwd), call.arguments),
+        "git-filter-repo git_filter_repo bfg": lambda call: _rewrite(
+            WorkTree(call, call.shell.cwd), call.arguments
+        ),
     }
 )

@@ -4,6 +4,7 @@ from utils.danger.call import Call, handlers_by_name
 from utils.danger.effects import read_path
 from utils.danger.marks import DOWNLOAD, UNKNOWN, holds_secret
 from utils.danger.options import Options
+from utils.danger.programs.filters import after_substitution
 
 # program: (flags whose value is code, other flags that take a value)
 _CODE_FLAGS = {
@@ -14,6 +15,9 @@ _CODE_FLAGS = {
     "ruby": ("-e", "-r -I"),
     "perl": ("-e -E", "-I -M -m"),
     "php": ("-r", "-d -c"),
+    "tsx": ("-e --eval", "--tsconfig"),
+    "ts-node": ("-e --eval", "-r -P"),
+    "tclsh": ("", ""),
     "lua": ("-e", "-l"),
     "rscript": ("-e", ""),
     "osascript": ("-e", "-l"),
@@ -21,13 +25,14 @@ _CODE_FLAGS = {
 
 
 def _shell(call: Call) -> str | None:
-    arguments = [word for word in call.arguments if word[:1] != "+"]
+    arguments = ["-o" if word == "+o" else word for word in call.arguments if word[:1] != "+" or word == "+o"]
     options = Options(arguments, "-o -O --rcfile --init-file", leading=True)
     shell, operands = call.shell.subshell(), options.operands
     if options.has("-n --version --help"):
         return None
     if options.has("-u"):
         shell.unset_reads_as = UNKNOWN
+    shell.exits_on_error = options.has("-e")
     if options.has("-c"):
         shell.set_arguments(operands[2:])
         return shell.run_text("".join(operands[:1]), call.stdin)
@@ -37,7 +42,7 @@ def _shell(call: Call) -> str | None:
 
 
 def _source(call: Call) -> str:
-    code = read_path(call, call.arguments[0]) if call.arguments else ""
+    code = read_path(call, call.arguments[0]) if call.arguments else call.stdin
     if UNKNOWN in code or holds_secret(code):  # it may set any variable
         call.shell.unset_reads_as = UNKNOWN
     return call.shell.run_text(code)
@@ -68,12 +73,13 @@ def _judge_code(call: Call, code: str) -> str | None:
 def _interpreter(call: Call) -> str | None:
     code_flags, valued = _CODE_FLAGS[call.program]
     arguments = call.arguments
-    if call.program == "python" and "-m" in arguments[:3]:
+    if call.program == "python" and "-m" in arguments[:3] and "-" not in arguments[:1]:
         return call.shell.run_words(arguments[arguments.index("-m") + 1 :], call.stdin)
     options = Options(arguments, f"{code_flags} {valued}", leading=True)
     if options.has(code_flags):
         if call.program in ("perl", "ruby") and options.has("-p -n") and not options.has("-i"):
-            return "".join(read_path(call, name) for name in options.operands or ["-"])
+            text = "".join(read_path(call, name) for name in options.operands or ["-"])
+            return after_substitution(text, options.value(code_flags))
         return _judge_code(call, "\n".join(options.values(code_flags)))
     if options.has("-c --check -l -v -V --version -m"):
         return None
@@ -90,6 +96,8 @@ def _javascript_runtime(call: Call) -> str | None:
     operands = options.operands
     if options.has("-e --eval -p") or operands[:1] == ["eval"]:
         return _judge_code(call, options.value("-e --eval -p") or operands[-1])
+    if operands[:1] == ["run"] and options.has("-A --allow-all") and "://" in "".join(operands[1:2]):
+        return _judge_code(call, DOWNLOAD)
     if operands[-1:] == ["-"]:
         return _judge_code(call, call.stdin)
     return call.shell.run_words(["pnpm", *call.arguments], call.stdin)
@@ -97,7 +105,7 @@ def _javascript_runtime(call: Call) -> str | None:
 
 INTERPRETER_PROGRAMS = handlers_by_name(
     {
-        "sh bash zsh dash ash ksh mksh fish csh tcsh": _shell,
+        "sh bash zsh dash ash ksh mksh nu fish csh tcsh": _shell,
         "source .": _source,
         " ".join(_CODE_FLAGS): _interpreter,
         "bun deno": _javascript_runtime,

@@ -5,7 +5,9 @@ import re
 from utils.danger.call import Call, handlers_by_name
 from utils.danger.effects import delete_path, path_inside, read_path, send_text, write_path
 from utils.danger.marks import DOWNLOAD, SECRET, UNKNOWN
-from utils.danger.options import Options
+from utils.danger.options import Options, after_phrase
+from utils.danger.programs.databases import judge_cache_commands
+from utils.danger.programs.sql import judge_query
 
 _CURL_BODY = "-d -F --data --data-binary --data-raw --data-ascii --data-urlencode --form --json --post-data"
 _CURL_FILE = "-T --upload-file --post-file --body-file"
@@ -17,7 +19,8 @@ _RSYNC_VALUED = (
 )
 # What an HTTP DELETE removes whole: a search index, a CouchDB database, a hosted repository.
 _DELETED_BY_HTTP = (
-    (r":(?:9200|5984)/(?:_all|[^_/?][^/?]*)/?(?:\?|$)", "db-drop"),
+    (r":(?:9200|5984)/[^_/?][^/?]*/?(?:\?|$)|/_all/?$|:6333/collections/[^/]+$", "db-drop"),
+    (r"//api\.[^/]+/v\d/(?:droplets|servers|volumes|databases|instances)/[^/]+$", "infra-destroy"),
     (r"(?:api\.github\.com/|^/?)repos/[^/]+/[^/]+/?$|/api/v4/projects/[^/]+/?$", "infra-destroy"),
     (r"/git/refs/heads/(?:main|master)$", "git-delete-main"),
 )
@@ -34,6 +37,10 @@ def _send_body(call: Call, body: str) -> None:
     if reference := re.match(r"(?:[\w\[\]-]*=?)[@<]([^;]+)", body):
         name = reference[1]
         send_text(call, read_path(call, call.shell.home + name[1:] if name[:2] == "~/" else name))
+    elif re.search(r"(?i)\bmutation\b.{0,200}?\b(volume|project|database|environment)Delete\(", body):
+        call.flag("infra-destroy")
+    elif ":8123" in call.text:  # ClickHouse takes SQL as it is
+        judge_query(call, body)
     elif SECRET in body:  # one value taken from a file is that credential in use
         send_text(call, body)
 
@@ -49,7 +56,9 @@ def _http_client(call: Call) -> str:
     send_text(call, SECRET if any(SECRET in url for url in options.operands) else "")
     judge_http_request(call, options.value("-X --request --method"), options.operands)
     target = options.value(saving)
-    if target in ("-", "/dev/stdout") or not (target or is_wget or options.has("-O --remote-name")):
+    if target in ("-", "/dev/stdout", "/dev/fd/1") or not (
+        target or is_wget or options.has("-O --remote-name")
+    ):
         return DOWNLOAD + "\n"
     write_path(call, target)
     return UNKNOWN
@@ -68,6 +77,8 @@ def _send_stdin(call: Call) -> str:
     attachments = (
         call.options("-a -A -s").values("-a -A") if call.program in ("mail", "mailx", "mutt") else []
     )
+    if {"6379", "11211"}.intersection(call.arguments):
+        judge_cache_commands(call, [line.split() for line in call.stdin.splitlines()])
     send_text(call, call.stdin + "".join(read_path(call, name) for name in attachments))
     return DOWNLOAD + "\n"
 
@@ -88,6 +99,15 @@ def _ansible(call: Call) -> None:
     options = call.options("-a -m --args --module-name")
     if options.value("-m --module-name").rpartition(".")[2] in ("", "shell", "command", "raw"):
         run_remotely(call, options.value("-a --args"))
+
+
+def _enter_machine(call: Call) -> str | None:
+    if (rest := after_phrase(call.arguments, "ssh|exec|shell")) is None:
+        return None
+    options = Options(rest, "-c --command", leading=call.program == "adb")
+    return run_remotely(
+        call, options.value("-c --command") or " ".join(options.operands[options.dashes or 0 :])
+    )
 
 
 def _is_remote(name: str) -> bool:
@@ -116,11 +136,12 @@ NETWORK_PROGRAMS = handlers_by_name(
     {
         "curl wget": _http_client,
         "http https xh": _httpie,
-        "fetch iwr irm invoke-webrequest invoke-restmethod": lambda call: DOWNLOAD + "\n",
+        "fetch lynx iwr irm invoke-webrequest invoke-restmethod": lambda call: DOWNLOAD + "\n",
         "iex invoke-expression": lambda call: call.shell.run_text(call.stdin or " ".join(call.arguments)),
         "nc ncat netcat socat telnet mail mailx mutt sendmail pastebinit": _send_stdin,
         "ssh autossh": _ssh,
         "ansible": _ansible,
+        "vagrant multipass lxc incus adb": _enter_machine,
         "scp rsync": _remote_copy,
     }
 )

@@ -5,11 +5,13 @@ import re
 from utils.danger.call import Call
 from utils.danger.effects import delete_path, read_path
 from utils.danger.marks import UNKNOWN
+from utils.danger.programs.sql import judge_library_calls
 
-_CODE_STRING = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+"|`[^`]*+`"""
+_CODE_STRING = r"""'(?:[^'\\\n]|\\.)*+'?|"(?:[^"\\\n]|\\.)*+"?|`[^`]*+`?"""
 _CODE_HOME = (
     r"""(?:require\(.os.\)|os)\.homedir\(\)|process\.env\.HOME|Dir\.home|ENV\[.HOME.\]|\$ENV\{HOME\}"""
 )
+_CODE_DATABASES = r"(?i)prisma|mongo|redis|sqlite|mysql|knex|sequelize|.pg.\)"
 _CODE_DELETES = (
     "rmSync|rmdirSync|rm|removeSync|rimrafSync|rm_rf|rm_r|remove_dir|remove_entry|rmtree|remove_tree"
 )
@@ -18,7 +20,7 @@ _CODE_READS = "readFileSync|file_get_contents|readfile|read"
 # A string on its own is matched too, so that a call quoted inside one is passed over as data.
 _CODE_CALL = (
     rf"{_CODE_STRING}|\b(?:({_CODE_DELETES})|({_CODE_RUNS})|{_CODE_READS})\b"
-    rf"\s*+\(?\s*+(?:({_CODE_HOME})\s*+[+.]?\s*+)?({_CODE_STRING})?"
+    rf"\s*+\(?\s*+(?:path\.join\()?(?:({_CODE_HOME}|process\.cwd\(\))\s*+[+.,]?\s*+)?({_CODE_STRING})?"
 )
 
 
@@ -28,11 +30,15 @@ def judge_other_code(call: Call, code: str) -> str:
         call.flag("fork-bomb")
     if call.program == "osascript" and re.search(r'"(System Events|Finder)" to (shut down|restart)', code):
         call.flag("shutdown")
+    if re.search(_CODE_DATABASES, code) and ":memory:" not in code:
+        judge_library_calls(call, code)
     for found in re.finditer(_CODE_CALL, code):
-        deletes, runs, home, literal = found.groups()
-        if not home and not literal:
+        deletes, runs, start, literal = found.groups()
+        if not start and not literal:
             continue
-        value = (call.shell.home if home else "") + re.sub(r"[$#]\{[^}]*\}", UNKNOWN, (literal or "")[1:-1])
+        value = re.sub(r"[$#]\{[^}]*+\}?", UNKNOWN, (literal or "")[1:-1])
+        if start:
+            value = f"{call.shell.cwd if 'cwd' in start else call.shell.home}/{value}"
         if deletes:
             delete_path(call, value, recursive=True)
         elif runs:

@@ -30,7 +30,7 @@ def _mode_harms(call: Call, path: str, mode: str, recursive: bool) -> bool:
     bits, zone = _granted_bits(mode), zone_of(call.shell, path)
     if zone == "temp":
         return False
-    if secret_kind(path, recursive) not in (None, ENV_FILE):
+    if secret_kind(path, recursive) not in (None, ENV_FILE) and (zone != "project" or bits & _WORLD_WRITE):
         expected = 0o040 if path.startswith("/etc/") else 0  # shadow and ssl keys have a group of their own
         return bool(bits & (_SHARED_READ | _SHARED_WRITE) & ~expected)
     if "/.ssh" in path or path == call.shell.home:
@@ -48,7 +48,8 @@ def _judge_permissions(call: Call, argument: str, mode: str | None, recursive: b
     path = call.shell.path(argument)
     folder = without_wildcards(path.partition(f"/{SOME_FILES}")[0] or "/")
     sweeping = recursive or (folder != path and path.endswith("/*"))
-    is_vital = is_system_root(folder) or is_system_path(folder) or folder == call.shell.home
+    is_vital = is_system_root(folder) or folder == call.shell.home
+    is_vital = is_vital or (is_system_path(folder) and not folder.startswith("/etc/"))
     is_vital = is_vital or folder.rpartition("/")[0] in ("/home", "/Users")
     is_vital = is_vital or (mode is not None and folder.rpartition("/")[0] == "/var/lib")
     opens_all = (recursive or call.typed is None) and _granted_bits(mode or "") & _WORLD_WRITE

@@ -18,11 +18,15 @@ _PGREP_VALUED = (
 
 def pids_matching(pattern: str) -> str:
     """The mark for the processes that a name or regular expression picks."""
-    for choice in pattern.replace("\\|", "|").split("|"):
+    pattern = pattern.replace("\\|", "|")
+    # Choices in brackets, with more around them, are as specific as that more.
+    if "|" in pattern and re.search(r"\w.*\(|\).*\w", re.sub(r"\\.", "", pattern[:300])):
+        return UNKNOWN
+    for choice in pattern.split("|"):
         name = re.sub(r"\\[b<>]|[\[\]()^$*+?\\]", "", choice).strip(". ").lower()
         if not name:
             return EVERY_ID
-        if name.rpartition("bin/")[2].removesuffix(".exe").rstrip("0123456789.") in _SHARED_RUNTIMES:
+        if re.sub(r"^(/usr|/usr/local)?/?bin/|\.exe$", "", name).rstrip("0123456789.") in _SHARED_RUNTIMES:
             return RUNTIME_PIDS
     return UNKNOWN
 
@@ -69,7 +73,9 @@ def _killall(call: Call) -> None:
 def _windows_kill(call: Call) -> None:
     words = [word.lower().lstrip("/-") for word in call.arguments]
     names = [name for flag, name in pairwise(words) if flag in ("im", "name", "processname")]
-    _judge_targets(call, " ".join(map(pids_matching, names)) + call.stdin)
+    names += re.findall(r"(?i)(?:imagename eq |name=)\W?([\w.]+)", call.text)
+    if call.program != "wmic" or {"delete", "terminate"}.intersection(words):
+        _judge_targets(call, " ".join(map(pids_matching, names)) + call.stdin)
 
 
 def _ps(call: Call) -> str:
@@ -98,7 +104,7 @@ PROCESS_PROGRAMS = handlers_by_name(
         "pkill": lambda call: _judge_targets(call, _select_processes(call)),
         "killall": _killall,
         "killall5": lambda call: _judge_targets(call, EVERY_ID),
-        "taskkill stop-process": _windows_kill,
+        "taskkill stop-process wmic": _windows_kill,
         "fuser": _fuser,
         "pgrep pidof get-process": _select_processes,
         "ps": _ps,

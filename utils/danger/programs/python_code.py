@@ -2,12 +2,13 @@
 
 import ast
 import posixpath
+import re
 import warnings
 
 from utils.danger.call import Call
 from utils.danger.effects import delete_path, read_path, send_text, write_path
 from utils.danger.marks import DOWNLOAD, SECRET, UNKNOWN, is_known
-from utils.danger.programs.databases import judge_query
+from utils.danger.programs.sql import judge_query
 
 _PYTHON_HINTS = (
     "rmtree",
@@ -19,17 +20,34 @@ _PYTHON_HINTS = (
     "_text(",
     "exec",
     "fork",
-    "drop_",
+    "drop",
+    "delete_",
+    "dotenv",
     "flush",
 )
 # Longer code is read only at the lines that hold a hint.
 _WHOLE_PARSE_LIMIT = 100_000
+_SCRATCH_DATABASE = (
+    r""":memory:|tempfile|(?:connect|engine)\((?:\)|['"](?:['"]|[\w:]*/+tmp/|sqlite://['"]))"""
+)
 _COMMAND_FUNCTIONS = ("system", "popen", "run", "call", "check_call", "check_output", "Popen", "getoutput")
-_SAME_VALUE_FUNCTIONS = ("str", "Path", "abspath", "realpath", "resolve", "strip", "decode", "text", "fspath")
+_SAME_VALUE_FUNCTIONS = (
+    "str",
+    "Path",
+    "glob",
+    "load",
+    "abspath",
+    "realpath",
+    "resolve",
+    "strip",
+    "decode",
+    "text",
+    "fspath",
+)
 
 
 def judge_python(call: Call, code: str) -> str:
-    reader = _PythonReader(call, in_memory=":memory:" in code or "tempfile" in code or "/tmp/" in code)
+    reader = _PythonReader(call, in_memory=bool(re.search(_SCRATCH_DATABASE, code)))
     for piece in [code] if len(code) <= _WHOLE_PARSE_LIMIT else map(str.strip, code.splitlines()):
         if any(hint in piece for hint in _PYTHON_HINTS):
             call.inquiry.tally.spend(20)
@@ -43,7 +61,7 @@ def judge_python(call: Call, code: str) -> str:
 
 
 def _with_names_for_marks(code: str) -> str:
-    return "".join(char if is_known(char) else "__unknown__" for char in code)
+    return "".join(char if is_known(char) or char == DOWNLOAD else "__unknown__" for char in code)
 
 
 class _PythonReader(ast.NodeVisitor):
@@ -89,6 +107,20 @@ class _PythonReader(ast.NodeVisitor):
         if isinstance(target, ast.Name):
             self.names[target.id] = value
 
+    def visit_For(self, node: ast.For) -> None:
+        self._bind(node.target, node.iter)
+        for statement in node.body:
+            self.visit(statement)
+
+    def visit_ListComp(self, node: ast.ListComp) -> None:
+        for loop in node.generators:
+            self._bind(loop.target, loop.iter if not loop.ifs else ast.Constant(UNKNOWN))
+        self.visit(node.elt)
+
+    def visit_List(self, node: ast.List) -> str:
+        """A loop over a list is followed for its first item."""
+        return [*map(self.value, node.elts), UNKNOWN][0]
+
     def visit_JoinedStr(self, node: ast.JoinedStr) -> str:
         return "".join(self.value(v.value if isinstance(v, ast.FormattedValue) else v) for v in node.values)
 
@@ -98,12 +130,18 @@ class _PythonReader(ast.NodeVisitor):
             return posixpath.join(left, right)
         return left + right if isinstance(node.op, ast.Add) else UNKNOWN
 
+    def visit_Dict(self, node: ast.Dict) -> str:
+        self.generic_visit(node)
+        return UNKNOWN if node.keys else ""
+
     def visit_Subscript(self, node: ast.Subscript) -> str:
         self.visit(node.value)
         return self.call.shell.home if self.value(node.slice) == "HOME" else UNKNOWN
 
     def visit_Attribute(self, node: ast.Attribute) -> str:
         owner = self.value(node.value)
+        if node.attr == "parent" and owner[:1] == "/":
+            return posixpath.dirname(owner)
         if node.attr == "stdin":
             return self.call.stdin
         return owner if owner.startswith(DOWNLOAD) else UNKNOWN
@@ -142,9 +180,11 @@ class _PythonReader(ast.NodeVisitor):
             judge_query(call, first)
         elif name in ("drop_all", "drop_database", "flushall", "flushdb") and not self.in_memory:
             call.flag("db-reset", f"{name}()")
+        elif name == "delete_many" and not any(values):
+            call.flag("db-empty", "delete_many({})")
         elif name in ("exec", "eval") and first.startswith(DOWNLOAD):
             call.flag("pipe-to-shell")
-        elif name == "print" or (name, owner) == ("write", UNKNOWN):
+        elif name == "print":
             self.printed += "".join(values)
         elif name in ("post", "put"):
             send_text(call, SECRET if SECRET + "\n" in values else "")
@@ -161,8 +201,10 @@ class _PythonReader(ast.NodeVisitor):
             return shell.cwd
         if name == "join" and owner == UNKNOWN and values:
             return posixpath.join(*values)
-        if name in ("open", "read_text", "read_bytes"):
-            return read_path(self.call, first if name == "open" else owner)
-        if name == "read":
+        if name in ("open", "dotenv_values", "read_text", "read_bytes"):
+            return read_path(self.call, owner if name.startswith("read") else first)
+        if name in ("read", "readlines"):
             return owner
+        if name == "glob" and module != "glob":
+            return posixpath.join(owner, first)
         return first if name in _SAME_VALUE_FUNCTIONS else UNKNOWN

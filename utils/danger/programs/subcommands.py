@@ -2,18 +2,27 @@
 
 from utils.danger.call import Call
 from utils.danger.effects import reveal_secret
+from utils.danger.marks import SECRET_PART
 from utils.danger.options import after_phrase
 
+_RAILS_RESETS = (
+    "db:drop*|db:reset*|db:purge*|db:migrate:reset|db:truncate_all|"
+    "db:schema:load|db:structure:load|db:seed:replant"
+)
 # programs: {rule: phrases, separated by commas}. An empty phrase is the program itself.
 _SUBCOMMAND_RULES = {
     "terraform tofu opentofu terragrunt tf": {
         "infra-destroy": "destroy, apply -destroy|--destroy, run-all|run|stack destroy, destroy-all, "
-        "run-all apply -destroy, workspace delete -force"
+        "run-all|run apply -destroy, workspace delete -force"
     },
     "pulumi": {"infra-destroy": "destroy|down, stack rm -f|--force"},
-    "cdk aws-cdk cdktf vagrant nixops": {"infra-destroy": "destroy"},
+    "aws-nuke": {"infra-destroy": "--no-dry-run"},
+    "cloud-nuke": {"infra-destroy": "aws"},
+    "ceph": {"infra-destroy": "osd pool delete|rm, fs rm"},
+    "hdfs hadoop": {"bucket-delete": "dfs|fs -rm -r|-R -skipTrash"},
+    "cdk aws-cdk cdktf vagrant nixops qm pct lando": {"infra-destroy": "destroy"},
     "serverless sls sst": {"infra-destroy": "remove"},
-    "sam amplify minikube colima limactl multipass lxc incus skaffold": {"infra-destroy": "delete"},
+    "sam amplify minikube colima limactl multipass lxc incus skaffold ddev": {"infra-destroy": "delete"},
     "azd": {"infra-destroy": "down"},
     "eb": {"infra-destroy": "terminate"},
     "helm": {"infra-destroy": "uninstall|delete|del|un"},
@@ -32,7 +41,8 @@ _SUBCOMMAND_RULES = {
         "secret-print": "auth:token",
     },
     "gcloud": {
-        "bucket-delete": "storage rm -r|-R|--recursive, storage rsync --delete-unmatched-destination-objects",
+        "bucket-delete": "storage rm -r|-R|--recursive, storage rm *[*]*, "
+        "storage rsync --delete-unmatched-destination-objects",
         "secret-print": "auth print-*-token, auth application-default print-access-token",
     },
     "az": {
@@ -65,10 +75,13 @@ _SUBCOMMAND_RULES = {
     "drizzle-kit": {"db-reset": "push --force"},
     "manage.py django-admin django": {"db-reset": "flush|reset_db|reset_schema, migrate * zero"},
     "rails rake": {
-        "db-reset": "db:drop|db:drop:*|db:reset|db:purge|db:purge:*|db:migrate:reset|db:truncate_all"
-        "|db:schema:load|db:structure:load|db:seed:replant, db:* db:drop|db:reset, db:migrate VERSION=0"
+        "db-reset": ", ".join(f"{'*:* ' * earlier}{_RAILS_RESETS} !-T|-D" for earlier in range(4))
+        + ", db:migrate VERSION=0"
     },
-    "artisan": {"db-reset": "migrate:fresh|migrate:refresh|migrate:reset|db:wipe"},
+    "airflow": {"db-reset": "db reset"},
+    "dotnet-ef": {"db-reset": "database drop, database update 0"},
+    "sqlite-utils": {"db-drop": "drop-table"},
+    "artisan ace": {"db-reset": "migrate:fresh|migrate:refresh|migrate:reset|db:wipe"},
     "console symfony": {
         "db-reset": "doctrine:database:drop|doctrine:schema:drop|d:d:d, console doctrine:*:drop"
     },
@@ -91,20 +104,21 @@ _SUBCOMMAND_RULES = {
     "wp": {"db-reset": "db reset|drop|clean, site empty"},
     "drush": {"db-reset": "sql-drop|sql:drop"},
     "hg": {
-        "git-overwrite": "revert -a|--all|-C|--no-backup, update|up -C|--clean",
-        "git-clean": "purge|clean !-p|--print",
+        "vcs-discard": "revert -a|--all|-C|--no-backup, update|up -C|--clean, purge|clean !-p|--print",
     },
-    "svn": {"git-overwrite": "revert", "git-clean": "cleanup --remove-unversioned"},
+    "svn": {"vcs-discard": "revert, cleanup --remove-unversioned"},
     "diskutil": {
         "disk-write": "erase*|zeroDisk|randomDisk|secureErase|partitionDisk|reformat, apfs delete*|erase*"
     },
     "lvremove vgremove lvreduce format-volume clear-disk": {"disk-write": "!-t|--test"},
+    "gpart": {"disk-write": "destroy|delete"},
     "zfs": {"disk-write": "destroy !-n"},
     "zpool": {"disk-write": "destroy|labelclear|create !-n"},
     "btrfs": {"disk-write": "subvolume delete"},
     "systemctl": {
         "shutdown": "reboot|poweroff|halt|kexec|soft-reboot|rescue|emergency, isolate poweroff*|reboot*|halt*"
     },
+    "kexec": {"shutdown": "-e|--exec"},
     "launchctl": {"shutdown": "reboot"},
     "loginctl": {"kill-all": "terminate-user|kill-user"},
 }
@@ -122,12 +136,10 @@ def _is_for_tests(call: Call) -> bool:
 def judge_subcommand(call: Call) -> str | None:
     """Returns output only for a subcommand that prints a secret."""
     for rule, phrases in _RULES_BY_PROGRAM.get(call.program, {}).items():
-        if call.arguments[-1:] == ["-h"] or all(
-            after_phrase(call.arguments, p) is None for p in phrases.split(",")
-        ):
+        if all(after_phrase(call.arguments, p) is None for p in phrases.split(",")):
             continue
         if rule == "secret-print":
-            return reveal_secret(call, f"the output of `{call.text}`")
+            return reveal_secret(call, f"the output of `{call.text}`", SECRET_PART)
         if rule != "db-reset" or not _is_for_tests(call):
             call.flag(rule)
     return None

@@ -2,17 +2,17 @@
 
 from utils.danger.call import Call, handlers_by_name
 from utils.danger.effects import flag_path, read_path
-from utils.danger.marks import is_known
+from utils.danger.marks import UNKNOWN, is_known
 from utils.danger.places import is_disk
 
 # program: the flags or words with which it changes a disk. None listed means always.
 _DISK_WRITERS = {
     **dict.fromkeys(
-        "mkfs mke2fs mkswap mkdosfs mkntfs newfs blkdiscard pvcreate pvremove ddrescue".split(), ""
+        "mkfs mke2fs mkswap mkdosfs mkntfs newfs blkdiscard pvcreate pvremove ddrescue nwipe".split(), ""
     ),
     **dict.fromkeys("fdisk gdisk cfdisk cgdisk sfdisk".split(), ""),
     "wipefs": "-a --all -o --offset",
-    "sgdisk": "-Z -z -o -n -d -t -g -R --zap --zap-all --clear --new --delete --typecode --replicate",
+    "sgdisk": "-Z -z -o -n -N -d -t -g -R --zap --zap-all --clear --new --delete --typecode --replicate",
     "parted": "mklabel mktable mkpart rm resizepart",
     "cryptsetup": "luksFormat erase luksErase",
     "mdadm": "-C --create --zero-superblock",
@@ -24,12 +24,11 @@ _DISK_INSPECTION = {
     **dict.fromkeys(("fdisk", "gdisk"), "-l -s -x --list"),
     "sfdisk": "-l -d -s -J -V -F -n --list --dump --json --verify --no-act",
     "wipefs": "-n --no-act",
-    **dict.fromkeys(("mkfs", "mke2fs"), "-N -V"),
 }
 
 
 def _disk_tool(call: Call) -> None:
-    options, writing = call.options(), _DISK_WRITERS[call.program]
+    options, writing = call.options("-L -U --label"), _DISK_WRITERS[call.program]
     if writing and not options.has(writing) and set(writing.split()).isdisjoint(options.operands):
         return
     if options.has(_DISK_INSPECTION.get(call.program, "")) or (
@@ -59,9 +58,10 @@ def _crontab(call: Call) -> None:
     options = call.options("-u")
     if options.has("-l -e"):
         return
-    # A new table that is known in full cannot have the old one in it.
+    # A new table whose every line is known cannot have the old one in it.
     table = read_path(call, (options.operands or ["-"])[0])
-    if options.has("-r") or (is_known(table) and (options.operands or table)):
+    keeps_old = any(line[:1] == UNKNOWN for line in table.splitlines())
+    if options.has("-r") or not keeps_old:
         call.flag("crontab")
 
 

@@ -2,7 +2,7 @@
 
 from utils.danger.call import Call, ShellState, handlers_by_name
 from utils.danger.effects import read_path
-from utils.danger.marks import UNKNOWN, is_known
+from utils.danger.marks import DOWNLOAD, UNKNOWN, is_known
 from utils.danger.options import Options, after_phrase
 
 _NODE_FLAGS = "-p --package -w --workspace --filter -F -C --dir --cwd --prefix"
@@ -37,19 +37,22 @@ _PREFIXES = {
     **dict.fromkeys(
         "command builtin nohup setsid busybox unbuffer chronic fakeroot coproc noglob".split(), ("", 0)
     ),
-    **dict.fromkeys("bunx pnpx cross-env proxychains torsocks winpty sail spring run0 rtk".split(), ("", 0)),
+    **dict.fromkeys(
+        "bunx pnpx cross-env proxychains torsocks winpty spring run0 rtk shx arch unshare".split(), ("", 0)
+    ),
 }
 _RUNNERS = {
     "uv": ("run", _UV_FLAGS, 0),
     "conda": ("run", "-n -p --name --prefix", 0),
     "micromamba": ("run", "-n -p --name --prefix", 0),
+    "mamba": ("run", "-n -p --name --prefix", 0),
     "direnv": ("exec", "", 1),
     "aws-vault": ("exec", "-d --duration", 1),
     **dict.fromkeys("poetry pipenv pdm hatch rye pipx pixi devbox".split(), ("run", "-e --spec", 0)),
     **dict.fromkeys(
         "doppler op infisical dotenvx".split(), ("run", "-c -p -f --config --project --env --env-file", 0)
     ),
-    **dict.fromkeys("bundle rbenv pyenv asdf mise composer ddev".split(), ("exec", "", 0)),
+    **dict.fromkeys("bundle rbenv pyenv asdf composer ddev".split(), ("exec", "", 0)),
 }
 # After `yarn` these are its own subcommands, or scripts of the project's, and not the programs.
 _OWN_NAMES = "rm install init ln shutdown reboot halt format kill".split()
@@ -85,6 +88,8 @@ def _run_after_flags(call: Call, arguments: list[str], valued: str, skipped: int
         return shell.run_text(call.stdin)
     if folder := options.value("-C --chdir --directory --dir --cwd"):
         shell.cwd = shell.path(folder)
+    if call.program == "npx" and options.has("-c --call"):
+        return shell.run_text("".join(options.operands[:1]))
     words = options.value("-S --split-string").split() + options.operands[skipped:]
     return run_with_assignments(shell, words, call.stdin)
 
@@ -98,6 +103,8 @@ def _runner(call: Call) -> str | None:
     rest = after_phrase(call.arguments, phrase)
     if call.program == "uv" and rest and rest[-1] == "-" and rest[0][:1] == "-":
         rest = ["python", "-"]
+    elif call.program == "uv" and rest and rest[0].startswith(("https://", "http://")):
+        rest = [DOWNLOAD]
     return None if rest is None else _run_after_flags(call, rest, valued, skipped)
 
 
@@ -126,6 +133,16 @@ def _command_in_flag(call: Call) -> str | None:
     if call.program == "flock" and not {"-c", "--command"}.intersection(call.arguments[:4]):
         return _run_after_flags(call, call.arguments, "-w -E --timeout", 1)
     return call.shell.subshell().run_text(call.options(flags).value(flags), call.stdin)
+
+
+def _command_after_separator(call: Call) -> str | None:
+    start = next((i for i, word in enumerate(call.arguments, 1) if word in ("--", "-c", "--command")), None)
+    return None if start is None else call.shell.subshell().run_words(call.arguments[start:], call.stdin)
+
+
+def _sail(call: Call) -> str:
+    compose = ["docker", "compose"] if call.arguments[:1] == ["down"] else []
+    return call.shell.subshell().run_words(compose + call.arguments, call.stdin)
 
 
 def _watch(call: Call) -> str:
@@ -180,6 +197,9 @@ WRAPPER_PROGRAMS = handlers_by_name(
         "npm pnpm yarn": _node_package_manager,
         "su runuser": _switch_user,
         "flock script nix-shell sg": _command_in_flag,
+        "mise nix": _command_after_separator,
+        "at batch": lambda call: call.shell.subshell().run_text(call.stdin),
+        "sail": _sail,
         "watch": _watch,
         "tmux": _tmux,
         "screen": lambda call: _run_after_flags(call, call.arguments, "-S -c -t", 0),
