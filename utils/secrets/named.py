@@ -187,7 +187,7 @@ def _assignments(text: str) -> Iterator[tuple[str, str, int]]:
     if not ("=" in text or ":" in text or "</" in text):
         return
     lowered = text.encode("ascii", "replace").lower().decode()  # every position stays as it is
-    for tail in filter(lowered.__contains__, SECRET_NAME_TAILS):
+    for tail in SECRET_NAME_TAILS:
         position = -1
         while (position := lowered.find(tail, position + 1)) >= 0:
             if found := re.compile(_AFTER_SECRET_NAME).match(lowered, position + len(tail)):

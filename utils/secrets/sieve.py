@@ -18,6 +18,8 @@ _FOLD_FOR_NAMES = bytes.maketrans(_CAPITALS + b"=>'`]*\t\\", _CAPITALS.lower() +
 _FOLD_TO_ASCII = bytes(min(code, 127) for code in range(256))
 # Base64 is full of these pairs of letters, so the search looks at what follows them too.
 _PREFIXES_OF_HEX = TOKEN_SHAPES["Twilio"][0].encode().translate(_FOLD_FOR_TOKENS).split()
+# Exactly two backslashes are no escape: they are one backslash, in source code that the agent read.
+_NEEDLESS_ESCAPE = rb"\\(?:/(?<![^\\]\\\\/)|u00[2-7](?<![^\\]\\\\u00.))"
 _SIEVE_REACH = 400  # how far from its clue a finder looks
 _SIEVE_TOKEN_RUN = rb"[\w.=-]*+"
 
@@ -99,6 +101,6 @@ def suspect_spans(raw: bytes) -> list[tuple[int, int]]:
         for start, end in finder(window)
     ]
     # A key's rows, and text in which plain characters are escaped, can only be judged once decoded.
-    for pattern in (PRIVATE_KEY_HINT.encode(), rb"\\(?:/|u00[2-7])"):
+    for pattern in (PRIVATE_KEY_HINT.encode(), _NEEDLESS_ESCAPE):
         spans += (found.span() for found in re.finditer(pattern, raw))
     return sorted(spans)
