@@ -1,4 +1,4 @@
-"""Whatever a hook is fed, and whatever is wrong with its state folder, it blocks nothing and loses nothing."""
+"""Whatever a hook is fed, and whatever is wrong with its state, it blocks nothing and loses nothing."""
 
 import contextlib
 import json
@@ -33,7 +33,10 @@ STATEFUL = {
 }
 DIE_BEFORE_RENAME = """
 import os, runpy, sys
-sys.addaudithook(lambda event, paths: event == "os.rename" and str(paths[1]).endswith(".json") and os.kill(os.getpid(), 9))
+def watch(event, paths):
+    if event == "os.rename" and str(paths[1]).endswith(".json"):
+        os.kill(os.getpid(), 9)
+sys.addaudithook(watch)
 runpy.run_path(sys.argv.pop(), run_name="__main__")
 """
 
