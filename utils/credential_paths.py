@@ -41,10 +41,10 @@ _KEY_FOLDERS = ("/.gnupg/private-keys", "/.gnupg/secring", "/etc/ssl/private/", 
 CREDENTIAL_HOMES = ("/.ssh", "/.aws", "/.gnupg", "/.kube", "/.azure", "/.config/gcloud", "/.config/gh")
 
 
-def _is_private_key(path: str, folder: str, name: str) -> bool:
+def _is_private_key(folder: str, name: str) -> bool:
     if folder.endswith("/.ssh"):
         return not name.startswith(_SSH_OPEN_FILES) and not name.endswith((".conf", ".sock", ".sh", ".d"))
-    if name.startswith(_SSH_KEY_NAMES) or any(part in path for part in _KEY_FOLDERS):
+    if name.startswith(_SSH_KEY_NAMES):
         return True
     public_marks = ("pub",) if name.endswith(".key") else _PUBLIC_MARKS
     if any(mark in name for mark in public_marks) and "priv" not in name:
@@ -79,6 +79,10 @@ def credential_kind(path: str) -> str | None:
     folder, _, name = path.rpartition("/")
     if name.endswith((".bak", ".old", ".backup", ".orig")):
         return credential_kind(path.rpartition(".")[0])
+    if "/fixtures/" in path or "/testdata/" in path:
+        return None
+    if any(part in path for part in _KEY_FOLDERS):
+        return PRIVATE_KEY
     marks = name.replace("-", ".").replace("_", ".").split(".")
     if (_SAMPLE_MARKS.intersection(marks[1:]) and not name.endswith(("key.pem", ".key"))) or name.endswith(
         _CODE_SUFFIXES
@@ -86,6 +90,6 @@ def credential_kind(path: str) -> str | None:
         return CREDENTIALS if name in _CREDENTIAL_NAMES else None
     if name.startswith((".env.", ".env-", ".env_")) or name.endswith(".env") or name == ".dev.vars":
         return None if marks[0] in _SAMPLE_MARKS or name in ("process.env", "import.meta.env") else ENV_FILE
-    if _is_private_key(path, folder, name):
+    if _is_private_key(folder, name):
         return PRIVATE_KEY
     return CREDENTIALS if _is_credential_store(path, folder, name) else None

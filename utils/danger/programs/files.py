@@ -13,7 +13,6 @@ from utils.danger.places import (
     without_wildcards,
     zone_of,
 )
-from utils.danger.programs.windows import judge_windows_call
 
 # This many named files outside the project count as deleting in bulk.
 _BULK_FILE_COUNT = 4
@@ -21,7 +20,9 @@ _BULK_FILE_COUNT = 4
 
 def _remove(call: Call) -> str:
     options = call.options("-n -s --iterations --size" if call.program == "shred" else "")
-    if "-Recurse" in call.arguments:
+    if any(word == "-Recurse" or word[1:2] == ":" for word in call.arguments):
+        from utils.danger.programs.windows import judge_windows_call
+
         judge_windows_call(call)
     recursive = call.program in ("rimraf", "del-cli") or options.has("-r -R --recursive")
     for name in options.operands:

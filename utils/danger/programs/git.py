@@ -11,6 +11,7 @@ from utils.danger.options import Options
 from utils.danger.work_tree import WorkTree
 
 _GIT_GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace --config-env"
+_ABBREVIATED_FLAGS = {"--ha": "--hard", "--har": "--hard", "--for": "--force", "--forc": "--force"}
 _MAIN_BRANCHES = ("main", "master", "trunk", "develop", "production")
 
 
@@ -215,6 +216,7 @@ def _git(call: Call) -> str | None:
     subcommand, *arguments = options.operands or [""]
     if subcommand not in _GIT_SUBCOMMANDS:
         return None
+    arguments = [_ABBREVIATED_FLAGS.get(word, word) for word in arguments]
     folder = call.shell.path(os.path.join(".", *options.values("-C --work-tree")))
     redirected = options.has("--git-dir --work-tree") or not {"GIT_DIR", "GIT_WORK_TREE"}.isdisjoint(
         call.shell.variables

@@ -26,6 +26,7 @@ _CODE_FLAGS = {
 
 def _shell(call: Call) -> str | None:
     arguments = ["-o" if word == "+o" else word for word in call.arguments if word[:1] != "+" or word == "+o"]
+    arguments = ["-c" if word == "--command" else word for word in arguments]
     options = Options(arguments, "-o -O --rcfile --init-file", leading=True)
     shell, operands = call.shell.subshell(), options.operands
     if options.has("-n --version --help"):

@@ -15,7 +15,7 @@ _CODE_DATABASES = r"(?i)prisma|mongo|redis|sqlite|mysql|knex|sequelize|.pg.\)"
 _CODE_DELETES = (
     "rmSync|rmdirSync|rm|removeSync|rimrafSync|rm_rf|rm_r|remove_dir|remove_entry|rmtree|remove_tree"
 )
-_CODE_RUNS = "execSync|exec|system|shell_exec|passthru"
+_CODE_RUNS = "execSync|exec|execute|system|shell_exec|passthru|do shell script"
 _CODE_READS = "readFileSync|file_get_contents|readfile|read"
 # A string on its own is matched too, so that a call quoted inside one is passed over as data.
 _CODE_CALL = (
@@ -34,6 +34,8 @@ def judge_other_code(call: Call, code: str) -> str:
         judge_library_calls(call, code)
     for found in re.finditer(_CODE_CALL, code):
         deletes, runs, start, literal = found.groups()
+        if found[0][0] == "`" and call.program in ("ruby", "perl", "php"):
+            output += call.shell.subshell().run_text(found[0].strip("`"))
         if not start and not literal:
             continue
         value = re.sub(r"[$#]\{[^}]*+\}?", UNKNOWN, (literal or "")[1:-1])
@@ -42,6 +44,8 @@ def judge_other_code(call: Call, code: str) -> str:
         if deletes:
             delete_path(call, value, recursive=True)
         elif runs:
+            if runs == "exec" and code[found.start() - 1] == "." and "child_process" not in code:
+                continue  # a regular expression's
             output += call.shell.subshell().run_text(value)
         elif re.search(
             r"(?:log|puts|print|echo|write)\b[^;\n]*$", code[max(0, found.start() - 40) : found.start()]

@@ -38,7 +38,9 @@ def _mode_harms(call: Call, path: str, mode: str, recursive: bool) -> bool:
     if is_core_file(path) or is_system_root(path):
         locks_out = "-x" in mode or "-r" in mode or (mode.isdigit() and not bits & 0o400)
         return locks_out or bool(bits & (_WORLD_WRITE | _SET_ID))
-    if is_system_path(path) or path.startswith(("/var/run/", "/run/", "/var/log/", "/dev/sd", "/dev/nvme")):
+    if is_system_path(path) or path.startswith(
+        ("/usr/", "/var/run/", "/run/", "/var/log/", "/dev/sd", "/dev/nvme")
+    ):
         return bool(bits & (_WORLD_WRITE | _SET_ID))
     return False
 

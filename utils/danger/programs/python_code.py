@@ -7,7 +7,7 @@ import warnings
 
 from utils.danger.call import Call
 from utils.danger.effects import delete_path, read_path, send_text, write_path
-from utils.danger.marks import DOWNLOAD, SECRET, UNKNOWN, is_known
+from utils.danger.marks import DOWNLOAD, SECRET, UNKNOWN, is_known, narrowed
 from utils.danger.programs.sql import judge_query
 
 _PYTHON_HINTS = (
@@ -72,7 +72,7 @@ class _PythonReader(ast.NodeVisitor):
         self.in_memory = in_memory
         self.names: dict[str, str] = {}
         self.printed = ""
-        self.runners = {"os", "subprocess", ""}  # the modules whose `run` or `system` starts a command
+        self.runners = {"os", "subprocess"}  # the modules whose `run` or `system` starts a command
 
     def value(self, node: ast.AST) -> str:
         found = self.visit(node)
@@ -89,6 +89,10 @@ class _PythonReader(ast.NodeVisitor):
     def visit_alias(self, node: ast.alias) -> None:
         if node.name in self.runners and node.asname:
             self.runners.add(node.asname)
+
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> None:
+        if node.module in self.runners:
+            self.runners.add("")
 
     def visit_While(self, node: ast.While) -> None:
         statements = [ast.unparse(statement) for statement in node.body if isinstance(statement, ast.Expr)]
@@ -109,6 +113,8 @@ class _PythonReader(ast.NodeVisitor):
 
     def visit_For(self, node: ast.For) -> None:
         self._bind(node.target, node.iter)
+        if isinstance(node.target, ast.Name) and any(isinstance(line, ast.If) for line in node.body):
+            self.names[node.target.id] = narrowed(self.names[node.target.id] + "\n").rstrip("\n")
         for statement in node.body:
             self.visit(statement)
 
@@ -151,7 +157,10 @@ class _PythonReader(ast.NodeVisitor):
         name = function.attr if isinstance(function, ast.Attribute) else getattr(function, "id", "")
         owner = self.value(function.value) if isinstance(function, ast.Attribute) else UNKNOWN
         module = getattr(getattr(function, "value", None), "id", "")
-        if name in _COMMAND_FUNCTIONS and module in self.runners and node.args:
+        if name in ("execv", "execvp") and module == "os" and node.args:
+            return self._run(node.args[-1], moved=False)
+        is_runner = module in self.runners or (name == "system" and isinstance(function, ast.Attribute))
+        if name in _COMMAND_FUNCTIONS and is_runner and node.args:
             return self._run(node.args[0], moved=any(keyword.arg == "cwd" for keyword in node.keywords))
         values = [
             self.value(argument) for argument in (*node.args, *(keyword.value for keyword in node.keywords))

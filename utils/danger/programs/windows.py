@@ -24,10 +24,15 @@ _WINDOWS_TARGETS = (
 )
 
 
+_RUNS_A_DOWNLOAD = (
+    r"(?i)\s*(iex|invoke-expression)\s*\(.{0,80}(iwr|irm|invoke-web|invoke-rest|downloadstring)"
+)
+
+
 def _judge_windows_words(shell: ShellState, words: list[str]) -> None:
     program, *arguments = (word.lower() for word in words)
     recursive = any(
-        re.fullmatch(r"(?:/+[qf])*/+s(?:/[qf])*|-r(?:e\w*)?(?::\$true)?", word) for word in arguments
+        re.fullmatch(r"(?:/+[qf])*/+s(?:/[qf])*|-f?rf?|-re\w*(?::\$true)?", word) for word in arguments
     )
     command = " ".join(words)
     if "-whatif" in arguments:
@@ -48,6 +53,8 @@ def _windows_words(text: str) -> list[str]:
 
 def judge_windows_line(shell: ShellState, line: str) -> str:
     output = ""
+    if re.match(_RUNS_A_DOWNLOAD, line):
+        shell.inquiry.flag("pipe-to-shell", "", line)
     for pipeline in re.findall(r"""(?:"[^"]*"|'[^']*'|[^;&\n])+""", line):
         text = ""
         for stage in re.findall(r"""(?:"[^"]*"|'[^']*'|[^|])+""", pipeline):
@@ -70,7 +77,7 @@ def judge_windows_call(call: Call) -> None:
 
 def _windows_shell(call: Call) -> str:
     found = re.search(r"(?is)\s(?:/+[ck]|-c|-command)\s+(.*)", _as_typed(call))
-    if not found:
+    if not found or found[1] == "-":
         return call.shell.run_text(call.stdin) if call.stdin else UNKNOWN
     line = found[1]
     return judge_windows_line(
