@@ -7,7 +7,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from cli.support.catalog import RACK, catalog, hook_name, is_hook_script, unknown_name
+from cli.support.catalog import RACK, catalog, hook_in, hook_name, unknown_name
 from cli.support.flatten import flatten
 from cli.support.output import say
 from utils.errors import UserError
@@ -18,7 +18,7 @@ EXAMPLE = "hookrack export no_tail_head_pipes -o no_tail_head_pipes.py"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("hook", metavar="HOOK")
-    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="or a folder; by default, stdout")
+    parser.add_argument("-o", "--output", metavar="FILE", help="or a folder; by default, stdout")
 
 
 def run(options: argparse.Namespace) -> int:
@@ -26,13 +26,15 @@ def run(options: argparse.Namespace) -> int:
     if hook is None:
         raise unknown_name(options.hook, catalog())
     source = flatten(hook.path, RACK)
-    if options.output in (None, Path("-")):
+    if options.output in (None, "-"):
         sys.stdout.write(source)
         return 0
-    target = options.output / hook.path.name if options.output.is_dir() else options.output
+    target = Path(options.output)
+    if target.is_dir() or options.output.endswith("/"):
+        target /= hook.path.name
     if target.resolve().parent == hook.path.parent:
         raise UserError(f"{target} is among the rack's own hooks. Choose another folder.")
-    if target.exists() and not (is_hook_script(target) or (target.is_file() and not target.stat().st_size)):
+    if target.exists() and not (hook_in(target) or (target.is_file() and not target.stat().st_size)):
         raise UserError(f"{target} exists, and is not an exported hook. Choose another name, or delete it.")
     target.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(target, source, 0o755)

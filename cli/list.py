@@ -1,9 +1,15 @@
 """Show every hook, what it does and whether it is on."""
 
 import argparse
+import sys
+from contextlib import redirect_stdout
 
-from cli.support.catalog import catalog
+from cli.checks.config import check as config_problems
+from cli.checks.entries import scripts_gone
+from cli.checks.settings import check as settings_problems
+from cli.support.catalog import Hook, catalog
 from cli.support.output import print_json, print_table, say
+from cli.support.problem import print_problems
 from cli.wiring.scopes import visible_scopes
 from cli.wiring.settings_file import SettingsFile
 from cli.wiring.survey import survey
@@ -20,30 +26,39 @@ def run(options: argparse.Namespace) -> int:
     for scope in scopes:
         SettingsFile(scope.settings_path)  # broken JSON is an error, not a list with everything off
     wirings = survey(scopes)
-    hooks = catalog().values()
-    places = {h.name: list(dict.fromkeys(w.where for w in wirings if h.name in w.names)) for h in hooks}
+    places = {
+        hook: list(dict.fromkeys(wiring.where for wiring in wirings if hook.name in wiring.names))
+        for hook in catalog().values()
+    }
     if options.json:
-        print_json(
-            [
-                {
-                    "name": hook.name,
-                    "group": hook.group,
-                    "summary": hook.summary,
-                    "events": [trigger.event for trigger in hook.triggers],
-                    "recommended": hook.recommended,
-                    "on": bool(places[hook.name]),
-                    "where": places[hook.name],
-                }
-                for hook in hooks
-            ]
-        )
-        return 0
+        print_json([_as_json(hook, where) for hook, where in places.items()])
+    else:
+        _print_groups(places)
+    # What makes "on" less than true. Nothing is started to find it.
+    gone = (problem for scope in scopes for problem in scripts_gone(scope))
+    with redirect_stdout(sys.stderr):
+        print_problems([*settings_problems(""), *gone, *config_problems("")])
+    return 0
+
+
+def _as_json(hook: Hook, where: list[str]) -> dict[str, object]:
+    return {
+        "name": hook.name,
+        "group": hook.group,
+        "summary": hook.summary,
+        "events": [trigger.event for trigger in hook.triggers],
+        "recommended": hook.recommended,
+        "on": bool(where),
+        "where": where,
+    }
+
+
+def _print_groups(places: dict[Hook, list[str]]) -> None:
     rows = []
-    for group in dict.fromkeys(hook.group for hook in hooks):
+    for group in dict.fromkeys(hook.group for hook in places):
         rows.append((f"{group}:", "", ""))
-        for hook in (hook for hook in hooks if hook.group == group):
-            state = f"on ({'; '.join(places[hook.name])})" if places[hook.name] else "off"
+        for hook in (hook for hook in places if hook.group == group):
+            state = f"on ({'; '.join(places[hook])})" if places[hook] else "off"
             rows.append((f"  {hook.name}{' *' * hook.recommended}", state, hook.summary))
     print_table(("Hook", "State", "What it does"), rows)
     say("\n* is recommended. `hookrack install HOOK|GROUP` turns on, `hookrack uninstall` off.")
-    return 0

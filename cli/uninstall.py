@@ -7,7 +7,7 @@ import argparse
 from collections.abc import Iterator
 
 from cli.pg_tools.timers import our_units
-from cli.support.catalog import GROUPS, catalog, hook_name, hooks_named
+from cli.support.catalog import GROUPS, hook_name, hooks_in_rack, hooks_named
 from cli.support.output import say
 from cli.wiring.change import Change, carry_out
 from cli.wiring.entries import entries_for
@@ -44,18 +44,18 @@ def _uninstall(options: argparse.Namespace) -> int:
     leaving = file.installed & names if typed else file.installed
     staying = file.installed - leaving
     if file.is_fast and leaving:
-        hooks = [hook for hook in catalog().values() if hook.name in staying]
-        file.set_entries(entries_for(hooks, scope.shell_word, fast=True))
+        entries = entries_for(hooks_in_rack(staying), scope.shell_word, fast=True)
     else:
-        file.set_entries([entry for entry in file.entries if staying.intersection(entry.names)])
-    changes = [Change("removed", name) for name in sorted(leaving)]
+        entries = [entry for entry in file.entries if staying.intersection(entry.names)]
+    lost = file.set_entries(entries) if leaving else []
+    changes = [Change("removed", name) for name in sorted(leaving)] + [Change("dropped", key) for key in lost]
     changes += _group_removals(scope, typed & set(GROUPS) if typed else set(GROUPS))
 
     say(f"{'A dry run, for' if options.dry_run else 'Uninstalling from'} {file.path}", "bold")
     backup = file.save() if file.changed and not options.dry_run else None
     carry_out(changes, dry_run=options.dry_run)
     if not changes:
-        say("There was nothing of ours to remove.")
+        say(f"Nothing to remove: {', '.join(sorted(typed)) or 'hookrack'} is not installed here.")
     if backup:
         say(f"The file as it was: {backup}")
     elsewhere = {

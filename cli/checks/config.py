@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from cli.support.catalog import catalog, hook_name
 from cli.support.declarations import declared_settings
 from cli.support.problem import Problem
+from cli.support.repeats import repeated_keys
 from utils.config import config_paths, config_sections
 from utils.errors import UserError
 from utils.files import read_edited_json
@@ -35,12 +36,15 @@ def check(cwd: str) -> Iterator[Problem]:
     if not paths:
         return
     declared = declared_settings()
-    known = {*declared, *(hook.name for hook in catalog().values() if hook.dependencies)}
-    faults = [fault for settings in declared.values() for fault in settings.inspect(cwd)[1]]
+    unreadable = []
     for path in paths:
         try:
-            yield from _stray_keys(path, known)
+            yield from _stray_keys(path, set(declared))
         except (UserError, OSError) as error:
-            faults.append(str(error))
-    for fault in dict.fromkeys(faults):
-        yield Problem("config", fault, "Correct it or delete it. Until then the default applies.")
+            unreadable.append(str(error))
+            yield Problem("config", str(error), "Mend the file. Until then every setting in it is ignored.")
+        else:
+            yield from (Problem("config", repeat, "Join them into one.") for repeat in repeated_keys(path))
+    for fault in (fault for settings in declared.values() for fault in settings.inspect(cwd)[1]):
+        if fault not in unreadable:
+            yield Problem("config", fault, "Correct the key or delete it. Until then it is ignored.")

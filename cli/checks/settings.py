@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from cli.support.problem import Problem
+from cli.support.repeats import repeated_keys
 from cli.wiring.scopes import visible_scopes
 from utils.errors import UserError
 from utils.files import read_edited_json
+from utils.jsontypes import JsonObject
 
 # The string that each type of entry cannot do without.
 REQUIRED_KEYS = {
@@ -15,12 +17,34 @@ REQUIRED_KEYS = {
     "http": "url",
     "mcp_tool": "tool",
 }
-OPTIONAL_KEYS: dict[str, tuple[type, str]] = {
-    "if": (str, "one string"),
-    "args": (list, "a list"),
-    "async": (bool, "true or false"),
-    "asyncRewake": (bool, "true or false"),
+KINDS: dict[str, tuple[type, ...]] = {
+    "a string": (str,),
+    "a number": (int, float),
+    "true or false": (bool,),
+    "a list": (list,),
+    "an object": (dict,),
 }
+OPTIONAL_KEYS = {
+    "if": "a string",
+    "args": "a list",
+    "async": "true or false",
+    "asyncRewake": "true or false",
+    "statusMessage": "a string",
+}
+# The settings that people most often type. One of the wrong kind makes the client skip the whole file.
+COMMON_SETTINGS = {
+    **dict.fromkeys(("env", "permissions", "statusLine", "enabledPlugins"), "an object"),
+    **dict.fromkeys(("permissions.allow", "permissions.deny", "permissions.ask"), "a list"),
+    **dict.fromkeys(("model", "apiKeyHelper"), "a string"),
+    **dict.fromkeys(("disableAllHooks", "includeCoAuthoredBy"), "true or false"),
+    "cleanupPeriodDays": "a number",
+}
+
+
+def _mistyped(values: JsonObject, kinds: dict[str, str]) -> Iterator[str]:
+    for key, kind in kinds.items():
+        if key in values and type(values[key]) not in KINDS[kind]:
+            yield f'"{key}" must be {kind}'
 
 
 def _handler_fault(handler: object) -> str | None:
@@ -34,10 +58,9 @@ def _handler_fault(handler: object) -> str | None:
         return f'has the unknown "type" {kind!r}'
     if type(timeout := handler.get("timeout", 1)) not in (int, float) or timeout <= 0:
         return 'has a "timeout" that is not a positive number'
-    for key, (expected, in_words) in OPTIONAL_KEYS.items():
-        if key in handler and not isinstance(handler[key], expected):
-            return f'has an "{key}" that is not {in_words}'
-    return None
+    if handler.get("onFailure", "block") not in ("block", "continue"):
+        return 'has an "onFailure" that is neither "block" nor "continue"'
+    return next((f"is wrong: {fault}" for fault in _mistyped(handler, OPTIONAL_KEYS)), None)
 
 
 def _shape_faults(events: object) -> Iterator[str]:
@@ -68,7 +91,13 @@ def check(cwd: str) -> Iterator[Problem]:
         except (UserError, OSError) as error:
             yield Problem("settings", str(error), "Mend the file. Until then no hook in it runs.")
             continue
-        if "disableAllHooks" in settings:
+        yield from (Problem("settings", repeat, "Join them into one.") for repeat in repeated_keys(path))
+        if isinstance(permissions := settings.get("permissions"), dict):
+            settings |= {f"permissions.{key}": value for key, value in permissions.items()}
+        for fault in _mistyped(settings, COMMON_SETTINGS):
+            message = f"{path}: {fault}. The client skips the whole file, so no hook in it runs."
+            yield Problem("settings", message, "Correct it. `claude doctor` lists every invalid setting.")
+        if isinstance(settings.get("disableAllHooks"), bool):
             switched_off_in = path if settings["disableAllHooks"] else None
         for fault in _shape_faults(settings.get("hooks", {})):
             yield Problem(

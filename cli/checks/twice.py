@@ -23,10 +23,10 @@ def _overlap(first: Wiring, second: Wiring) -> bool:
 def _fix(names: str, first: Wiring, second: Wiring) -> str:
     ours = [wiring.scope for wiring in (first, second) if not wiring.by_hand and not wiring.plugin_root]
     if len(ours) == 2 and ours[0] == ours[1]:
-        return f"hookrack install {names}{ours[0].flag}{' --fast' * first.entry.is_fast}"
+        return ours[0].repair_command
     if ours:
         return f"hookrack uninstall {names}{ours[-1].flag}"
-    return f"Delete the entry from {first.scope.settings_path}."
+    return f"Delete the entry that you wrote in {first.scope.settings_path}."
 
 
 def check(cwd: str) -> Iterator[Problem]:

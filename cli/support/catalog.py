@@ -3,7 +3,6 @@
 import ast
 import difflib
 import importlib.util
-import os
 import re
 import sys
 import tomllib
@@ -18,6 +17,7 @@ from utils.errors import UserError
 RACK = Path(__file__).resolve().parents[2]
 GROUPS = ("safety", "background", "stops", "teams", "session", "memory", "advisor")
 HEADER = re.compile(r"^# /// script\n((?:#(?: .*)?\n)+?)# ///$", re.MULTILINE)
+EXPORTED_TITLE = re.compile(r"^# ---- hooks/(\w+)\.py -", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -49,18 +49,26 @@ class Hook:
     triggers: tuple[Trigger, ...]
 
 
-def is_hook_script(path: Path) -> bool:
-    """Whether it is one of our hooks, in a rack or exported."""
-    return os.access(path, os.R_OK) and path.is_file() and b"# [tool.hookrack]" in path.read_bytes()
+def hook_in(script: Path) -> str | None:
+    """The name of the hook that a file holds: in a rack, copied, or exported under any name."""
+    try:
+        source = script.read_text(encoding="utf-8") if script.is_file() else ""
+    except (OSError, ValueError):  # anyone's script, by any path that a settings file can spell
+        return None
+    if "# [tool.hookrack]" not in source:
+        return None
+    return title[1] if (title := EXPORTED_TITLE.search(source)) else script.stem
 
 
 def read_hook(path: Path) -> Hook:
     source = path.read_text(encoding="utf-8")
     found = HEADER.search(source)
     if found is None:
-        raise ValueError(f"{path} has no `# /// script` header")
+        raise ValueError("it has no `# /// script` header")
     header = tomllib.loads("\n".join(line[2:] for line in found[1].splitlines()))
     own = header["tool"]["hookrack"]
+    if own["group"] not in GROUPS:
+        raise ValueError(f"its group must be one of {', '.join(GROUPS)}")
     triggers = (
         Trigger(
             on["event"],
@@ -87,8 +95,15 @@ def read_hook(path: Path) -> Hook:
 
 @cache
 def catalog() -> dict[str, Hook]:
-    """Every hook by name, in the order of the groups."""
-    hooks = map(read_hook, (RACK / "hooks").glob("[a-z]*.py"))
+    """Every hook by name, in the order of the groups. Other scripts and `x copy.py` are not hooks."""
+    hooks = []
+    for path in (RACK / "hooks").glob("[a-z]*.py"):
+        if path.stem.isidentifier() and hook_in(path):
+            try:
+                hooks.append(read_hook(path))
+            except (KeyError, SyntaxError, TypeError, ValueError) as error:
+                cause = f"its header lacks {error}" if isinstance(error, KeyError) else error
+                raise UserError(f"{path} cannot be read as a hook: {cause}") from None
     return {hook.name: hook for hook in sorted(hooks, key=lambda h: (GROUPS.index(h.group), h.name))}
 
 
@@ -101,6 +116,11 @@ def unknown_name(typed: str, known: Iterable[str]) -> UserError:
     close = difflib.get_close_matches(hook_name(typed), list(known), n=1)
     hint = f"Did you mean {close[0]}?" if close else "`hookrack list` shows what there is."
     return UserError(f"There is nothing called {typed!r}. {hint}")
+
+
+def hooks_in_rack(names: set[str]) -> list[Hook]:
+    """Those of these hooks that this rack has. Installed ones may have left it."""
+    return [hook for hook in catalog().values() if hook.name in names]
 
 
 def hooks_named(names: Iterable[str]) -> list[Hook]:

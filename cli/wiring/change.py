@@ -8,7 +8,7 @@ from cli.support.output import say
 
 @dataclass(frozen=True)
 class Change:
-    verb: str  # added, updated, removed or kept
+    verb: str  # added, updated, removed, on, kept (the user's own) or dropped (a key of theirs)
     subject: str
     apply: Callable[[], object] | None = None
 
@@ -17,4 +17,4 @@ def carry_out(changes: Iterable[Change], *, dry_run: bool) -> None:
     for change in changes:
         if change.apply and not dry_run:
             change.apply()
-        say(f"  {change.verb:<8}{change.subject}", "yellow" if change.verb == "kept" else None)
+        say(f"  {change.verb:<8}{change.subject}", "yellow" if change.verb in ("kept", "dropped") else None)

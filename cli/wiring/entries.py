@@ -36,22 +36,20 @@ class Entry:
 
     @property
     def names(self) -> list[str]:
-        """The hooks that it runs, if we wrote it."""
-        mark = MARK.search(self.command)
-        return mark["names"].split() if mark else []
+        """The hooks that it runs, if we wrote it. A copy pointed at another script is the user's."""
+        if mark := MARK.search(self.command):
+            script = f'/wiring/{RUNNER.name}"' if mark["fast"] else f'/hooks/{mark["names"]}.py"'
+            return mark["names"].split() if script in self.command else []
+        return []
 
     @property
     def is_fast(self) -> bool:
-        mark = MARK.search(self.command)
-        return bool(mark and mark["fast"])
+        return bool(self.names) and " # hookrack --fast: " in self.command
 
     @property
     def purpose(self) -> str:
         """What runs, and when. Two entries with the same purpose are the same entry, old and new."""
         return repr((self.names, self.event, self.matcher, self.handler.get("if")))
-
-    def as_group(self) -> JsonObject:
-        return ({"matcher": self.matcher} if self.matcher else {}) | {"hooks": [self.handler]}
 
 
 def _handler(command: str, options: JsonObject) -> JsonObject:

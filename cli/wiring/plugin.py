@@ -1,4 +1,4 @@
-"""The files that make this repository a plugin marketplace. To write them: python -m cli.wiring.plugin"""
+"""The files that make this repository a plugin marketplace. `python -m docs.generate` writes them."""
 
 import json
 import tomllib
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cli.support.catalog import RACK, catalog
 from cli.wiring.entries import entries_for
+from cli.wiring.settings_file import add_entry
 from utils.jsontypes import JsonObject
 
 PLUGIN_NAME = "hookrack"
@@ -20,7 +21,7 @@ def plugin_files() -> dict[Path, str]:
     project = tomllib.loads((RACK / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     events: JsonObject = {}
     for entry in entries_for((hook for hook in catalog().values() if hook.recommended), _in_plugin):
-        events.setdefault(entry.event, []).append(entry.as_group())
+        add_entry(events.setdefault(entry.event, []), entry)
     about = {"name": PLUGIN_NAME, "description": "The recommended hookrack hooks, and its skills. Needs uv."}
     owner = {"name": PLUGIN_NAME}
     documents = {
@@ -35,10 +36,3 @@ def plugin_files() -> dict[Path, str]:
         },
     }
     return {RACK / name: json.dumps(document, indent=2) + "\n" for name, document in documents.items()}
-
-
-if __name__ == "__main__":
-    for target, text in plugin_files().items():
-        target.parent.mkdir(exist_ok=True)
-        target.write_text(text, encoding="utf-8")
-        print(target.relative_to(RACK))

@@ -36,6 +36,10 @@ class Scope:
         """What to add to a suggested command."""
         return "" if self.name == "user" else f" --scope {self.name}"
 
+    @property
+    def repair_command(self) -> str:
+        return f"hookrack install --repair{self.flag}"
+
     def shell_word(self, path: Path) -> str:
         """`path`, quoted, starting from a variable if it lies in the project, config folder or home."""
         anchors = {CONFIG_VARIABLE: Path(config_dir()), "$HOME": Path.home()}

@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
+from cli.support.repeats import repeated_keys
 from cli.wiring.entries import Entry
 from utils.errors import UserError
-from utils.files import read_edited_json, read_edited_text, write_atomically
+from utils.files import read_edited_json, write_atomically
 from utils.jsontypes import JsonObject
 from utils.lock import FileLock
 from utils.paths import config_dir
@@ -19,6 +20,7 @@ from utils.state import prepare_state_folder, safe_file_name, state_path
 BACKUPS_KEPT = 20
 # The header decides these. Any other key on one of our entries is the user's, and stays.
 MANAGED_KEYS = ("if", "async", "asyncRewake")
+WRITTEN_KEYS = ("type", "command", "timeout", *MANAGED_KEYS)
 
 
 def settings_lock() -> FileLock:
@@ -44,6 +46,26 @@ def entries_in(settings: JsonObject) -> list[Entry]:
     ]
 
 
+def add_entry(groups: list[JsonObject], entry: Entry) -> None:
+    """Add to an event's groups. The client takes one `if` rule a handler, so a hook's rules share a group."""
+    for _, group in _groups({"hooks": {entry.event: groups}}):
+        beside = entries_in({"hooks": {entry.event: [group]}})
+        if any((other.names, other.matcher) == (entry.names, entry.matcher) for other in beside):
+            group["hooks"].append(entry.handler)
+            return
+    groups.append(({"matcher": entry.matcher} if entry.matcher else {}) | {"hooks": [entry.handler]})
+
+
+def _refresh(handler: JsonObject, fresh: JsonObject) -> None:
+    """Bring one of our handlers up to date. A timeout that the user raised stays."""
+    timeout = handler.get("timeout")
+    for key in set(MANAGED_KEYS) - set(fresh):
+        handler.pop(key, None)
+    handler.update(fresh)
+    if isinstance(timeout, int | float) and timeout > fresh.get("timeout", 0):
+        handler["timeout"] = timeout
+
+
 class SettingsFile:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -66,22 +88,26 @@ class SettingsFile:
     def changed(self) -> bool:
         return self.settings != self._saved
 
-    def set_entries(self, wanted: list[Entry]) -> None:
-        """Make our entries exactly these. One that is there already keeps its place."""
+    def set_entries(self, wanted: list[Entry]) -> list[str]:
+        """Make our entries exactly these. One that is there already keeps its place and the user's keys.
+
+        Returns a sentence for each key of the user's that is lost because its hook has a new entry.
+        """
         missing = {entry.purpose: entry for entry in wanted}
-        for entry in self.entries:
-            if not entry.names:
-                continue
+        staying = {name for entry in wanted for name in entry.names}
+        lost = []
+        for entry in (entry for entry in self.entries if entry.names):
             if fresh := missing.pop(entry.purpose, None):
-                for key in set(MANAGED_KEYS) - set(fresh.handler):
-                    entry.handler.pop(key, None)
-                entry.handler.update(fresh.handler)
-            else:
-                self.remove(entry)
+                _refresh(entry.handler, fresh.handler)
+                continue
+            self._remove(entry)
+            if names := ", ".join(name for name in entry.names if name in staying):
+                lost += [f'your "{key}" on {names}' for key in entry.handler if key not in WRITTEN_KEYS]
         for entry in missing.values():
             self._add(entry)
+        return list(dict.fromkeys(lost))
 
-    def remove(self, entry: Entry) -> None:
+    def _remove(self, entry: Entry) -> None:
         """Take an entry out, along with the group, event and `hooks` key that it leaves empty."""
         group = next(g for _, g in _groups(self.settings) if any(h is entry.handler for h in g["hooks"]))
         group["hooks"] = [handler for handler in group["hooks"] if handler is not entry.handler]
@@ -100,25 +126,37 @@ class SettingsFile:
         groups = events.setdefault(entry.event, [])
         if not isinstance(groups, list):
             raise UserError(f"{self.path}: hooks.{entry.event} must be a list. Nothing was changed.")
-        groups.append(entry.as_group())
+        add_entry(groups, entry)
 
     def save(self) -> Path | None:
-        """Write the file with the indent that it had. Returns the backup, if there was a file before."""
-        exists = self.path.exists()
-        if exists and not os.access(self.path, os.W_OK):
-            raise UserError(f"{self.path} is read-only. With --dry-run you get the entries to add yourself.")
-        indent = re.search(r'^([ \t]+)"', read_edited_text(self.path) if exists else "", re.MULTILINE)
+        """Write the file in the layout that it had. Returns the backup, if there was a file before."""
+        content, exists = self._rendered(), self.path.exists()
+        by_hand = "Nothing was changed. With --dry-run you see what to change yourself."
+        # Root may write anything, so the mode is asked too.
+        if exists and not (os.access(self.path, os.W_OK) and self.path.stat().st_mode & 0o222):
+            raise UserError(f"{self.path} is read-only. {by_hand}")
+        backup = self._back_up() if exists else None
+        try:
+            self.path.resolve().parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(self.path, content)
+        except OSError as error:
+            raise UserError(f"{self.path} cannot be written: {error.strerror}. {by_hand}") from None
+        return backup
+
+    def _rendered(self) -> bytes:
+        old = self.path.read_bytes() if self.path.exists() else b""
+        if repeats := repeated_keys(self.path):
+            raise UserError(f"{repeats[0]} Join them into one: rewriting the file would lose the others.")
+        indent = re.search(rb'^([ \t]+)"', old, re.MULTILINE)
         try:
             text = json.dumps(
-                self.settings, indent=indent[1] if indent else 2, ensure_ascii=False, allow_nan=False
+                self.settings, indent=indent[1].decode() if indent else 2, ensure_ascii=False, allow_nan=False
             )
         except ValueError:
             raise UserError(f"{self.path} is not valid JSON: it holds NaN or an infinite number.") from None
-        backup = self._back_up() if exists else None
-        self.path.resolve().parent.mkdir(parents=True, exist_ok=True)
         # A lone surrogate can only have come from a \u escape, and goes back as one.
-        write_atomically(self.path, f"{text}\n".encode(errors="backslashreplace"))
-        return backup
+        content = f"{text}\n".encode(errors="backslashreplace")
+        return content.replace(b"\n", b"\r\n") if b"\r\n" in old else content
 
     def _back_up(self) -> Path:
         is_users = self.path.parent == Path(config_dir())

@@ -75,10 +75,6 @@ def installed_skills(scope: Scope) -> dict[str, InstalledSkill]:
     }
 
 
-def installed_groups(scope: Scope) -> set[str]:
-    return {skill.group for skill in installed_skills(scope).values()}
-
-
 def _rendered(name: str) -> dict[str, bytes]:
     """A skill's files, with the rack's path in place of the variable that only a plugin gets."""
     rack = escape_in_quotes(RACK.as_posix())

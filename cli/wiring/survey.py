@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from cli.support.catalog import is_hook_script
+from cli.support.catalog import hook_in
 from cli.wiring.entries import Entry
 from cli.wiring.plugin import PLUGIN_NAME
 from cli.wiring.scopes import Scope
@@ -17,6 +17,7 @@ from utils.jsontypes import JsonObject
 from utils.paths import config_dir
 from utils.shell.parser import parse_shell
 from utils.shell.syntax import Word, walk_pipelines
+from utils.shell.words import ShellLimitError
 
 
 @dataclass(frozen=True)
@@ -63,19 +64,28 @@ def shell_line(entry: Entry, scope: Scope) -> str:
     return shlex.join(word.replace("${CLAUDE_PROJECT_DIR}", str(scope.project)) for word in words)
 
 
-def scripts_of(entry: Entry, scope: Scope) -> list[Path]:
-    """The scripts that the entry's first command names by full path."""
+def _scripts_by_command(entry: Entry, scope: Scope) -> Iterator[list[Path]]:
+    """For each command in the entry, the scripts that it names. One that only tests for a file names none."""
     variables = {
         "HOME": str(Path.home()),
         "CLAUDE_CONFIG_DIR": os.environ.get("CLAUDE_CONFIG_DIR", ""),
         "CLAUDE_PROJECT_DIR": str(scope.project),
     }
-    pipelines = walk_pipelines(parse_shell(shell_line(entry, scope)), substitutions=False)
-    words: list[Word] = next((pipeline.stages[0].words for pipeline, _ in pipelines), [])
-    if words and words[0].text in ("[", "test"):  # it checks for itself
-        return []
-    paths = [Path(_expand(word, variables) or "") for word in words]
-    return [path for path in paths if path.is_absolute() and path.suffix in (".py", ".sh", ".js", ".ts")]
+    try:
+        parsed = parse_shell(shell_line(entry, scope))
+    except ShellLimitError:
+        return
+    for pipeline, _ in walk_pipelines(parsed, substitutions=False):
+        for stage in pipeline.stages:
+            runs = stage.kind == "simple" and stage.program not in ("[", "test")
+            paths = (Path(_expand(word, variables) or "") for word in stage.words if runs)
+            yield [path for path in paths if path.suffix in (".py", ".sh", ".js", ".ts")]
+
+
+def missing_scripts(entry: Entry, scope: Scope) -> list[Path]:
+    """Only a full path in the first command is sure to be needed."""
+    first = next(_scripts_by_command(entry, scope), [])
+    return [script for script in first if script.is_absolute() and not os.path.exists(script)]
 
 
 def readable_settings(path: Path) -> JsonObject:
@@ -88,8 +98,8 @@ def readable_settings(path: Path) -> JsonObject:
 
 def wirings_in(scope: Scope) -> Iterator[Wiring]:
     for entry in entries_in(readable_settings(scope.settings_path)):
-        scripts = () if entry.names else scripts_of(entry, scope)
-        if names := entry.names or [script.stem for script in scripts if is_hook_script(script)]:
+        scripts = (scope.project / path for paths in _scripts_by_command(entry, scope) for path in paths)
+        if names := entry.names or list(dict.fromkeys(filter(None, map(hook_in, scripts)))):
             yield Wiring(entry, scope, names)
 
 
@@ -98,12 +108,15 @@ def _plugin_wirings(scopes: list[Scope]) -> Iterator[Wiring]:
     for scope in scopes:
         switches = readable_settings(scope.settings_path).get("enabledPlugins")
         enabled |= switches if isinstance(switches, dict) else {}
-    installed = readable_settings(Path(config_dir(), "plugins", "installed_plugins.json")).get("plugins", {})
-    for plugin, is_on in enabled.items():
-        if is_on and plugin.partition("@")[0] == PLUGIN_NAME and installed.get(plugin):
-            root = installed[plugin][0]["installPath"]
-            for entry in entries_in(readable_settings(Path(root, "hooks", "hooks.json"))):
-                yield Wiring(entry, scopes[0], entry.names, root)
+    # The client's own file, in a format that it may change.
+    installed = readable_settings(Path(config_dir(), "plugins", "installed_plugins.json")).get("plugins")
+    for plugin, copies in installed.items() if isinstance(installed, dict) else ():
+        match copies:
+            case [{"installPath": str(root)}, *_] if plugin.startswith(f"{PLUGIN_NAME}@") and enabled.get(
+                plugin
+            ):
+                for entry in entries_in(readable_settings(Path(root, "hooks", "hooks.json"))):
+                    yield Wiring(entry, scopes[0], entry.names, root)
 
 
 def survey(scopes: list[Scope]) -> list[Wiring]:

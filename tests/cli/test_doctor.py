@@ -8,35 +8,35 @@ import shutil
 import pytest
 
 from tests.support.parts import RACK
-from tests.support.rack import RackCopy, installed_entries, read_settings
+from tests.support.rack import RackCopy, hookrack, installed_entries, installed_names, read_settings, wire
 from utils.journal import log_error
 
 GUARD = "no_tail_head_pipes"
 
 
-def problems(runner, **options):
-    done = runner.hookrack("doctor", "--json", **options)
+def problems(run=hookrack, **options):
+    done = run("doctor", "--json", **options)
     report = json.loads(done.stdout)
     assert done.returncode == bool(report["problems"]) != report["ok"]
     assert all(problem["fix"] for problem in report["problems"])
     return report["problems"]
 
 
-def follow_the_fix(runner, expected):
-    [problem] = problems(runner)
+def follow_the_fix(expected, run=hookrack):
+    [problem] = problems(run)
     assert expected in problem["message"]
-    assert runner.hookrack(*shlex.split(problem["fix"])[1:]).returncode == 0
-    assert problems(runner) == []
+    assert run(*shlex.split(problem["fix"])[1:]).returncode == 0
+    assert problems(run) == []
 
 
-def wired(command, **more):
-    return {"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": command, **more}]}]}}
+def wired(command, event="PreToolUse", **more):
+    return {"hooks": {event: [{"hooks": [{"type": "command", "command": command, **more}]}]}}
 
 
 def test_a_healthy_install_has_no_problems_and_is_left_as_it_was(box):
     box.install()
     before = {path: path.stat().st_mtime_ns for path in box.home.rglob("*")}
-    assert problems(box) == []
+    assert problems(box.hookrack) == []
     assert {path: path.stat().st_mtime_ns for path in box.home.rglob("*")} == before
 
 
@@ -45,33 +45,58 @@ def test_a_moved_rack(box, mode):
     rack = RackCopy(box)
     rack.install(GUARD, "stop_guard", mode)
     rack.move(box.home / "moved")
-    follow_the_fix(rack, f"missing: {box.home}/hookrack/")
+    assert "Those hooks do nothing" in hookrack("list").stderr
+    follow_the_fix(f"missing: {box.home}/hookrack/", rack.hookrack)
     assert {entry.is_fast for entry in installed_entries(box)} >= {mode == "--fast"}
 
 
-def test_entries_from_an_older_version(box):
+@pytest.mark.parametrize(
+    ("mode", "old", "new"),
+    [
+        ("--no-fast", '"Stop"', '"SubagentStop"'),
+        ("--fast", "no_tail_head_pipes:tail:head", "no_tail_head_pipes:tail"),
+    ],
+)
+def test_entries_from_an_older_version(box, mode, old, new):
+    wire(GUARD, "stop_guard", mode)
+    settings = box.config / "settings.json"
+    box.write(settings, settings.read_text().replace(old, new))
+    follow_the_fix("not wired to the events")
+
+
+def test_skills_and_launchers_from_another_place(box):
     rack = RackCopy(box)
-    rack.add_hook("changing", "return None", 'event = "Stop"')
-    rack.install("changing")
-    rack.add_hook("changing", "return None", 'event = "SubagentStop"')
-    follow_the_fix(rack, "not wired to the events")
+    rack.install("memory")
+    hookrack("uninstall", *installed_names(box))
+    follow_the_fix(f"skill /reflect, launcher {box.home}/.local/bin/hookrack")
+    assert installed_names(box) == set()
 
 
 def test_a_hook_in_two_scopes(box):
-    box.install(GUARD)
-    assert "Wired twice" in box.install(GUARD, "--scope", "project", "--fast").stdout
-    follow_the_fix(box, f"Wired twice (user; project, fast): {GUARD}")
+    wire(GUARD)
+    assert "Wired twice" in wire(GUARD, "--scope", "project", "--fast").stdout
+    follow_the_fix(f"Wired twice (user; project, fast): {GUARD}")
 
 
 def test_a_hook_wired_by_hand_as_well(box):
-    box.install(GUARD)
+    wire(GUARD)
     settings = read_settings(box)
     by_hand = wired(f"uv run --script {shlex.quote(str(RACK))}/hooks/{GUARD}.py || exit 1")
     settings["hooks"]["PreToolUse"] += by_hand["hooks"]["PreToolUse"]
     box.write(box.config / "settings.json", settings)
-    follow_the_fix(box, "Wired twice (user; user, by hand)")
-    assert "you wired it by hand" in box.install(GUARD).stdout
+    follow_the_fix("Wired twice (user; user, by hand)")
+    assert "you wired it by hand" in wire(GUARD).stdout
     assert read_settings(box) == by_hand
+
+
+@pytest.mark.parametrize(
+    "command", ["uv run .claude/guard.py", 'cd / && uv run "$HOME"/project/.claude/guard.py']
+)
+def test_an_exported_hook_is_known_under_any_name(box, command):
+    hookrack("export", "stop_guard", "-o", ".claude/guard.py")
+    box.write(".claude/settings.json", wired(f"{command} || exit 1", "Stop"))
+    wire("stop_guard")
+    follow_the_fix("Wired twice (user; project, by hand): stop_guard")
 
 
 @pytest.mark.parametrize("mode", ["--no-fast", "--fast"])
@@ -81,14 +106,14 @@ def test_a_hook_that_no_longer_starts(box, mode):
     needed = box.write(box.home / "needed")
     rack.install("fragile", mode)
     needed.unlink()
-    [problem] = problems(rack)
+    [problem] = problems(rack.hookrack)
     assert "does not start: FileNotFoundError" in problem["message"]
 
 
 def test_a_missing_uv(box):
-    box.install(GUARD, "stop_guard")
+    wire(GUARD, "stop_guard")
     (box.tmp / "sh").symlink_to(shutil.which("sh"))
-    [problem] = problems(box, env={"PATH": str(box.tmp)})
+    [problem] = problems(box.hookrack, env={"PATH": str(box.tmp)})
     assert "uv is not on PATH" in problem["message"]
 
 
@@ -103,6 +128,11 @@ def test_a_missing_uv(box):
         ("settings.json", wired("python3 ~/gone.py"), "home/gone.py"),
         ("settings.json", wired("python3", args=["${CLAUDE_PROJECT_DIR}/gone.py"]), "project/gone.py"),
         ("settings.json", wired(f"python3 '{RACK}/hooks/{GUARD}.py'"), "every tool call is blocked"),
+        ("settings.json", wired(f"python3 '{RACK}/hooks/stop_guard.py'", "Stop"), "each time it stops"),
+        ("settings.json", wired(f"python3 '{RACK}/hooks/{GUARD}.py' || :", "Stop"), "entry under PreToolUse"),
+        ("settings.json", '{"env": {}, "env": {}}', '"env" more than once'),
+        ("hookrack.json", '{"hooks": {}, "hooks": {}}', '"hooks" more than once'),
+        ("hookrack.json", {"hooks": {"teammate_guard": {"a": 1}}}, "nothing reads hooks.teammate_guard"),
         ("hookrack.json", "{\n\nnope", "line 3"),
         ("hookrack.json", {"security_guard": {}}, '"security_guard" is ignored'),
         ("hookrack.json", {"hooks": {"security_gaurd": {}}}, "Rename it to security_guard"),
@@ -111,21 +141,22 @@ def test_a_missing_uv(box):
 )
 def test_a_fault_in_a_file_is_one_finding(box, file, content, expected):
     box.write(box.config / file, content)
-    [problem] = problems(box)
+    [problem] = problems()
     assert expected in problem["message"] + problem["fix"]
 
 
 def test_other_peoples_commands_are_not_run(box):
-    box.write(box.config / "settings.json", wired("touch foreign"))
-    box.write(".claude/settings.json", wired(f"touch cloned # hookrack: {GUARD}"))
-    assert any("was not tried" in problem["message"] for problem in problems(box))
+    script = f"'{RACK}/hooks/{GUARD}.py'"
+    box.write(box.config / "settings.json", wired(f"touch foreign; python3 {script} || exit 1"))
+    box.write(".claude/settings.json", wired(f'touch cloned # "/hooks/{GUARD}.py" # hookrack: {GUARD}'))
+    assert any("was not tried" in problem["message"] for problem in problems())
     assert os.listdir(box.project) == [".claude"]
 
 
 def test_logged_errors_show_until_they_are_cleared(box):
     log_error("memory_recall", "the first")
     log_error("memory_recall", "the \x1b[2Jsecond")
-    done = box.hookrack("doctor")
+    done = hookrack("doctor")
     assert done.returncode == 1 and "memory_recall logged 2 errors" in done.stdout
     assert "the \\x1b[2Jsecond" in done.stdout
-    assert box.hookrack("doctor", "--clear-errors").returncode == 0
+    assert hookrack("doctor", "--clear-errors").returncode == 0

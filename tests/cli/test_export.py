@@ -11,7 +11,7 @@ from cli.support.catalog import catalog
 from cli.support.flatten import flatten
 from tests.support.events import bash_event
 from tests.support.parts import RACK
-from tests.support.rack import decision_of
+from tests.support.rack import decision_of, hookrack
 from utils.errors import UserError
 
 
@@ -42,16 +42,19 @@ def test_every_hook_passes_its_own_cases_once_exported(box):
 def test_an_exported_hook_runs_alone_with_uv(box):
     script = box.tmp / "new folder" / "guard.py"
     assert box.hookrack("export", "security_guard", "-o", script).returncode == 0
-    assert script.read_text(encoding="utf-8") == box.hookrack("export", "security_guard").stdout
     assert decision_of(box.run(script, stdin=json.dumps(bash_event("rm -rf ~").payload))) == "deny"
     assert (box.state / "logs" / "decisions.jsonl").exists()
 
 
 def test_only_an_earlier_export_is_overwritten(box):
     for _ in range(2):
-        assert box.hookrack("export", "stop_guard", "-o", ".").returncode == 0
+        assert hookrack("export", "stop_guard", "-o", ".").returncode == 0
+    hookrack("export", "stop_guard", "-o", "new/")
+    assert (box.project / "new/stop_guard.py").read_text(encoding="utf-8") == hookrack(
+        "export", "stop_guard"
+    ).stdout
     own = box.write("stop_guard.py", "mine")
-    assert "is not an exported hook" in box.hookrack("export", "stop_guard", "-o", own).stderr
+    assert "is not an exported hook" in hookrack("export", "stop_guard", "-o", own).stderr
     assert own.read_text() == "mine"
 
 

@@ -15,10 +15,12 @@ from tests.support.parts import CACHE
 from tests.support.rack import (
     RackCopy,
     decision_of,
+    hookrack,
     installed_entries,
     installed_names,
     read_settings,
     run_entry,
+    wire,
 )
 
 GUARD = "no_tail_head_pipes"
@@ -75,36 +77,119 @@ def test_the_guard_always_starts_and_hygiene_hooks_may_not():
 def test_foreign_settings_survive_a_round_trip(box, settings):
     original = json.dumps(FOREIGN, indent="\t")
     box.write(settings, original).chmod(0o640)
-    box.install(GUARD, "stop_guard")
+    wire(GUARD, "stop_guard")
     assert read_settings(box)["hooks"]["PreToolUse"][0] == FOREIGN["hooks"]["PreToolUse"][0]
     assert [backup.read_text() for backup in box.state.glob("backups/*/*")] == [original]
-    box.hookrack("uninstall", "stop_guard")
+    hookrack("uninstall", "stop_guard")
     assert installed_names(box) == {GUARD}
-    box.hookrack("uninstall")
+    hookrack("uninstall")
     assert list(read_settings(box).items()) == list(FOREIGN.items())
     assert '\n\t\t"GREETING": "héllo' in settings.read_text(encoding="utf-8")
     assert settings.stat().st_mode & 0o777 == 0o640
 
 
 def test_a_second_install_keeps_the_users_additions_and_writes_nothing(box, settings):
-    box.install(GUARD)
+    wire(GUARD)
     edited = read_settings(box)
     group = edited["hooks"]["PreToolUse"][0]
-    group["hooks"][0]["onFailure"] = "block"
+    group["hooks"][0] |= {"onFailure": "block", "timeout": 9}
     group["hooks"].append({"type": "command", "command": "true"})
     before = box.write(settings, edited).read_bytes()
-    box.install(GUARD)
+    wire(GUARD)
     assert settings.read_bytes() == before
-    box.hookrack("uninstall")
-    assert read_settings(box) == {"hooks": {"PreToolUse": [{**group, "hooks": group["hooks"][1:]}]}}
+    hookrack("uninstall")
+    assert read_settings(box) == {"hooks": {"PreToolUse": [{**group, "hooks": group["hooks"][-1:]}]}}
 
 
 def test_a_symlinked_file_is_written_through(box, settings):
     real = box.write(box.home / "dotfiles" / "claude.json", '\ufeff{\r\n  "model": "opus"\r\n}\r\n')
     settings.symlink_to(real)
-    box.install(GUARD)
+    wire(GUARD)
     assert settings.is_symlink() and os.listdir(real.parent) == [real.name]
     assert read_settings(box, real)["model"] == "opus" and installed_names(box, real) == {GUARD}
+    assert real.read_bytes().count(b"\r\n") == real.read_bytes().count(b"\n")
+
+
+def test_a_hooks_if_rules_share_one_group(box):
+    wire(GUARD, "no_poll_background")
+    groups = read_settings(box)["hooks"]["PreToolUse"]
+    assert [[handler["if"] for handler in group["hooks"]] for group in groups] == [
+        list(catalog()[name].triggers[0].conditions) for name in ("no_poll_background", GUARD)
+    ]
+
+
+def test_a_raised_timeout_stays_and_a_key_that_cannot_is_named(box, settings):
+    wire("precompact_wrapup")
+    edited = read_settings(box)
+    edited["hooks"]["PreCompact"][0]["hooks"][0] |= {"timeout": 9000, "statusMessage": "Wrapping up"}
+    box.write(settings, edited)
+    wire("--repair")
+    assert read_settings(box) == edited
+    assert 'dropped your "statusMessage" on precompact_wrapup' in wire("precompact_rescue", "--fast").stdout
+
+
+def test_our_entry_copied_for_another_script_is_the_users(box, settings):
+    wire("stop_guard")
+    [ours] = read_settings(box)["hooks"]["Stop"]
+    copy = json.loads(json.dumps(ours).replace("/hooks/stop_guard.py", "/mine/chime.py"))
+    box.write(settings, {"hooks": {"Stop": [ours, copy]}})
+    wire("stop_guard")
+    hookrack("uninstall")
+    assert read_settings(box) == {"hooks": {"Stop": [copy]}}
+
+
+def test_a_read_only_file_is_left_alone(box, settings):
+    box.write(settings, "{}").chmod(0o444)
+    done = hookrack("install", GUARD)
+    assert done.returncode == 1 and "is read-only" in done.stderr and settings.read_text() == "{}"
+
+
+def test_a_file_that_cannot_be_written_is_named(box):
+    box.write(".claude", "a file, not a folder")
+    done = hookrack("install", GUARD, "--scope", "local")
+    assert done.returncode == 1 and "settings.local.json cannot be written" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "echo 'open",
+        "$(" * 500,
+        "sh /a\0b.sh",
+        "sh /" + "x" * 5000 + ".sh",
+        "sh /\ud83d.sh",
+        "~nobody/a.py",
+        3,
+    ],
+    ids=range(7),
+)
+def test_no_foreign_command_upsets_it(box, settings, command):
+    foreign = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": command}]}, None], "Odd": 1}}
+    box.write(settings, foreign)
+    box.write(box.config / "plugins" / "installed_plugins.json", {"plugins": {"hookrack@hookrack": {}}})
+    wire(GUARD)
+    assert "The check failed" not in hookrack("doctor").stdout
+    assert hookrack("list").returncode == hookrack("uninstall").returncode == 0
+    assert read_settings(box) == foreign
+
+
+def test_other_scripts_among_the_hooks_are_not_hooks(box):
+    rack = RackCopy(box)
+    box.write(rack.path / "hooks" / "mine.py", "print('no header')")
+    shutil.copy(rack.path / "hooks" / "stop_guard.py", rack.path / "hooks" / "stop_guard copy.py")
+    assert [hook["name"] for hook in json.loads(rack.hookrack("list", "--json").stdout)] == list(catalog())
+    rack.add_hook("draft", "return None", 'matcher = "Bash"')
+    assert "draft.py cannot be read as a hook: its header lacks 'event'" in rack.hookrack("list").stderr
+
+
+def test_a_shared_file_that_names_a_rack_outside_the_project_gets_a_warning():
+    assert "Whoever shares this file needs hookrack at" in wire(GUARD, "--scope", "project").stdout
+    assert "Whoever" not in wire(GUARD, "--scope", "local").stdout
+
+
+def test_what_keeps_hooks_from_running_is_said_last(box, settings):
+    box.write(settings, {"disableAllHooks": True})
+    assert "so no hook runs" in wire().stdout.splitlines()[-2]
 
 
 @pytest.mark.parametrize(
@@ -115,28 +200,29 @@ def test_a_symlinked_file_is_written_through(box, settings):
         ('{"hooks": []}', '"hooks" must be an object'),
         ('{"hooks": {"PreToolUse": {}}}', "hooks.PreToolUse must be a list"),
         ('{"limit": 1e999}', "infinite"),
+        ('{"hooks": {"Stop": []}, "model": "opus", "hooks": {}}', '"hooks" more than once'),
     ],
 )
 def test_a_file_it_cannot_keep_whole_is_refused(box, settings, content, cause):
     box.write(settings, content)
-    done = box.hookrack("install", GUARD)
+    done = hookrack("install", GUARD)
     assert done.returncode == 1 and cause in done.stderr and "Traceback" not in done.stderr
     assert settings.read_text() == content
 
 
 @pytest.mark.parametrize("verb", ["install", "uninstall", "export"])
 def test_a_misspelt_name_gets_a_suggestion(box, settings, verb):
-    done = box.hookrack(verb, "security_gaurd")
+    done = hookrack(verb, "security_gaurd")
     assert done.returncode == 1 and "Did you mean security_guard?" in done.stderr
     assert not settings.exists()
 
 
 def test_a_dry_run_shows_the_entries_and_writes_nothing(box):
     before = set(box.home.rglob("*"))
-    assert "security_guard.py" in box.install("--all", "--dry-run").stdout
+    assert "security_guard.py" in wire("--all", "--dry-run").stdout
     assert set(box.home.rglob("*")) == before
-    box.install(GUARD)
-    assert GUARD in box.hookrack("uninstall", "--dry-run").stdout
+    wire(GUARD)
+    assert GUARD in hookrack("uninstall", "--dry-run").stdout
     assert installed_names(box) == {GUARD}
 
 
@@ -145,10 +231,10 @@ def test_without_uv_nothing_is_written(box, settings):
     assert done.returncode == 1 and "uv, which is not on PATH" in done.stderr and not settings.exists()
 
 
-def test_a_rack_in_uvs_cache_is_refused(box):
-    done = RackCopy(box, box.tmp / "cache" / "rack").hookrack(
-        "install", env={"UV_CACHE_DIR": f"{box.tmp}/cache"}
-    )
+@pytest.mark.parametrize("cache", ["uv-cache", ".claude/plugins/cache"])
+def test_a_rack_in_a_cache_is_refused(box, cache):
+    rack = RackCopy(box, box.home / cache / "rack")
+    done = rack.hookrack("install", env={"UV_CACHE_DIR": f"{box.home}/uv-cache"})
     assert done.returncode == 1 and "uv tool install" in done.stderr
 
 
@@ -160,7 +246,7 @@ def test_a_project_scope_writes_at_the_top_of_the_work_tree(box, settings, scope
     entry, *_ = installed_entries(box, box.project / ".claude" / file)
     assert f'"$CLAUDE_PROJECT_DIR/tools/rack/hooks/{GUARD}.py"' in entry.command
     assert not settings.exists()
-    assert f"Still on, from elsewhere: {GUARD} ({scope})" in rack.hookrack("uninstall").stdout
+    assert f"Still on, from elsewhere: {GUARD} ({scope})" in hookrack("uninstall").stdout
     assert rack.hookrack("doctor").returncode == 0
 
 
@@ -182,7 +268,7 @@ def test_entries_are_repaired_after_a_move_and_an_upgrade(box):
     retired.unlink()
     rack.add_hook("changing", "return None", 'event = "SessionEnd"')
     rack.move(box.home / "moved")
-    assert "retired: it is no longer in the rack" in rack.install(GUARD).stdout
+    assert "retired: it is no longer in the rack" in rack.install("--repair").stdout
     entries = installed_entries(box)
     assert {(e.event, *e.names) for e in entries} == {("PreToolUse", GUARD), ("SessionEnd", "changing")}
     assert all('"$HOME/moved/hooks/' in entry.command for entry in entries)
@@ -233,9 +319,9 @@ def test_installs_at_the_same_time_lose_nothing(box):
 
 
 def test_list_says_what_is_on_and_where(box):
-    box.install("No-Tail-Head-Pipes.py")
-    box.install("stop_guard", "--scope", "local", "--fast")
-    hooks = json.loads(box.hookrack("list", "--json").stdout)
+    wire("No-Tail-Head-Pipes.py")
+    wire("stop_guard", "--scope", "local", "--fast")
+    hooks = json.loads(hookrack("list", "--json").stdout)
     assert [hook["name"] for hook in hooks] == list(catalog())
     assert {h["name"]: h["where"] for h in hooks if h["on"]} == {
         GUARD: ["user"],
@@ -243,3 +329,18 @@ def test_list_says_what_is_on_and_where(box):
     }
     rows = box.hookrack("list", env={"COLUMNS": "300"}).stdout.splitlines()
     assert any(GUARD in row and "on (user)" in row and catalog()[GUARD].summary in row for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "expected"),
+    [
+        ("hookrack.json", '{"hooks": {},}', "every setting in it is ignored"),
+        ("hookrack.json", '{"hooks": {"stop_guard": {"max_blocks": "2"}}}', "max_blocks must be a number"),
+        ("settings.json", '{"disableAllHooks": true}', "no hook runs"),
+    ],
+)
+def test_list_and_install_say_what_is_being_ignored(box, file, content, expected):
+    box.write(box.config / file, content)
+    assert expected in wire(GUARD).stdout
+    done = hookrack("list", "--json")
+    assert done.returncode == 0 and json.loads(done.stdout) and expected in done.stderr

@@ -8,7 +8,7 @@ import pytest
 from cli.wiring.launchers import TAG, launcher_files
 from cli.wiring.skills import rack_skills
 from tests.support.parts import RACK
-from tests.support.rack import RackCopy
+from tests.support.rack import RackCopy, hookrack, wire
 
 
 def skills_of(*groups):
@@ -30,13 +30,14 @@ def test_each_group_brings_and_takes_its_own(box):
     assert listing(skills) == skills_of("advisor", "memory")
     assert listing(launchers) == {"hookrack", "claude-advisor", "claude-consultants"}
     for command in listing(launchers):
-        assert f"usage: {command}" in box.run(launchers / command, "--help").stdout
+        offline = {} if command == "hookrack" else {"UV_OFFLINE": "1"}  # the skills' scripts are ready
+        assert f"usage: {command}" in box.run(launchers / command, "--help", env=offline).stdout
     start = re.search(r'uv run .*?\.py"', (skills / "get-advice" / "SKILL.md").read_text(encoding="utf-8"))
     assert "usage: claude-advisor" in box.run("sh", "-c", f"{start[0]} --help").stdout
 
-    rack.hookrack("uninstall", "advisor")
+    hookrack("uninstall", "advisor")
     assert (listing(skills), listing(launchers)) == (skills_of("memory"), {"hookrack"})
-    rack.hookrack("uninstall")
+    hookrack("uninstall")
     assert (listing(skills), listing(launchers)) == (set(), set())
 
 
@@ -45,18 +46,17 @@ def test_what_the_user_wrote_is_never_lost(box, last):
     skills = box.config / "skills"
     own = [box.write(skills / "get-advice" / "SKILL.md", "mine")]
     own.append(box.write(box.home / ".local" / "bin" / "claude-advisor", "mine"))
-    assert "is your own" in box.install("advisor").stdout
+    assert "is your own" in wire("advisor").stdout
     own.append(box.write(skills / "get-advice--model" / "SKILL.md", "mine"))
     own.append(box.write(skills / "get-advice--tools" / "notes" / "todo.md", "mine"))
-    assert "you edited it" in box.hookrack(*last).stdout
+    assert "you edited it" in hookrack(*last).stdout
     assert [path.read_text() for path in own] == ["mine"] * 4
 
 
 def test_any_install_brings_skills_and_launchers_up_to_date(box):
+    wire("advisor")
     rack = RackCopy(box)
-    rack.install("advisor")
     (rack.path / "skills" / "get-advice--tools" / "SKILL.md").unlink()
-    rack.move(box.home / "moved")
     rack.install("stop_guard")
     assert listing(box.config / "skills") == skills_of("advisor") - {"get-advice--tools"}
     for path in (box.config / "skills/get-advice/SKILL.md", box.home / ".local/bin/claude-advisor"):

@@ -10,7 +10,15 @@ from cli.support.catalog import catalog
 from cli.wiring.entries import RUNNER, can_share, joint_matcher
 from cli.wiring.one_process import matches
 from tests.support.events import bash_event, event, tool_event
-from tests.support.rack import RackCopy, installed_entries, installed_names, read_settings, run_entry
+from tests.support.rack import (
+    RackCopy,
+    hookrack,
+    installed_entries,
+    installed_names,
+    read_settings,
+    run_entry,
+    wire,
+)
 from tests.support.sandbox import Sandbox
 from utils.journal import read_journal
 
@@ -61,7 +69,7 @@ def outcome(box, given):
 
 def test_both_modes_decide_alike(box, tmp_path):
     fast = Sandbox(tmp_path)
-    box.install(*SHARING)
+    wire(*SHARING)
     fast.install(*SHARING, "--fast")
     expected = [outcome(box, given) for given in a_session()]
     assert [outcome(fast, given) for given in a_session()] == expected
@@ -71,22 +79,32 @@ def test_both_modes_decide_alike(box, tmp_path):
 
 def test_switching_keeps_the_choice_and_leaves_nothing_behind(box):
     chosen = {"security_guard", "force_background_sleep", "stop_guard", "teammate_guard", "advise_when_stuck"}
-    box.install(*chosen)
+    wire(*chosen)
     default = installed_entries(box)
-    box.install("--fast")
+    wire("--fast")
     assert installed_names(box) == chosen
     shared = [entry for entry in installed_entries(box) if entry.is_fast]
     assert len(shared) == len({entry.event for entry in shared}) > 0
     assert not {"teammate_guard", "advise_when_stuck"} & {name for entry in shared for name in entry.names}
     assert not any(".venv" in entry.command or "uv run" in entry.command for entry in shared)
-    box.install("--no-fast")
+    wire("--no-fast")
     assert sorted(map(repr, installed_entries(box))) == sorted(map(repr, default))
-    box.install("--fast")
-    box.hookrack("uninstall", "security_guard")
+    wire("--fast")
+    hookrack("uninstall", "security_guard")
     assert installed_names(box) == chosen - {"security_guard"}
     assert "security_guard" not in json.dumps(read_settings(box))
-    box.hookrack("uninstall")
+    hookrack("uninstall")
     assert read_settings(box) == {}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "stays_fast"),
+    [(["security_guard"], True), (["--repair"], True), (["stop_guard", "--no-fast"], False), ([], False)],
+)
+def test_adding_a_hook_keeps_the_mode_and_a_plain_install_gives_the_default(box, arguments, stays_fast):
+    wire("stop_guard", "--fast")
+    assert ("`hookrack install --fast` restores it" in wire(*arguments).stdout) != stays_fast
+    assert {entry.is_fast for entry in installed_entries(box)} == {stays_fast}
 
 
 BODIES = {

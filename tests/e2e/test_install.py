@@ -10,7 +10,7 @@ from cli.support.catalog import catalog
 from tests.support.client import run_client
 from tests.support.model import bash, tool
 from tests.support.parts import RACK
-from tests.support.rack import RackCopy, assert_guarded, installed_entries
+from tests.support.rack import RackCopy, assert_guarded, hookrack, installed_entries
 from tests.support.sandbox import Sandbox
 
 MODES = pytest.mark.parametrize("mode", ["--no-fast", "--fast"])
@@ -33,7 +33,7 @@ def test_a_moved_rack_blocks_nothing_and_is_repaired(box):
     rack.move(box.home / "moved")
     run_client(box, [bash("touch marker"), "done"])
     assert (box.project / "marker").exists()
-    rack.install("security_guard")
+    rack.install("--repair")
     assert_guarded(box)
 
 
@@ -69,8 +69,8 @@ def test_one_settings_file_serves_two_homes(box, tmp_path, place):
 
 
 def test_a_clone_wired_by_hand_as_the_manual_says(box):
-    manual = (RACK / "docs" / "install.md").read_text(encoding="utf-8")
-    snippet = json.loads(re.search(r"## By hand.*?```json\n(.*?)```", manual, re.DOTALL)[1])
+    manual = (RACK / "README.md").read_text(encoding="utf-8")
+    snippet = json.loads(re.search(r"```json\n(.*?)```", manual, re.DOTALL)[1])
     assert snippet["hooks"]["PreToolUse"][0]["matcher"] == catalog()["security_guard"].triggers[0].matcher
     rack = RackCopy(box, box.config / "hooks")
     box.write(box.config / "settings.json", snippet)
@@ -79,15 +79,23 @@ def test_a_clone_wired_by_hand_as_the_manual_says(box):
 
 
 @pytest.mark.parametrize(
-    ("fields", "harmless"),
-    [({"note": 1}, True), ({"command": None}, False), ({"timeout": "5"}, False), ({"if": ["Bash"]}, False)],
+    ("fields", "other_settings", "harmless"),
+    [
+        ({"note": 1, "onFailure": "continue"}, {"unheard_of": 1, "env": {"A": 1}}, True),
+        ({"command": None}, {}, False),
+        ({"timeout": "5"}, {}, False),
+        ({"if": ["Bash"]}, {}, False),
+        ({"onFailure": "allow"}, {}, False),
+        ({}, {"permissions": {"allow": "Bash"}}, False),
+    ],
 )
-def test_doctor_and_the_client_agree_on_what_is_malformed(box, fields, harmless):
+def test_doctor_and_the_client_agree_on_what_is_malformed(box, fields, other_settings, harmless):
     handlers = [{"type": "command", "command": "touch ran"}, {"type": "command", "command": "true"} | fields]
-    box.write(box.config / "settings.json", {"hooks": {"PreToolUse": [{"hooks": [h]} for h in handlers]}})
+    groups = [{"hooks": [handler]} for handler in handlers]
+    box.write(box.config / "settings.json", {"hooks": {"PreToolUse": groups}} | other_settings)
     run_client(box, [bash("true"), "done"])
     assert (box.project / "ran").exists() == harmless
-    assert (box.hookrack("doctor").returncode == 0) == harmless
+    assert (hookrack("doctor").returncode == 0) == harmless
 
 
 def test_one_process_refuses_with_every_reason_and_rewrites(box):

@@ -6,10 +6,8 @@ import shutil
 import pytest
 
 from cli.support.catalog import catalog
-from cli.wiring.plugin import plugin_files
 from cli.wiring.skills import rack_skills
 from tests.support.client import client_command, run_client
-from tests.support.parts import RACK
 from tests.support.rack import RackCopy, assert_guarded
 
 
@@ -43,6 +41,8 @@ def test_an_installed_tool_needs_no_checkout(box, package):
     succeeded(box.run(command, "install"))
     assert '\\"$HOME/.local/share/uv/tools/hookrack/' in (box.config / "settings.json").read_text()
     assert_guarded(box)
+    if package is as_git_url:  # uv builds the same wheel from it
+        return
     succeeded(box.run(command, "install", "--fast"))
     succeeded(box.run(command, "doctor"))
     assert "def run_hook(" in succeeded(box.run(command, "export", "security_guard"))
@@ -50,11 +50,6 @@ def test_an_installed_tool_needs_no_checkout(box, package):
     assert (box.config / "skills" / "get-advice" / "SKILL.md").exists()
     succeeded(box.run(command, "uninstall"))
     assert command.is_symlink()  # uv's own, which is not ours to remove
-
-
-@pytest.mark.parametrize("path", plugin_files(), ids=lambda path: path.relative_to(RACK).as_posix())
-def test_the_plugin_has_not_drifted_from_the_headers(path):
-    assert path.read_text(encoding="utf-8") == plugin_files()[path], "run: python -m cli.wiring.plugin"
 
 
 def test_the_plugin_brings_working_hooks_and_skills(box):

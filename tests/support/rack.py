@@ -1,10 +1,15 @@
 """Copies of the rack that a test may move, break or add hooks to, and a look at what `install` wrote."""
 
+import io
 import json
 import shutil
+import subprocess
 import sys
 import textwrap
+from contextlib import redirect_stderr, redirect_stdout
+from unittest.mock import patch
 
+from cli.main import main
 from cli.wiring.settings_file import entries_in
 from tests.support.client import run_client
 from tests.support.model import bash
@@ -41,6 +46,25 @@ if __name__ == "__main__":
     run_hook(handle{silent})
 '''
 ON_BASH = 'event = "PreToolUse", matcher = "Bash"'
+
+
+def hookrack(*arguments):
+    """The command, in this process and so in the test's sandbox. `install` warms and tries nothing."""
+    with (
+        patch("sys.argv", ["hookrack", *map(str, arguments)]),
+        patch("cli.install._prepare", return_value={}),
+        patch("cli.install._try_entries", return_value=True),
+        redirect_stdout(io.StringIO()) as stdout,
+        redirect_stderr(io.StringIO()) as stderr,
+    ):
+        return subprocess.CompletedProcess(arguments, main(), stdout.getvalue(), stderr.getvalue())
+
+
+def wire(*arguments):
+    """A quick `install`, for a test of what gets written."""
+    done = hookrack("install", *arguments)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done
 
 
 class RackCopy:
