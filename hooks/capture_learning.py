@@ -62,6 +62,6 @@ if __name__ == "__main__":
         run_second_pass(sys.argv[2])
     else:
         run_hook(handle, silent=True)
-        # All is written. Taking the interpreter apart would hold the prompt up as long as judging it did.
+        # All is written. Even after gc.freeze(), a normal exit takes this hook to the edge of its budget.
         sys.stdout.flush()
         os._exit(0)

@@ -1,20 +1,25 @@
-"""What capture adds to each prompt, and the memory that a compaction's hooks need for a huge transcript."""
+"""The classifier's accuracy, capture's cost, and the memory that a huge transcript's compaction takes."""
 
 import json
 import sys
-import venv
 
-from tests.bench.measure import BARE, compare, measure, report, scratch_box
-from tests.support.parts import RACK
+from tests.bench.measure import BARE, compare, hook_command, measure, report, scratch_box
+from tests.support.lessons import labelled_prompts
 from tests.support.transcripts import append_records, assistant, call, result, typed
+from utils.learning.classifier import find_lessons
 
 REQUEST = "The export still drops the last row. Can you find out why, fix it, and add a test that covers it?"
 LESSON = "Looks good. By the way we use pnpm here, so please don't run npm install again."
 LOG_LINE = "2026-01-05T10:00:00Z ERROR worker 7 could not reach the queue, retrying in 5 s\n"
 
 
-def hook(box, name):
-    return [box.root / "env/bin/python", str(RACK / "hooks" / f"{name}.py")]
+def accuracy():
+    prompts = labelled_prompts("lesson_prompts_unseen.txt")
+    for label, wanted in (("lessons missed", True), ("ordinary prompts fired on", False)):
+        wrong = [bool(find_lessons(prompt)) != wanted for is_lesson, prompt in prompts if is_lesson == wanted]
+        yield report(
+            f"unseen {label} (of {len(wrong)})", 100 * sum(wrong) / len(wrong), 35 if wanted else 4, "%"
+        )
 
 
 def payload(box, event, **fields):
@@ -23,7 +28,7 @@ def payload(box, event, **fields):
 
 def prompt_costs(box):
     def capture(prompt):
-        return hook(box, "capture_learning"), payload(box, "UserPromptSubmit", prompt=prompt)
+        return hook_command(box, "capture_learning"), payload(box, "UserPromptSubmit", prompt=prompt)
 
     contenders = {
         "bare": (BARE, ""),
@@ -31,11 +36,11 @@ def prompt_costs(box):
         "capture, a prompt with a lesson": capture(LESSON),
         "capture, a prompt with 100 kB of log": capture(f"{REQUEST}\n{LOG_LINE * 1250}"),
         "wrapup_recovery, nothing to deliver": (
-            hook(box, "wrapup_recovery"),
+            hook_command(box, "wrapup_recovery"),
             payload(box, "UserPromptSubmit", prompt=REQUEST),
         ),
     }
-    costs = compare(box, contenders)
+    costs = compare(box, contenders, rounds=100)
     bare = costs.pop("bare").cpu
     return [report(name, cost.cpu / bare, 3) for name, cost in costs.items()]
 
@@ -53,7 +58,7 @@ def compaction_costs(box):
     stdin = payload(box, "PreCompact", transcript_path=str(path))
     met = []
     for name in ("precompact_rescue", "precompact_wrapup"):
-        cost = measure(box, hook(box, name), stdin)
+        cost = measure(box, hook_command(box, name), stdin)
         met.append(report(f"{name}, 200 MB transcript: peak memory", cost.peak_mb, 100, " MB"))
         report(f"{name}, 200 MB transcript: CPU time", cost.cpu, unit=" s")
     # The hooks fail silently, and a failure would be fast and small.
@@ -64,6 +69,4 @@ def compaction_costs(box):
 
 if __name__ == "__main__":
     with scratch_box() as scratch:
-        # An empty environment, as uv gives a hook. An editable install slows every start of this one.
-        venv.create(scratch.root / "env", symlinks=True)
-        sys.exit(not all(prompt_costs(scratch) + compaction_costs(scratch)))
+        sys.exit(not all([*accuracy(), *prompt_costs(scratch), *compaction_costs(scratch)]))

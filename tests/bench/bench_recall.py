@@ -3,11 +3,9 @@
 import json
 import os
 import sys
-import venv
 from unittest import mock
 
-from tests.bench.measure import BARE, compare, report, scratch_box
-from tests.support.parts import RACK
+from tests.bench.measure import BARE, compare, hook_command, report, scratch_box
 from tests.support.recall_cases import RELEVANT, UNRELATED, filler
 from utils.memory.record import new_memory
 from utils.memory.store import MemoryStore
@@ -39,15 +37,10 @@ def main():
             fill(size)
             if size < 10_000:
                 continue
-            # An empty environment, as uv gives the hook. An editable install slows every start of this one.
-            venv.create(box.root / "env", symlinks=True)
             contenders = {"bare": (BARE, "")}
             for name, prompt in PROMPTS.items():
                 payload = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": prompt}
-                contenders[name] = (
-                    [box.root / "env/bin/python", RACK / "hooks" / "memory_recall.py"],
-                    json.dumps(payload),
-                )
+                contenders[name] = (hook_command(box, "memory_recall"), json.dumps(payload))
             costs = compare(box, contenders)
     met = [report(f"memory_recall, {name}", costs[name].cpu / costs["bare"].cpu, LIMIT) for name in PROMPTS]
     return 0 if all(met) else 1

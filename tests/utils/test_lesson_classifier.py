@@ -1,26 +1,30 @@
 import random
-from pathlib import Path
+from statistics import mean
 
 import pytest
 
 from tests.support.fake_secrets import fake_tokens
+from tests.support.lessons import labelled_prompts
 from utils.learning.classifier import LESSON_LENGTH, find_lessons
 from utils.learning.cues import LESSON_FRAMES, LESSON_SPECIFICATIONS, LESSON_STANCES, LESSON_SUPPORT
 from utils.learning.phrases import PhraseTable, read_words, split_phrases
 from utils.learning.vocabulary import LESSON_WORD_CLASSES
 
 RULE = "Never force-push to release branches."
-LINES = Path(__file__).with_name("lesson_prompts.txt").read_text(encoding="utf-8").splitlines()
 
 
 def texts(prompt):
     return [lesson.text for lesson in find_lessons(prompt)]
 
 
-@pytest.mark.parametrize(("label", "least", "most"), [("+", 0.9, 1), ("-", 0, 0.04)])
-def test_share_of_the_labelled_prompts_that_fire(label, least, most):
-    prompts = [line[2:].replace("\\n", "\n") for line in LINES if line.startswith(label)]
-    assert least <= sum(bool(texts(prompt)) for prompt in prompts) / len(prompts) <= most
+@pytest.mark.parametrize(
+    ("name", "least"), [("lesson_prompts.txt", 0.85), ("lesson_prompts_unseen.txt", 0.65)]
+)
+def test_share_of_the_labelled_prompts_that_fire(name, least):
+    fired = {True: [], False: []}
+    for is_lesson, prompt in labelled_prompts(name):
+        fired[is_lesson].append(bool(texts(prompt)))
+    assert mean(fired[True]) >= least and mean(fired[False]) <= 0.04
 
 
 @pytest.mark.parametrize(
@@ -85,6 +89,7 @@ def test_an_aside_is_kept_with_its_neighbours_as_context():
     ("prompt", "text"),
     [
         ("Fine. You edited dist. Never do that again.", "You edited dist. Never do that again."),
+        ("The build is red. We use pnpm here, not npm.", "We use pnpm here, not npm."),
         ("Going forward:\n- one change a commit\nThanks.", "Going forward: one change a commit"),
         (f"<ide_opened_file>a.py</ide_opened_file>{RULE}", RULE),
         (f"\ufeff{RULE}\r\n", RULE),

@@ -1,4 +1,8 @@
-"""Judging, sentence by sentence, whether a prompt holds a durable correction, preference, rule or fact."""
+"""Judging, sentence by sentence, whether a prompt holds a durable correction, preference, rule or fact.
+
+A sentence's score is the sum of two opinions: the phrases in cues.py, which are written with a reason in
+mind, and the leanings of its single words, which are fitted to labelled prompts.
+"""
 
 from utils.learning.cues import (
     FOREIGN_LESSON_CUES,
@@ -7,7 +11,17 @@ from utils.learning.cues import (
     LESSON_STANCES,
     LESSON_SUPPORT,
 )
-from utils.learning.phrases import CLAUSE_END, FoundCue, PhraseTable, WordReadings, read_words, split_phrases
+from utils.learning.leanings import LEANING_BASE, LESSON_LEANINGS
+from utils.learning.phrases import (
+    CLAUSE_END,
+    FoundCue,
+    PhraseTable,
+    WordReadings,
+    leaning_share,
+    read_words,
+    split_phrases,
+    wording_of,
+)
 from utils.learning.prose import is_written_brief, prose_of, typed_sentences
 from utils.text import shorten
 
@@ -24,6 +38,7 @@ _STANCE_TABLE = PhraseTable(LESSON_STANCES)
 _SUPPORT_TABLE = PhraseTable(LESSON_SUPPORT)
 _FRAME_TABLE = PhraseTable(LESSON_FRAMES)
 _SPECIFICATION_TABLE = PhraseTable(LESSON_SPECIFICATIONS)
+_WORD_LEANINGS = {word: weight for weight, words in LESSON_LEANINGS.items() for word in words.split()}
 # A rule's marker must be whole words, except in the scripts that are written without spaces.
 _FOREIGN_PHRASES = [
     (group, weight, f" {phrase} " if group == "rule" and phrase < "\u3040" else phrase)
@@ -93,6 +108,11 @@ def _weigh_english(words: list[WordReadings], specifications: list[FoundCue]) ->
     return max(verdicts)
 
 
+def _leaning(wordings: list[set[str]]) -> int:
+    wording = set().union(*wordings)
+    return round(LEANING_BASE + leaning_share(wording) * sum(_WORD_LEANINGS.get(word, 0) for word in wording))
+
+
 def _weigh_foreign(sentence: str) -> tuple[int, str]:
     text = f" {sentence.lower().replace(',', ' ').strip('.!¡')} "
     found: dict[str, int] = {}
@@ -103,29 +123,35 @@ def _weigh_foreign(sentence: str) -> tuple[int, str]:
     return (sum(found.values()) - 12 * asks, "rule") if "rule" in found else (0, "")
 
 
-def _weigh_sentences(sentences: list[str]) -> list[tuple[int, str]]:
+def _weigh_sentences(sentences: list[list[WordReadings]]) -> list[tuple[int, str]]:
     verdicts = []
     carried: list[FoundCue] = []
-    for sentence in sentences:
-        sentence = sentence[:_LONGEST_SENTENCE]
-        words = read_words(sentence)
+    for words in sentences:
         specifications = _SPECIFICATION_TABLE.find(words)
-        verdicts.append(max(_weigh_english(words, carried + specifications), _weigh_foreign(sentence)))
-        carried = (
-            [min((-1, "spec", cue[2]) for cue in carried + specifications)] if specifications else carried
-        )
+        verdicts.append(_weigh_english(words, carried + specifications))
+        if specifications:
+            carried = [min((-1, "spec", weight) for _, _, weight in carried + specifications)]
     return verdicts
 
 
 def _score_sentences(sentences: list[str], is_brief: bool) -> list[tuple[int, str]]:
-    verdicts = _weigh_sentences(sentences)
+    sentences = [sentence[:_LONGEST_SENTENCE] for sentence in sentences]
+    readings = list(map(read_words, sentences))
+    wordings = list(map(wording_of, sentences, readings))
+    verdicts = _weigh_sentences(readings)
     # Each further sentence is one more chance of a false alarm, and long prompts are mostly specifications.
     handicap = min(14, max(0, len(sentences) - 2)) + _BRIEF_HANDICAP * is_brief
     scores = []
     for at, (score, kind) in enumerate(verdicts):
-        # A reproach and its remedy, or a rule and its reason, often come as two sentences.
-        neighbours = [other for other, _ in verdicts[max(0, at - 1) : at] + verdicts[at + 1 : at + 2]]
-        scores.append((score + max(0, min(score, max(neighbours, default=0))) // 4 - handicap, kind))
+        if kind:
+            # A reproach and its remedy, or a rule and its reason, often come as two sentences.
+            before = max(0, at - 1)
+            echo = max((other for other, _ in verdicts[before:at] + verdicts[at + 1 : at + 2]), default=0)
+            # Only the strongest of them answers for the words of all: a lesson's neighbour is no lesson.
+            judged = wordings[before : at + 2] if score >= echo else [wordings[at]]
+            score += max(0, min(score, echo)) // 4 + _leaning(judged)
+        score, kind = max((score, kind), _weigh_foreign(sentences[at]))
+        scores.append((score - handicap, kind))
     return scores
 
 
@@ -153,7 +179,7 @@ def _lessons_in(prose: str) -> list[Lesson]:
     lessons: list[Lesson] = []
     used: set[int] = set()
     for at, (score, kind) in sorted(enumerate(scores), key=lambda scored: -scored[1][0]):
-        if not kind or score < LESSON_THRESHOLD or len(lessons) == LESSONS_PER_PROMPT:
+        if score < LESSON_THRESHOLD or len(lessons) == LESSONS_PER_PROMPT:
             break
         lesson, span = _lesson_at(sentences, at, score, kind)
         if used.isdisjoint(span):
@@ -167,9 +193,10 @@ def find_lessons(prompt: str) -> list[Lesson]:
     prose = prose_of(prompt)
     if not (lessons := _lessons_in(prose)):
         return []
-    from utils.redact import REDACTION_MARK, redact
+    from utils.redact import REDACTION_MARK
+    from utils.spoken_secrets import redact_typed
 
     # The whole text is redacted before it is cut into sentences: half a secret would not be recognised.
-    if (redacted := redact(prose)) != prose:
+    if (redacted := redact_typed(prose)) != prose:
         lessons = [lesson for lesson in _lessons_in(redacted) if REDACTION_MARK not in lesson.text]
     return lessons

@@ -36,6 +36,7 @@ LESSON_STANCES = (
         you @ought|can|will always|never; you need|have to always; you always need|have|must|should
         can|could|would you please? always|never; sure|remember|try|forget to always|never
         sure that? you|we always|never; want you to always|never; lets always|never
+        is|are not to be @word; lets agree; do|does that|this in the future; check|confirm with me first
         you are not|never allowed|supposed|permitted; off limits|limit; off-limits
         ask|tell|consult me first? before; check|confirm with me first? before; ^ ask first? before
         without asking|consulting; without my * permission|approval|consent|ok|confirmation|go-ahead|say
@@ -49,36 +50,45 @@ LESSON_STANCES = (
         i never|always want; ^ stop|quit @ing !the|it|this|that|now|here; you please? stop @ing
         you need to stop; ^ prefer @word !version|side|changes; ^ default to @ing|@tool
         is|are forbidden|banned|prohibited|mandatory|non-negotiable; ^ when i say|ask
-        ^ no more @plural|@manner|@ing; ^ whenever you; ^ every|each|any time you
-        ^ before you? @ing|@verb any|anything"""),
+        ^ no more @plural|@manner|@ing !than; ^ whenever you; ^ every|each|any time you
+        ^ before you? @ing|@verb any|anything; you are not to @verb
+        before you? start? @ing|@verb * on bigger|big|large; is|are|was the|our @rule in|here|we|for|$
+        is the pattern|way we; is where we keep|put|store"""),
     ("rule", 22, """@ought|will always|never be|use|have|go|run|live|stay|contain|include|touch|import|call
         ^ dont use|introduce|suggest|rely|trust|invent|edit|put|leave|write|add|include|mention|create|run
         ^ avoid @word; to avoid using; lets avoid; lets not use; you @oughtnt; ^ only use; ^ use only
         you @ought not|only; can|could you please? not @verb; ^ for any|anything|all|every|everything @word
-        you cant just|run|use; ^ stick to|with; can we stop; is not ok|okay|allowed to; you dont need my
+        you cant just|run|use; ^ stick to|with; stay|steer away|clear from|of; no point in? @ing
+        ^ @verb after|before each|every; can we stop; is not ok|okay|allowed to; you dont need my
         make sure to|you * * * before|after|when|whenever; ^ stop|quit @ing; ^ refrain from
         we @oughtnt be|use|ever|have|rely|add|put|log; ^ when you @verb; ^ when @ing
         ^ after|before each|every @word; ^ if|when you? are? unsure|uncertain; ^ when in doubt
         ^ if you are not sure; ^ dont make up
         ^ dont say|claim|tell|declare|report|mark|ask|assume|guess|make|modify|commit|push
-        you @ought be? use|using"""),
+        you @ought be? use|using; ^ for @word @word? @word? use|prefer; you cant run|use|access
+        isnt|arent|not allowed|permitted in|here; we cant add|use|introduce|change|break|rely|depend
+        doesnt|dont belong; @oughtnt ever; @oughtnt be @past manually|directly|by
+        ^ if a|something * fails|breaks; you need|have to * * before|after
+        you need|have to * * * before|after; ^ feel free to; show|tell|ask|give me * * before you
+        you dont need|have to ask|wait|tell|explain|check"""),
     ("rule", 18, """^ dont @verb; ^ dont just|only|always|also @verb; ^ dont forget|be|have|get
         ^ dont bother @ing; ^ use this|that|it everywhere; ^ use|using @tool
         you @ought|can|could use|run @tool; you @ought be? @verb|@ing; you need|have to use|run; we @oughtnt
         @ought always|never; ^ try not to; you please? not @verb; we not use; lets not @verb
         you dont need|have to; ^ only @verb; ^ be more? concise|brief|terse|direct|careful|consistent|honest
-        ^ follow the|our|existing; ^ keep @plural|@craft|your|all|things|everything; ^ no @manner
+        can|could you please? keep your|the|all @plural; ^ @habit * * before @ing
+        ^ follow the|our|existing; ^ keep @plural|@craft|your|all|things|everything !for; ^ no @manner
         ^ less|fewer @manner|@plural
         ^ respond|reply|answer|speak|talk|write * * in english|japanese|chinese|korean|spanish|german|french
         @plural @ought|@oughtnt|belong; @plural need|have to be|go|live|use
-        @plural go|live in|under|into|next|at|through; @plural always|never @verb
+        @plural go|live in|under|into|next|at|through; goes in|under @path; @plural always|never @verb
         ^ all|every|any|new * @ought|@oughtnt|need|needs"""),
     ("rule", 12, """^ use @word !value|same|one; we @ought be? use|using|follow|keep|prefer|only|stick|avoid
         lets use|keep|stick; can|could you|we please? use; ^ make sure; ^ ensure; ^ keep @word
         ^ no @plural|@craft; ^ follow; @ought|@oughtnt !i|we|it|this|that|the; we need|have to use|run
         ^ no @word @plural|@craft; ^ write|put|name|prefix @plural
         ^ run @tool|@code|@craft * before|after|first; ^ run the|all * before|after; ^ treat @word
-        ^ when something|anything|things; ^ instead of @ing; ^ rather than @ing
+        ^ when something|anything|things; ^ instead of @ing @word @word; ^ rather than @ing
         ^ before|after you? @verb|@ing; ^ no need to|for; is no need to|for; ^ check|look|search for existing
         you need|have to @lead? @habit|verify|test; we @habit @craft|@manner
         ^ @habit @plural|@manner|smaller|small|short; ^ @plural @habit; ^ @craft|@manner are @word
@@ -91,15 +101,18 @@ LESSON_STANCES = (
         i dont like when|how|that|it you; i dont want you to? @verb|@ing; i like|want my @plural|@craft"""),
     ("preference", 21, """i|we would? really|much? prefer|rather; id prefer|rather
         i|we really? hate|dislike|despise; not a big|huge? fan
-        i|we really? dont like|love !the|this|that|it|how|these|those|what
+        i|we really? dont like|love !the|this|that|it|how|these|those|what|any; i @often find
         i|we really? dont want any|@plural|@manner|@ing|@tool; i want short|shorter|brief|concise|small @word
         i like to|having|keeping|using|when|@plural; i|we dont care about|for; i|we try|tend to @verb
         i|we want every|all|each|any; i|we want @word? @plural to be
         i would? like|want you to * * before|whenever; i want to be the one
+        i like it|things|them @word $; i just? want * * * when|whenever i; is my take|preference|taste
         i|we dont want to use|have|see|maintain|support|rely|keep|add|introduce"""),
     ("preference", 13, """i|we really? dont like|want|need; can we not; i find
         i|we would? like|want @plural|@manner|all|every|everything; i|we would? like|want you|us to
-        i am fine|ok|okay with; i care about; i expect; i want to keep|avoid"""),
+        i want @word @plural to; is cleaner|safer|clearer to; i am not a|an
+        i am fine|ok|okay with; i care about; i expect; i want to keep|avoid; i would take|pick|choose
+        i dont think we should|need|want; is fine|ok|okay to; is|are useless|pointless|noise|overkill"""),
     # The agent got it wrong, and will again.
     ("correction", 34, """you keep|kept on? @ing; ^ you always|never @verb
         you constantly|repeatedly|often @verb; you are @ing * again; you tend to
@@ -112,9 +125,10 @@ LESSON_STANCES = (
         i have? already said|mentioned|explained; as|like i said|mentioned; i said no|not|dont|never|to
         ^ again $; why are you still? using|running|adding; why did|would you commit|push
         why did|would you use @tool; that is not how we|i|this|you; did you just; ^ you just @past
+        you have done|made this|that * twice|again|before; is an anti pattern; @ing * * * isnt|not ok|okay
         not how we do; you forgot * * again; you did it again; ^ that|this is wrong|incorrect $
         is bad|poor practice; is an anti-pattern|antipattern; not acceptable; is unacceptable
-        you must not"""),
+        you must not; is there a reason you; you are @ing * * * every|each time"""),
     ("correction", 13, """why did|are|would|do you; why are there; you ran; why didnt|arent|dont you
         you forgot|didnt|missed|ignored|broke|skipped; i said; ^ wrong $; you are wrong|using
         that is not right|correct|true; you used|added|committed|pushed"""),
@@ -122,41 +136,51 @@ LESSON_STANCES = (
     ("fact", 32, """we @often use|run|do|keep|put|write|name|work|follow|store|@craft
         we dont|never use|do|allow|commit|push|mock !it|this|that|them|these|those|the
         we use|follow !it|this|that|them|the|these|those|a|an; we are a|an * shop|team|house
-        our * @rule is|are|here|$; we squash|rebase; the @rule here? is to|that; by convention
+        our * @rule is|are|here|$; we squash|rebase; the @rule here? is; by convention
         this|our|the @repo @often? uses|follows|requires|prefers; this|our @repo doesnt use
         we no longer use|support; we have a @rule; is a hard|strict|firm|general @rule; for * use @tool
         we switched|moved|migrated * from|to|off|away; we stopped using; i|we use|run|am|are on? @tool
-        we are using @tool; i dont use; i @often use|run|work|do|commit|review|merge
+        we are using @tool; i dont use; i @often just? use|run|work|do|commit|review|merge|read
+        for historical|legacy|compliance|legal reasons; we are trying to get|move rid|away|off
+        am the only user|one; our min|minimum * * is; we need|have to support @tool
         we standardized|standardised"""),
     ("fact", 21, """^ fyi; we never|always @verb; belongs in|to|under|on; for your information|reference
         for the record; is|are a|an|in a? separate|different|sibling|private @repo; just so you know
         keep|bear in mind; ^ reminder; we are using|on; we use !it|this|that|them|the|these|those
         i use !it|this|that; i am using|on; we dont @habit|write|run|deploy|put; we do @word based; on purpose
-        by design; is|are|was intentional|deliberate; we deliberately|intentionally; source of truth
+        by design; is|are|was intentional|deliberate; we deliberately|intentionally|purposely
+        we target|support; is important that|to; we got rid of; source of truth
         we decided|agreed|dropped|deprecated; for a reason; we call them|it|these; its|is @tool here
-        nobody|noone is? using|uses; you have the? @tool; i will? @verb * * myself
+        nobody|noone is? using|uses; you have the? @tool; i @verb * * myself
         my editor|shell|terminal|os|ide|machine|laptop is; @tool skips|doesnt|wont * * here|in
         lives|live in|at|under; sibling repo|directory|folder|project
         is|are auto? generated|autogenerated|auto-generated|managed|vendored|deprecated|gitignored|read-only
         no|any real|existing|external? users|customers yet
         not|isnt|havent|hasnt been? released|shipped|launched|live yet|$; not|isnt in production
         this is a|an * @repo !right; use @tool for @plural|@ing|all|any|everything
-        is|are handled|deployed|done|triggered by|via|through|automatically; we only support
+        is|are handled|deployed|done|triggered by|via|through|automatically; we only support|ship|target
         we dont need|want|have * * backward|backwards|compatibility|compat|legacy|old; no users|customers
         we keep @plural in|under; i dont have @tool; isnt|not installed on|here; breaking changes are
         is spelled|spelt; new @craft|@plural goes|go; you can just|also? use|run @code|@tool
         the @craft @word? is @code
-        our|my @word @word? is|are|uses|runs|lives on|in|at|called|@tool|@path|@code; i will * * myself
-        i handle"""),
+        our|my @word @word? is|are|uses|runs|lives on|in|at|called|@tool|@path|@code; our @word is @word not
+        i handle; worth noting|knowing|remembering; should have mentioned|said|told; the way this|it works is
+        we have @word set up; we already have a|an|one; we have a|an * for a|this|exactly
+        only works|runs|builds with|on|under; gets|get overwritten|regenerated|generated
+        is|are frozen|pinned|shared; is|are deployed|hosted on; is|are stored as|in; is|are @word here not
+        everything|all goes|go through; ^ only @word can; this is a|an library|monorepo|prototype|fork
+        we are pre|pre-1.0|pre-launch|pre-release; is a|an @tool @repo; there is no local|staging|test @word
+        is what the rest|others; ^ prod|production is"""),
     ("fact", 12, """we use; our @word @word? @often? is|are|use|uses|runs|start|starts|has|have; we have a|an
         we dont have|need; we keep|store|deploy|run; is|are located|stored|kept|hosted; is called
-        is|are in|at|under @path; we already have; ^ btw; ^ note we; is|are always|never a|an|in|stored
+        is|are in|at|under @path; we already have; ^ btw; ^ by the way; ^ heads up; ^ note we|that|$
+        is|are always|never a|an|in|stored
         runs|listens on @word not; you have access; you can just|also|always? use|run|find
         there is a|an * script|skill|command"""),
     # The bare grammar of an order or a statement, which needs support from several sides.
     ("rule", 6, """^ @habit @word; need|needs|have|has to @verb|be; supposed to; ^ please @verb
-        ^ no|not @word; you cant"""),
-    ("fact", 2, "^ we @word; ^ @word @word? is|are @word; ^ @plural @word; ^ @ing @word"),
+        ^ no|not @word; you cant; can|could you @habit"""),
+    ("fact", 2, "^ we @word; ^ @word @word? @word? is|are|needs|means @word; ^ @plural @word; ^ @ing @word"),
 )  # fmt: skip
 
 # (group, weight, phrases). Each counts within a few words of the stance.
@@ -167,11 +191,12 @@ LESSON_SUPPORT = (
         any|all|every future; of our|my @plural; after every|each; in|for the rest of; for all @plural
         all|every|any @word @word? @ought|need|needs; before you? commit|committing|commiting|push|pushing
         before you? declare|declaring|claim|claiming|say|saying|tell|telling
-        after every|each|any change|changes|edit|commit|task|step|fix
-        for|in|on any|anything|every|everything"""),
+        after every|each|any change|changes|edit|commit|task|step|fix; for|in|on any|anything|every|everything
+        on this box|machine|laptop; the rest of the @repo|code|site|app"""),
     ("scope", 11, """everywhere|anywhere|ever|generally|consistently|globally|whenever|unless; by default
         when|where|wherever possible; when you|@ing; on any|all of; as a @rule
         our|existing|project|repo|codebase @rule; per commit|pr|file|change|feature; we always|never; by hand
+        like the rest|others; like the other @plural; everywhere else; every|each time
         on your own; yourself; again $; any more $; anymore $; we do|have elsewhere"""),
     ("scope", 8, """so i can|dont; before @ing; until you; existing @plural; for every|each; new ones
         in @plural $"""),
@@ -192,16 +217,18 @@ LESSON_SUPPORT = (
         over @word; @tool not @tool; @code not @code|@tool; $ we use|have; $ i want|can|do"""),
     ("reason", 4, """because|since|otherwise
         $ it|they|that is|are|breaks|takes|take|makes|causes|will|costs|gets"""),
+    ("reason", 7, """so please? no|dont|never|use|avoid|only; so you need|have|cant
+        so * * isnt|arent available|allowed"""),
     ("moment", -22, """for now; for the moment; this time; this once; for today; right now; at the moment
         not yet; dont|no * * * yet; for this one|task|pr|run|test|case|session|change|step
         in this case|instance; temporarily
-        just|only investigate|explain|answer|tell|plan|report|research|analyze|review|discuss|think|look
+        just|only investigate|explain|answer|plan|report|research|analyze|review|discuss|think|look
         dont change|edit|modify|implement|write|do|make|fix|touch anything|any $|changes|code|files|edits"""),
     ("moment", -8, """one line|off; today|tonight|tomorrow|yesterday|now|currently|still
-        this pr|branch|task|file|function|test|one"""),
+        this pr|branch|task|file|function|test|one; for this $; i will * * first; give me"""),
     ("product", -12, "the|a user @plural"),
     ("product", -9, "@product"),
-    ("product", -7, "@fault; doesnt|not work|working"),
+    ("product", -7, "@fault; doesnt|not work|working; the wrong @word; the problem"),
     ("hedge", -7, """maybe|perhaps|probably|might|wondering|wonder; not sure; i guess|thought|suspect
         or $|should|is|do"""),
     ("hedge", -5, "@tool|@manner to @task; you added|wrote|made"),
@@ -210,15 +237,15 @@ LESSON_SUPPORT = (
 
 # Earlier in the stance's own clause, these take the force out of it: a question, a guess, hearsay.
 LESSON_FRAMES = (
-    ("frame", -24, """^ @asks we|@this|there|the|they|i; ^ do|did|dont you|we
+    ("frame", -24, """^ @asks we|@this|there|the|they|i; ^ do|did|dont you|we; ^ @asks it be
         ^ what|which|where|how|when|why|who do|does|did|is|are|should|would|can|if|was|dont|about
         ^ can|could|may i; ^ should|shall|do i; if|whether we|i|it|they|the
-        says|saying|suggests|suggested|claims|recommends
+        says|saying|suggests|suggested|claims|recommends; tell|tells the model|llm|agent|user
         ^ check|see|verify|test|confirm|explain|find if|whether|that|why|where|how
         how|where|what|why|which we|i"""),
     ("frame", -14, """so that? it|they|the|we|users; make it|them|the; when|once|after the|a|it|i; is that
-        ^ it|this|that|they always|never|will; ^ can|could we; that|which we|i; the @word we|i
-        that|which makes|ensures|checks|verifies"""),
+        ^ it|this|that|they always|never|will; ^ can|could we; can|could we use; that|which we|i
+        the @word we|i; that|which makes|ensures|checks|verifies"""),
     ("frame", -24, "colleague|reviewer|coworker|copilot|bugbot|codex left|wrote|said|thinks|flagged"),
 )  # fmt: skip
 

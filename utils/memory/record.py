@@ -24,12 +24,18 @@ class Memory:
         return f"Memory({self.id!r}, {self.text!r})"
 
 
+def is_memory_record(record: object) -> bool:
+    """Whether it is what `Memory.as_json` gives."""
+    fields = {"id", "text", "project", "created", "source"}
+    return isinstance(record, dict) and record.keys() == fields and {*map(type, record.values())} == {str}
+
+
 def new_memory(text: str, project: str, source: str, created: str = "") -> Memory:
     """Check and tidy a text. Its id follows from its content, so storing it twice, anywhere, keeps one."""
     import hashlib
     import unicodedata
 
-    from utils.redact import contains_secret
+    from utils.spoken_secrets import redact_typed
     from utils.text import printable
 
     text = unicodedata.normalize("NFC", printable(text).removeprefix("\ufeff")).strip()
@@ -40,7 +46,7 @@ def new_memory(text: str, project: str, source: str, created: str = "") -> Memor
             f"A memory is limited to {MEMORY_TEXT_LIMIT:,} characters, and this has {len(text):,}. "
             "Store each fact on its own."
         )
-    if contains_secret(text):
+    if redact_typed(text) != text:
         raise UserError("That looks like it holds a secret. Say where the secret is kept, not what it is.")
     project = printable(project)
     essence = " ".join(text.casefold().split()).rstrip(".")

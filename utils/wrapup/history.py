@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from utils.jsontypes import JsonObject
 from utils.learning.classifier import find_lessons
 from utils.learning.prose import APPROVED_PLAN_OPENING
-from utils.redact import redact
+from utils.spoken_secrets import redact_typed
 from utils.text import printable, shorten
 from utils.transcript.entries import ToolCall, ToolResult, TranscriptEntry, object_at, text_at
 from utils.transcript.reader import calls_with_results
@@ -18,7 +18,7 @@ _EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 
 def status_line(text: str, limit: int = 300) -> str:
     """Redacted first and cut after, so that the cut halves no secret."""
-    return printable(shorten(redact(text[: limit + 8000]), limit))
+    return printable(shorten(redact_typed(text[: limit + 8000]), limit))
 
 
 def note_in_status(status: JsonObject, part: str, key: str, value: object) -> None:
