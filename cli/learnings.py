@@ -1,7 +1,6 @@
 """Review the lessons captured from your prompts. In Claude Code, /reflect does this with you."""
 
 import argparse
-import json
 import os
 import sys
 import time
@@ -9,20 +8,19 @@ from collections.abc import Callable
 
 from rich.progress import track
 
-from cli.support.learning_review import add_look_alikes, check_distilled, project_transcripts
+from cli.reflecting.distilling import add_look_alikes, check_distilled
+from cli.reflecting.opt_in import set_nudge
+from cli.reflecting.sessions import project_transcripts
+from cli.support.dialogue import counted, positive_number, warn
 from cli.support.output import plain_console, print_json, print_table, say
 from utils.command import add_verb
-from utils.config import config_sections, user_config_path
 from utils.errors import UserError
-from utils.files import read_edited_json, write_atomically
 from utils.jsontypes import JsonObject
 from utils.learning.daybook import append_learning, learnings_text, todays_learnings_path
 from utils.learning.mining import mine_transcripts
 from utils.learning.queue import LessonQueue, lesson_rank
 from utils.learning.second_pass import judge_queue
 from utils.memory.store import MemoryStore
-from utils.paths import session_root, work_tree
-from utils.text import printable
 
 EXAMPLE = """hookrack learnings scan
 hookrack learnings list
@@ -30,20 +28,6 @@ hookrack learnings apply 3fa1c09e --text "Install packages with pnpm, not npm."
 hookrack learnings skip --all"""
 
 run = None
-
-
-def counted(count: int, noun: str = "lesson") -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
-
-
-def warn(text: str) -> None:
-    print(f"hookrack: {printable(text)}", file=sys.stderr)
-
-
-def whole_number(word: str) -> int:
-    if not word.isdecimal() or int(word) == 0:
-        raise argparse.ArgumentTypeError("must be a whole number above zero")
-    return int(word)
 
 
 def chosen_items(queue: LessonQueue, ids: list[str]) -> list[JsonObject]:
@@ -147,7 +131,7 @@ def skip(options: argparse.Namespace) -> int:
     if options.json:
         print_json({"skipped": sorted(ids)})
     else:
-        say(f"Skipped {counted(len(ids))}; {len(queue.items())} waiting.")
+        say(f"Skipped {counted(len(ids), 'lesson')}; {len(queue.items())} waiting.")
     return 0
 
 
@@ -163,7 +147,7 @@ def scan(options: argparse.Namespace) -> int:
     if options.json:
         print_json({"sessions": len(paths), "queued": queued})
         return 0
-    say(f"Queued {counted(queued)} from {counted(len(paths), 'past session')} of this project.")
+    say(f"Queued {counted(queued, 'lesson')} from {counted(len(paths), 'past session')} of this project.")
     if len(found) == options.limit or queued < len(found):
         say("There may be more: scan again once these are reviewed.")
     if queued:
@@ -181,25 +165,8 @@ def judge(options: argparse.Namespace) -> int:
     if options.json:
         print_json(judged)
     else:
-        say(f"Judged {counted(len(judged))}. To drop the noise: hookrack learnings skip --noise")
+        say(f"Judged {counted(len(judged), 'lesson')}. To drop the noise: hookrack learnings skip --noise")
     return 0
-
-
-def set_nudge(enabled: bool) -> str:
-    path = os.path.join(session_root(os.getcwd()), ".claude", "hookrack.json")
-    if not work_tree(path) or os.path.realpath(path) == os.path.realpath(user_config_path()):
-        raise UserError("Run this inside a project's git repository: the nudge goes by its commits.")
-    config, sections = read_edited_json(path), config_sections(path)
-    section = sections.setdefault("learnings", {})
-    if not isinstance(section, dict):
-        raise UserError(f"{path}: hooks.learnings must be an object.")
-    if section.get("nudge") is not enabled:
-        section["nudge"] = enabled
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        write_atomically(
-            path, json.dumps(config | {"hooks": sections}, indent=2, ensure_ascii=False) + "\n", 0o644
-        )
-    return path
 
 
 def enable(options: argparse.Namespace) -> int:
@@ -235,7 +202,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         return command
 
     listing = verb("list", "Show this project's waiting lessons, best first.", "--json", list_queue)
-    listing.add_argument("--limit", type=whole_number, metavar="N", help="only the best N")
+    listing.add_argument("--limit", type=positive_number, metavar="N", help="only the best N")
     listing.add_argument("--related", action="store_true", help="add similar lessons and stored memories")
 
     worded = '--text "Install packages with pnpm, not npm."'
@@ -248,14 +215,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     skipping = verb("skip", "Drop lessons from the queue for good.", "--below 35", skip)
     skipping.add_argument("ids", nargs="*", metavar="ID")
     skipping.add_argument("--all", action="store_true", help="all that wait")
-    skipping.add_argument("--below", type=whole_number, metavar="RANK", help="all that rank lower")
+    skipping.add_argument("--below", type=positive_number, metavar="RANK", help="all that rank lower")
     skipping.add_argument("--noise", action="store_true", help="all that the advisor judged to be noise")
 
     scanning = verb("scan", "Queue the lessons in this project's past sessions.", "--days 30", scan)
     scanning.add_argument(
-        "--days", type=whole_number, metavar="N", help="only sessions used in the last N days"
+        "--days", type=positive_number, metavar="N", help="only sessions used in the last N days"
     )
-    scanning.add_argument("--limit", type=whole_number, default=100, metavar="N", help="the best N (100)")
+    scanning.add_argument("--limit", type=positive_number, default=100, metavar="N", help="the best N (100)")
 
     verb("judge", "Have the advisor's model rank and reword the waiting lessons.", "", judge)
     verb("enable", "Opt this repository in to session_learning_nudge.", "", enable)

@@ -7,15 +7,14 @@ from collections.abc import Callable
 
 from rich.progress import Progress
 
+from cli.support.dialogue import counted, positive_number, warn
 from cli.support.memory_file import export_text, parse_export
 from cli.support.output import plain_console, print_json, print_table, say
 from utils.command import add_verb
 from utils.errors import UserError
 from utils.files import write_atomically
 from utils.memory.record import Memory
-from utils.memory.settings import MEMORY_SETTINGS
 from utils.memory.store import MemoryStore
-from utils.text import printable
 
 EXAMPLE = 'hookrack memory add "Install packages with pnpm, never npm."\nhookrack memory search pnpm'
 IMPORT_BYTES_LIMIT = 256 * 2**20
@@ -24,18 +23,8 @@ IMPORT_BATCH = 5000
 run = None
 
 
-def warn(text: str) -> None:
-    print(f"hookrack: {printable(text)}", file=sys.stderr)
-
-
-def counted(count: int) -> str:
-    return f"{count:,} {'memory' if count == 1 else 'memories'}"
-
-
-def positive(word: str) -> int:
-    if not word.isdecimal() or not 0 < int(word) <= 10_000:
-        raise argparse.ArgumentTypeError("must be a number from 1 to 10000")
-    return int(word)
+def memories_counted(count: int) -> str:
+    return counted(count, "memory", "memories")
 
 
 def typed_text(words: list[str]) -> str:
@@ -93,7 +82,7 @@ def export(store: MemoryStore, options: argparse.Namespace) -> None:
         raise UserError(f"{options.file} must name a file in a folder that exists.")
     else:
         write_atomically(options.file, export_text(memories))
-        say(f"Wrote {counted(len(memories))} to {options.file}.")
+        say(f"Wrote {memories_counted(len(memories))} to {options.file}.")
 
 
 def progress_bar() -> Progress:
@@ -121,7 +110,7 @@ def import_file(store: MemoryStore, options: argparse.Namespace) -> None:
     if options.json:
         print_json({"added": added, "already_there": len(memories) - added})
     else:
-        say(f"Imported {counted(added)}; {len(memories) - added:,} already there.")
+        say(f"Imported {memories_counted(added)}; {len(memories) - added:,} already there.")
 
 
 def embed(store: MemoryStore, options: argparse.Namespace) -> None:
@@ -133,7 +122,7 @@ def embed(store: MemoryStore, options: argparse.Namespace) -> None:
     if options.json:
         print_json({"embedded": done})
     else:
-        say(f"Embedded {counted(done)}.")
+        say(f"Embedded {memories_counted(done)}.")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -143,10 +132,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         name: str, description: str, example: str, action: Callable[[MemoryStore, argparse.Namespace], None]
     ) -> argparse.ArgumentParser:
         def run_verb(options: argparse.Namespace) -> int:
-            # A typo in the config must not quietly send a memory to another store.
-            for fault in MEMORY_SETTINGS.inspect()[1]:
-                warn(f"Ignored: {fault}")
             store = MemoryStore(local=options.local)
+            for fault in store.faults:
+                warn(f"Ignored: {fault}")
             action(store, options)
             for warning in store.warnings:
                 warn(warning)
@@ -164,7 +152,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     own = verb("search", "Find this project's and the global memories, best first.", "pg-dump", search)
     own.add_argument("text", nargs="+", metavar="TEXT", help="plain text, or - for stdin")
-    own.add_argument("--limit", type=positive, default=10, help="the most to show (default: 10)")
+    own.add_argument("--limit", type=positive_number, default=10, help="the most to show (default: 10)")
     own.add_argument("--relevant", action="store_true", help="only what this text would recall as a prompt")
 
     own = verb("list", "Show this project's and the global memories, oldest first.", "--all", list_memories)

@@ -7,11 +7,11 @@ from contextlib import AbstractContextManager
 from dataclasses import asdict
 from datetime import datetime
 
-from cli.pg_tools.offer import confirmed
 from cli.pg_tools.server import Server
 from cli.pg_tools.settings import backup_settings
 from cli.pg_tools.shelf import BEFORE_RESTORE, Shelf, checksum_path, verify_checksum
-from cli.pg_tools.timers import enable_timers, remove_units, write_units
+from cli.pg_tools.timers import TIMERS_ENABLED, enable_timers, remove_units, write_units
+from cli.support.dialogue import confirmed
 from cli.support.output import plain_console, print_json, say
 from utils.command import add_verb
 from utils.errors import UserError
@@ -78,7 +78,10 @@ def restore(options: argparse.Namespace) -> int:
             with working("Dumping the current data"):
                 previous = shelf.take_dump(BEFORE_RESTORE, datetime.now())
         except UserError as error:
-            raise UserError(f"Nothing was changed: the current data could not be dumped. {error}") from None
+            remedy = "If the database is lost or damaged, create an empty one and restore into that."
+            raise UserError(
+                f"Nothing was changed: the current data could not be dumped. {error}\n{remedy}"
+            ) from None
         try:
             with working("Restoring"):
                 shelf.server.restore(dump)
@@ -97,8 +100,7 @@ def timers(options: argparse.Namespace) -> int:
     say("\n".join(f"Wrote {path}" for path in written))
     if not options.no_enable:
         enable_timers()
-        say("The backup runs daily at 01:17, and is checked on Mondays at 02:43.")
-        say("To have them run while you are logged out: loginctl enable-linger")
+        say(TIMERS_ENABLED)
     return 0
 
 

@@ -22,8 +22,10 @@ class AdvisorUnavailable(UserError):
         self.kind = kind
 
 
-def call_advisor(verb: str, *arguments: str, stdin: str = "", timeout: float) -> JsonObject:
-    """Run one verb of the advisor, and return its JSON."""
+def call_advisor(
+    verb: str, *arguments: str, stdin: str = "", timeout: float, start_seconds: float = _ADVISOR_START_SECONDS
+) -> JsonObject:
+    """Run one verb of the advisor, and return its JSON. It has `start_seconds` on top of `timeout`."""
     import subprocess
 
     configured = ADVISOR_SETTINGS.load()["script"]
@@ -38,7 +40,7 @@ def call_advisor(verb: str, *arguments: str, stdin: str = "", timeout: float) ->
             encoding="utf-8",
             errors="replace",
             env=companion_environment(),
-            timeout=timeout + _ADVISOR_START_SECONDS,
+            timeout=timeout + start_seconds,
         )
         answer: JsonObject = json.loads(done.stdout)
     except subprocess.TimeoutExpired:
@@ -72,6 +74,11 @@ def complete(
 
 
 def embed(texts: list[str], *, model: str = "", timeout: float = 10.0) -> tuple[str, list[list[float]]]:
-    """The model's name and a vector for each text. Only vectors from one model can be compared."""
-    answer = call_advisor("embed", f"--model={model}", stdin=json.dumps(texts), timeout=timeout)
+    """The model's name and a vector for each text. Only vectors from one model can be compared.
+
+    A prompt may be waiting, so `timeout` includes the advisor's start-up.
+    """
+    answer = call_advisor(
+        "embed", f"--model={model}", stdin=json.dumps(texts), timeout=timeout, start_seconds=0
+    )
     return answer["model"], answer["embeddings"]

@@ -1,6 +1,5 @@
 """The memory store: its file, its server, its embedding model and its backups."""
 
-import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
@@ -18,21 +17,17 @@ from utils.jsontypes import JsonObject
 from utils.memory.local import LocalMemories
 from utils.memory.remote import RemoteMemories
 from utils.memory.settings import MEMORY_SETTINGS
+from utils.state import read_state
 
 PATIENCE_SECONDS = 20
 
 
 def file_problems() -> Iterator[Problem]:
-    for path in (Path(LocalMemories(name).path) for name in ("memories", "outbox")):
-        for damaged in path.parent.glob(f"{path.name}.corrupt-*"):
-            fix = f"Repair its JSON, run `hookrack memory import {damaged}`, then delete it."
-            yield Problem("memory", f"A damaged file of memories was set aside: {damaged}", fix)
-        if path.exists():
-            try:
-                json.loads(path.read_bytes())["version"]
-                LocalMemories(path.stem).memories()
-            except (ValueError, LookupError, TypeError, UserError) as error:
-                yield Problem("memory", f"{path} cannot be read: {error}", "Repair it, or move it away.")
+    for name in ("memories", "outbox"):
+        try:
+            LocalMemories(name).memories()
+        except UserError as error:
+            yield Problem("memory", str(error), "Nothing is stored in it or recalled from it until then.")
     if Path(LocalMemories().path).exists():
         with closing(sqlite3.connect(":memory:")) as db:
             if ("ENABLE_FTS5",) not in db.execute("PRAGMA compile_options").fetchall():
@@ -45,7 +40,7 @@ def server_problems(settings: JsonObject) -> Iterator[Problem]:
             "describe"
         )
     except UserError as error:
-        waiting = len(LocalMemories("outbox").memories())
+        waiting = len(read_state(LocalMemories("outbox").path).get("memories", []))
         message = f"{error} Memories waiting to be sent: {waiting}." if waiting else str(error)
         fix = "Start the server or correct hooks.memory.postgres, then run: hookrack install memory"
         yield Problem("memory", message, fix)

@@ -5,22 +5,15 @@ import shutil
 from cli.pg_tools.server import Server
 from cli.pg_tools.settings import backup_settings
 from cli.pg_tools.shelf import Shelf
-from cli.pg_tools.timers import enable_timers, our_units, write_units
+from cli.pg_tools.timers import TIMERS_ENABLED, enable_timers, our_units, write_units
 from cli.support.catalog import RACK
+from cli.support.dialogue import confirmed
 from cli.support.output import say
 from cli.wiring.scopes import scope_named
 from cli.wiring.trial import warm
 from utils.errors import UserError
 from utils.memory.remote import POSTGRES_STORE_SCRIPT
 from utils.memory.settings import MEMORY_SETTINGS
-from utils.text import printable
-
-
-def confirmed(question: str) -> bool:
-    try:
-        return input(f"{printable(question)} [y/N] ").strip().lower() in ("y", "yes")
-    except EOFError:
-        return False
 
 
 def offer_timers(interactive: bool) -> None:
@@ -43,4 +36,4 @@ def offer_timers(interactive: bool) -> None:
         except (UserError, OSError) as error:
             say(f"{error}\nWhen that is put right: hookrack pg timers", style="yellow")
         else:
-            say("The backup runs daily at 01:17, and is checked on Mondays at 02:43.")
+            say(TIMERS_ENABLED)

@@ -125,7 +125,13 @@ class Server:
 
     def restore_to_scratch(self, dump: Path) -> None:
         scratch = f"hookrack_check_{os.urandom(6).hex()}"
-        self.psql(f"--command=CREATE DATABASE {scratch}")
+        try:
+            self.psql(f"--command=CREATE DATABASE {scratch}")
+        except UserError as error:
+            remedy = "--deep needs a user who may create one: set hooks.pg_backup.user."
+            raise UserError(
+                f"The dump reads well, but there is no scratch database. {error}. {remedy}"
+            ) from None
         try:
             self.restore(dump, scratch)
         finally:

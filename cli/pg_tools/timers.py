@@ -19,6 +19,10 @@ JOBS = {
     "backup": ("Back up hookrack's PostgreSQL store", "*-*-* 01:17"),
     "check": ("Check hookrack's PostgreSQL backups", "Mon 02:43"),
 }
+TIMERS_ENABLED = (
+    "The backup runs daily at 01:17, and is checked on Mondays at 02:43.\n"
+    "To have them run while you are logged out: loginctl enable-linger"
+)
 TIMER_NAMES = [f"hookrack-pg-{job}.timer" for job in JOBS]
 # Where things are. Nothing that is itself a secret goes into a unit.
 CARRIED_VARIABLES = (

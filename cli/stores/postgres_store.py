@@ -58,7 +58,8 @@ class PostgresMemories(SearchableMemories):
         self.db = db
 
     def _versions(self) -> tuple[int, int]:
-        if self.db.execute("SELECT FROM pg_tables WHERE tablename = 'hookrack_versions'").rowcount == 0:
+        visible = "tablename = 'hookrack_versions' AND schemaname = ANY(current_schemas(false))"
+        if self.db.execute(f"SELECT FROM pg_tables WHERE {visible}").rowcount == 0:
             return 0, 0
         [(schema, terms)] = self.db.execute("SELECT schema_version, terms_version FROM hookrack_versions")
         if schema > len(MIGRATIONS) or terms > TERMS_VERSION:
@@ -202,8 +203,12 @@ def answer(request: JsonObject) -> JsonObject:
 
 
 def main() -> int:
-    build_command("hookrack-postgres-store", __doc__, "hookrack memory list").parse_args()
-    request = json.loads(sys.stdin.buffer.read())
+    parser = build_command("hookrack-postgres-store", __doc__, "hookrack memory list")
+    parser.parse_args()
+    if sys.stdin.isatty() or not (given := sys.stdin.buffer.read().strip()):
+        parser.print_help()
+        return 1
+    request = json.loads(given)
     # At its deadline the caller kills uv, which would leave this process behind.
     watchdog = threading.Timer(request["timeout"] + 1, os._exit, [1])
     watchdog.daemon = True

@@ -1,14 +1,17 @@
 """`hookrack memory`, and what doctor says about the store."""
 
 import json
+import sys
 
 import pytest
 
 from cli.checks.memory import check
 from cli.support.memory_file import parse_export
 from tests.support.ollama import ScriptedOllama, unused_host
+from tests.support.parts import RACK
 from tests.support.postgres import database, free_port, postgres_server  # noqa: F401
 from utils.errors import UserError
+from utils.memory.remote import POSTGRES_STORE_SCRIPT
 from utils.memory.store import MemoryStore
 
 
@@ -57,6 +60,24 @@ def test_everything_moves_to_postgres_and_back(box, request):
     memory(box, "import", "--local", "all.json")
     assert json.loads(memory(box, "import", "--local", "--json", "all.json"))["already_there"] == 3
     assert memory(box, "export", "--local") == original
+
+
+def test_a_damaged_store_does_not_replace_a_good_export(box):
+    MemoryStore().add("Prices are in cents.")
+    memory(box, "export", "all.json")
+    box.write(box.state / "memory" / "memories.json", "{")
+    assert "Repair its JSON" in box.hookrack("memory", "export", "all.json").stderr
+    assert "cents" in (box.project / "all.json").read_text()
+
+
+def test_importing_nothing_leaves_a_store_that_works(box):
+    memory(box, "import", stdin="[]")
+    assert "Remembered" in memory(box, "add", "Prices are in cents.")
+
+
+def test_the_postgres_script_run_by_hand_explains_itself(box):
+    done = box.run(sys.executable, RACK / POSTGRES_STORE_SCRIPT)
+    assert "hookrack runs this itself" in done.stdout and done.stderr == ""
 
 
 def test_an_import_is_embedded(box):

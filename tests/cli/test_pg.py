@@ -185,6 +185,14 @@ def test_only_a_deep_check_sees_a_bad_schema_and_its_restore_changes_nothing(box
     assert rows(db) == 10
 
 
+def test_what_the_server_lacks_comes_with_its_remedy(box, db, request):
+    back_up(open_shelf(), 0)
+    box.configure("memory", postgres=db.url(f"{db.new_owner('pw')}:pw"))
+    assert "set hooks.pg_backup.user" in pg(box, "check", "--deep", status=1)
+    request.getfixturevalue("postgres_server").sql(f"DROP DATABASE {db.name}")
+    assert "create an empty one" in pg(box, "restore", "latest_daily", "--yes", status=1)
+
+
 def test_a_restore_that_is_cut_short_commits_nothing_and_says_so(box, db, stand_in):
     dump = back_up(open_shelf(), 0)
     db.sql("DELETE FROM hookrack_memories WHERE position > 10")

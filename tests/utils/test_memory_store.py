@@ -156,11 +156,24 @@ def test_an_edit_to_the_json_is_seen(box):
     assert store.search("pnpm") == [] != store.search("yarn")
 
 
-def test_a_corrupt_file_is_set_aside(box):
-    path = box.write(box.state / "memory" / "memories.json", '{"version": 1, "memories": [{"text": "mine')
-    assert MemoryStore().recall("pnpm") == []
+@pytest.mark.parametrize("records", ['[{"text": "mine', '[{"text": "mine"}]}', '"mine"}'])
+def test_a_damaged_file_is_named_and_left_as_it_is(box, records):
+    content = f'{{"version": 1, "memories": {records}'
+    path, store = box.write(box.state / "memory" / "memories.json", content), MemoryStore()
+    for action in (store.memories, lambda: store.recall("pnpm"), lambda: store.add(PNPM)):
+        with pytest.raises(UserError, match="cannot be read as memories"):
+            action()
+    assert path.read_text() == content
+
+
+@pytest.mark.parametrize("config", ['{"hooks": {"memory": ', '{"hooks": {"memory": {"postgress": "x"}}}'])
+def test_a_typo_in_the_config_sends_no_lesson_to_the_wrong_store(box, config):
+    box.configure("memory", postgres=f"postgresql://postgres@127.0.0.1:{free_port()}/x")
     MemoryStore().add(PNPM)
-    assert "mine" in next(path.parent.glob("*.corrupt-*")).read_text()
+    box.write(box.config / "hookrack.json", config)
+    with pytest.raises(UserError, match="Nothing was stored"):
+        MemoryStore().add("Deploy with helm.")
+    assert (texts(MemoryStore().outbox.memories()), MemoryStore().memories()) == ([PNPM], [])
 
 
 def test_a_lesson_waits_out_an_absent_server(server, box):
@@ -216,6 +229,21 @@ def test_a_bad_connection_string_is_not_echoed(box):
     assert "hunter2" not in str(raised.value)
 
 
+@pytest.mark.parametrize("password", ["wal@rus", "wal/rus"])
+def test_a_password_that_would_be_taken_for_a_host_is_refused(box, password):
+    box.configure("memory", postgres=f"postgresql://me:{password}@127.0.0.1/x")
+    store = MemoryStore()
+    assert store.settings["postgres"] == "" and "%40" in store.faults[0] and password not in store.faults[0]
+
+
+def test_two_schemas_hold_a_store_each(server, box):
+    stocked(PNPM)
+    server.sql("CREATE SCHEMA team")
+    server.sql("ALTER EXTENSION vector SET SCHEMA pg_catalog")
+    box.configure("memory", postgres=f"{server.url()}?options=-csearch_path%3Dteam")
+    assert texts(stocked("Deploy with helm.").memories()) == ["Deploy with helm."]
+
+
 def test_old_terms_are_rebuilt_and_a_newer_schema_is_refused(server):
     store = stocked(PNPM)
     server.sql("UPDATE hookrack_versions SET terms_version = 0; UPDATE hookrack_memories SET terms = '{}'")
@@ -253,6 +281,18 @@ def test_words_still_work_when_the_embedding_model_is_away(box, monkeypatch):
     with ScriptedOllama() as ollama:
         monkeypatch.setenv("OLLAMA_HOST", ollama.url)
         assert [store.embed_missing(), store.embed_missing()] == [1, 0]
+
+
+def test_the_advisors_start_up_counts_towards_the_deadline(box):
+    stocked(PNPM)
+    late = json.dumps({"ok": True, "model": "m", "embeddings": [[1.0]] * 5})
+    script = box.write(box.tmp / "advisor", f"#!/bin/sh\nsleep 2\necho '{late}'\n")
+    script.chmod(0o755)
+    box.configure("advisor", script=str(script))
+    box.configure("memory", embedding_model="m", deadline_seconds=0.2)
+    store = MemoryStore()
+    assert texts(store.recall("npm install zod")) == [PNPM]
+    assert "did not answer in 0.2 s" in store.warnings[0]
 
 
 def test_a_secret_in_a_prompt_is_not_sent_to_the_server(box):

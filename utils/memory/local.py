@@ -3,8 +3,10 @@
 import os
 from collections.abc import Callable
 
+from utils.errors import UserError
+from utils.jsontypes import JsonObject
 from utils.memory.ranking import MemoryQuery
-from utils.memory.record import Memory
+from utils.memory.record import Memory, is_memory_record
 from utils.memory.terms import TERMS_VERSION
 from utils.state import StateEdit, read_state, state_path
 
@@ -21,6 +23,7 @@ class LocalMemories:
 
     def add(self, memories: list[Memory]) -> list[str]:
         """Store those that are new, and return their ids."""
+        self._records()  # refuses a damaged file, which would otherwise be set aside unnoticed
         with StateEdit(self.path, timeout=self.timeout) as data:
             records = data.setdefault("memories", [])
             known = {record["id"] for record in records}
@@ -37,8 +40,7 @@ class LocalMemories:
             self._refresh_index()
 
     def memories(self, projects: list[str] | None = None) -> list[Memory]:
-        records = read_state(self.path).get("memories", [])
-        return [Memory(**r) for r in records if projects is None or r["project"] in projects]
+        return [Memory(**r) for r in self._records() if projects is None or r["project"] in projects]
 
     def search(self, query: MemoryQuery) -> list[Memory]:
         return self._with_index(lambda index: index.search(query))
@@ -48,6 +50,15 @@ class LocalMemories:
 
     def save_vectors(self, model: str, vectors: dict[str, list[float]]) -> None:
         self._with_index(lambda index: index.save_vectors(model, vectors))
+
+    def _records(self) -> list[JsonObject]:
+        """A damaged file must not pass for an empty one: an export of it would replace a good export."""
+        if not os.path.exists(self.path):
+            return []
+        records = read_state(self.path).get("memories")
+        if not isinstance(records, list) or not all(map(is_memory_record, records)):
+            raise UserError(f"{self.path} cannot be read as memories. Repair its JSON, or move it away.")
+        return records
 
     def _refresh_index(self) -> None:
         """After a write, so that the next prompt does not pay for it."""
@@ -75,8 +86,7 @@ class LocalMemories:
             status = os.stat(self.path)
             stamp = f"{TERMS_VERSION} {status.st_ino} {status.st_size} {status.st_mtime_ns}"
             if (indexed := index.stamp()) != stamp:
-                records = read_state(self.path).get("memories", [])
-                index.mirror(records, stamp, afresh=not indexed.startswith(f"{TERMS_VERSION} "))
+                index.mirror(self._records(), stamp, afresh=not indexed.startswith(f"{TERMS_VERSION} "))
             return action(index) or []
         finally:
             index.db.close()

@@ -2,10 +2,23 @@
 
 from utils.config import Setting, Settings
 
+
+def _connection_fault(connection: str) -> str | None:
+    """libpq would take the rest of such a password for the host or the port, and quote it in its errors."""
+    scheme, _, rest = connection.strip().partition("://")
+    login, _, path = rest.partition("/")
+    if scheme.isalpha() and (login.count("@") > 1 or "@" in path.partition("?")[0]):
+        return "must have @ written as %40, and / as %2F, in its user and password"
+    return None
+
+
 MEMORY_SETTINGS = Settings(
     "memory",
     postgres=Setting(
-        "", "A PostgreSQL connection string or URL. Empty keeps memories in a file.", user_only=True
+        "",
+        "A PostgreSQL connection string or URL. Empty keeps memories in a file.",
+        user_only=True,
+        check=_connection_fault,
     ),
     postgres_script=Setting(
         "", "Full path of postgres_store.py, for a hook kept outside the rack.", user_only=True

@@ -13,6 +13,7 @@ import os
 import time
 from collections.abc import Callable
 
+from utils.config import user_config_path
 from utils.errors import UserError
 from utils.jsontypes import JsonObject
 from utils.memory.local import LocalMemories
@@ -30,28 +31,31 @@ QUERY_CHARACTERS = 2400
 EMBEDDING_BATCH = 64
 
 
-def _query_ends(text: str) -> str:
+def _query_ends(text: str, limit: int = QUERY_CHARACTERS) -> str:
     """What a person asks is before or after what they paste."""
-    half = QUERY_CHARACTERS // 2
-    return text if len(text) <= QUERY_CHARACTERS else f"{text[:half]}\n{text[-half:]}"
+    half = limit // 2
+    return text if len(text) <= limit else f"{text[:half]}\n{text[-half:]}"
 
 
 class MemoryStore:
     """`local` opens the file even when PostgreSQL is configured."""
 
     def __init__(self, cwd: str = "", *, local: bool = False) -> None:
-        self.settings = MEMORY_SETTINGS.load(cwd)
+        self.settings, self.faults = MEMORY_SETTINGS.inspect(cwd)
         self.projects = [*project_names(cwd), GLOBAL_SCOPE]
         self.warnings: list[str] = []
         self.outbox = LocalMemories("outbox")  # what PostgreSQL has not taken yet
         self.backend: LocalMemories | RemoteMemories = LocalMemories()
         connection = self.settings["postgres"].strip()
+        # A typo in the user's file may be hiding the server, and what went to the file would never reach it.
+        hiding = [fault for fault in self.faults if fault.startswith(user_config_path())]
+        self._doubt = hiding[0] if hiding and not (connection or local) else ""
+        self._waiting = [] if local or self._doubt else self.outbox.memories()
         if connection and not local:
             script = self.settings["postgres_script"]
             self.backend = RemoteMemories(connection, script, COMMAND_PATIENCE_SECONDS)
-            self.backend.riders = self.outbox.memories()
-        self._waiting = [] if connection and local else self.outbox.memories()
-        if self._waiting and not connection:  # the setting was removed while they waited
+            self.backend.riders = self._waiting
+        elif self._waiting:  # the setting was removed while they waited
             self.backend.add(self._waiting)
             self._note_delivery()
 
@@ -73,6 +77,8 @@ class MemoryStore:
 
     def add_all(self, memories: list[Memory]) -> list[str]:
         """The ids of those that were new. They have no embeddings until `embed_missing`."""
+        if self._doubt:
+            raise UserError(f"Nothing was stored, since it is unclear which store you use. {self._doubt}")
         ids = self.backend.add(memories)
         self._note_delivery()
         return ids
@@ -154,11 +160,11 @@ class MemoryStore:
     def _shareable(self, text: str) -> str:
         if isinstance(self.backend, LocalMemories) and not self.settings["embedding_model"]:
             return _query_ends(text)
-        from utils.redact import redact
+        from utils.spoken_secrets import redact_typed
 
         # Cut generously before redacting, so that the last cut halves no secret.
-        margin = 8 * QUERY_CHARACTERS
-        return _query_ends(redact(text if len(text) <= 2 * margin else f"{text[:margin]}\n{text[-margin:]}"))
+        margin = 16 * QUERY_CHARACTERS
+        return _query_ends(redact_typed(_query_ends(text, margin)))
 
     def _meaning(self, text: str, timeout: float) -> JsonObject:
         if not self.settings["embedding_model"] or not text.strip():

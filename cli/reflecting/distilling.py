@@ -1,17 +1,11 @@
-"""What `hookrack learnings` needs beyond the queue: past sessions, look-alikes and the distillation guard."""
+"""Help with wording a lesson: the distillation guard, and what may repeat or contradict it."""
 
 import re
-from collections.abc import Iterator
-from pathlib import Path
 
 from utils.errors import UserError
-from utils.git import git_output
 from utils.jsontypes import JsonObject
 from utils.memory.store import MemoryStore
 from utils.memory.terms import search_terms, word_class
-from utils.paths import config_dir, is_within, project_root, work_tree
-from utils.transcript.entries import text_at
-from utils.transcript.reader import read_forward
 
 FLAT_VERDICT = re.compile(
     r"(?i)\b((does|do|did|wo)(n['’]?t| not) work|never works|(is|are)( broken|(n['’]?t| not) working))\b"
@@ -51,19 +45,3 @@ def add_look_alikes(items: list[JsonObject], store: MemoryStore) -> None:
         own = terms[item["id"]]
         shared = sorted(memories, key=lambda pair: -len(own & pair[1]))[:3]
         item["related"] = [{"id": memory.id, "text": memory.text} for memory, other in shared if own & other]
-
-
-def project_transcripts(cwd: str) -> Iterator[Path]:
-    """The sessions that began in this project: in a subfolder or a linked worktree too."""
-    root = project_root(cwd)
-    listing = (git_output(root, "worktree", "list", "--porcelain") or "").splitlines()
-    trees = {root, *(line.removeprefix("worktree ") for line in listing if line.startswith("worktree "))}
-    folder_names = {re.sub(r"[^A-Za-z0-9]", "-", tree) for tree in trees}
-    for path in sorted(Path(config_dir(), "projects").glob("*/*.jsonl")):
-        began = next(filter(None, (text_at(entry.record, "cwd") for entry in read_forward(str(path)))), "")
-        if began and Path(began).is_dir():
-            ours = (work_tree(began) or str(Path(began).resolve())) in trees
-        else:  # since removed or moved
-            ours = path.parent.name in folder_names or bool(work_tree(root) and is_within(began, root))
-        if ours:
-            yield path
