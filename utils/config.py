@@ -6,7 +6,7 @@ from collections.abc import Callable
 from utils.errors import UserError
 from utils.files import read_edited_json
 from utils.jsontypes import JsonObject
-from utils.paths import config_dir, session_folder, session_root
+from utils.paths import config_dir, resolve_links, session_folder, session_root
 
 # Each section by name, for `hookrack doctor` and the config reference.
 DECLARED_SETTINGS: dict[str, "Settings"] = {}
@@ -62,7 +62,7 @@ def user_config_path() -> str:
 
 def config_paths(cwd: str) -> list[str]:
     """The user's file, then the project's."""
-    folders = (session_root(cwd), os.path.realpath(session_folder(cwd)))
+    folders = (session_root(cwd), resolve_links(session_folder(cwd)))
     user = user_config_path()
     project = dict.fromkeys(os.path.join(folder, ".claude", "hookrack.json") for folder in folders)
     found = [path for path in project if os.path.isfile(path)]

@@ -12,9 +12,17 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
+def resolve_links(path: str) -> str:
+    """The real path. One that the system cannot even name, as with a NUL in it, has no links."""
+    try:
+        return os.path.realpath(path)
+    except ValueError:
+        return os.path.abspath(path)
+
+
 def work_tree(start: str) -> str | None:
     """The git work tree that holds `start`, found without starting git."""
-    folder = os.path.realpath(start)
+    folder = resolve_links(start)
     while not os.path.exists(os.path.join(folder, ".git")):
         folder, name = os.path.split(folder)
         if not name:
@@ -30,7 +38,7 @@ def session_folder(cwd: str) -> str:
 def session_root(cwd: str) -> str:
     """The work tree that the session runs in, or its folder when there is none."""
     start = session_folder(cwd)
-    return work_tree(start) or os.path.realpath(start)
+    return work_tree(start) or resolve_links(start)
 
 
 def project_root(cwd: str) -> str:
@@ -40,7 +48,7 @@ def project_root(cwd: str) -> str:
         with open(os.path.join(root, ".git"), encoding="utf-8") as link:
             git_dir = os.path.join(root, link.read().removeprefix("gitdir:").strip())
         with open(os.path.join(git_dir, "commondir"), encoding="utf-8") as link:
-            common = os.path.realpath(os.path.join(git_dir, link.read().strip()))
-    except OSError:  # an ordinary checkout, a submodule or no repository
+            common = resolve_links(os.path.join(git_dir, link.read().strip()))
+    except (OSError, ValueError):  # an ordinary checkout, a submodule or no repository
         return root
     return os.path.dirname(common) if os.path.basename(common) == ".git" else common

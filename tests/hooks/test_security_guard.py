@@ -170,6 +170,7 @@ def test_the_tag(box, command, tag_passes, action):
         ({"disabled_rules": ["infra"]}, "terraform destroy", "dropdb shop"),
         ({"allow_paths": ["~/Documents"]}, "rm -rf ~/Documents/a b", "rm -rf ~/Documents/../Pictures"),
         ({"allow_paths": ["/srv/*/cache"]}, "rm -rf /srv/a/cache/*", "rm -rf /srv/a"),
+        ({"allow_paths": ["/srv/cafe\u0301"]}, "rm -rf /srv/caf\xe9/a", "rm -rf /srv/cafe"),
         ({"allow_paths": [".env"]}, "cat .env", "cat .env.production"),
         (
             {"allow_commands": ["dropdb *_test"]},
@@ -287,11 +288,11 @@ def test_large_commands_are_still_judged(template):
 
 
 def test_text_is_utf8_whatever_the_locale(box):
-    event = json.dumps(bash_event("rm -rf ~/Música").payload, ensure_ascii=False)
+    event = json.dumps(bash_event("cd ~/Música; git reset --hard; rm -rf ~/Música/a/b").payload, ensure_ascii=False)
     done = box.run_hook(
         "security_guard", event, env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     )
-    assert "~/Música" in json.loads(done.stdout)["hookSpecificOutput"]["permissionDecisionReason"]
+    assert "~/Música/a/b" in json.loads(done.stdout)["hookSpecificOutput"]["permissionDecisionReason"]
 
 
 @pytest.mark.parametrize("family", PROGRAM_FAMILIES)

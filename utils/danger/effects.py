@@ -6,6 +6,7 @@ import posixpath
 from utils.config import user_config_path
 from utils.credential_paths import CREDENTIAL_HOMES, ENV_FILE, credential_kind
 from utils.danger.call import Call
+from utils.danger.links import resolved_once
 from utils.danger.marks import DOWNLOAD, SECRET, SOME_FILES, UNKNOWN, UNTRACKED, holds_secret
 from utils.danger.options import matches_glob
 from utils.danger.places import (
@@ -108,7 +109,7 @@ def _write_rule(call: Call, path: str, replaces: bool) -> str | None:
         return "disk-write"
     if path in ACCOUNT_FILES or path == "/proc/sysrq-trigger" or (replaces and is_core_file(path)):
         return "system-file"
-    if path.endswith("/hookrack.json") and os.path.realpath(path) == os.path.realpath(user_config_path()):
+    if path.endswith("/hookrack.json") and resolved_once(path) == resolved_once(user_config_path()):
         return "guard-config"
     if replaces and is_irreplaceable_secret(call, path):
         return "secret-destroy"

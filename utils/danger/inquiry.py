@@ -2,11 +2,12 @@
 
 import os
 
+from utils.danger.links import projects_around, resolved_once
 from utils.danger.marks import without_marks
 from utils.danger.options import matches_glob
 from utils.danger.rules import GUARD_RULES, Finding
 from utils.jsontypes import JsonObject
-from utils.paths import is_within, session_folder, session_root, work_tree
+from utils.paths import is_within, session_folder, session_root
 from utils.shell.words import ScanTally
 from utils.text import shorten
 
@@ -15,8 +16,8 @@ class Inquiry:
     """With `asks_git` off nothing is started, and a work tree is assumed to have changes."""
 
     def __init__(self, cwd: str, settings: JsonObject, asks_git: bool = True) -> None:
-        self.cwd = os.path.realpath(cwd or os.getcwd())
-        self.home = os.path.realpath(os.path.expanduser("~"))
+        self.cwd = resolved_once(cwd or os.getcwd())
+        self.home = resolved_once(os.path.expanduser("~"))
         self.settings = settings
         self.asks_git = asks_git
         self.findings: list[Finding] = []
@@ -29,18 +30,10 @@ class Inquiry:
         self.old_versions: set[str] = set()  # files whose committed content git has printed
         self.source = ""
         self.guessing = False  # inside text that could not be parsed
-        self._projects: list[str] | None = None
 
     @property
-    def projects(self) -> list[str]:
-        """The session's work tree, and the one that it has moved to. Home and / are never a project."""
-        if self._projects is None:
-            root = session_root(self.cwd)
-            if is_within(self.home, root):
-                root = os.path.realpath(session_folder(self.cwd))
-            roots = dict.fromkeys((root, work_tree(self.cwd) or root))
-            self._projects = [root for root in roots if not is_within(self.home, root)]
-        return self._projects
+    def projects(self) -> tuple[str, ...]:
+        return projects_around(session_folder(self.cwd), self.cwd, self.home)
 
     def take_secret_sources(self) -> str:
         """The credential files read since this was last asked."""
@@ -48,9 +41,15 @@ class Inquiry:
         return ", ".join(source.replace(self.home + "/", "~/") for source in list(sources)[-3:])
 
     def allows_path(self, path: str) -> bool:
+        if not self.settings["allow_paths"]:
+            return False
+        from unicodedata import normalize
+
+        path = normalize("NFC", path)  # macOS and some editors write accents apart from their letters
         for allowed in self.settings["allow_paths"]:
             allowed = os.path.join(session_root(self.cwd), os.path.expanduser(allowed))
-            for form in (os.path.normpath(allowed), os.path.realpath(allowed)):
+            for form in (os.path.normpath(allowed), resolved_once(allowed)):
+                form = normalize("NFC", form)
                 if matches_glob(path, form) or matches_glob(path, form.rstrip("/") + "/*"):
                     return True
         return False

@@ -4,6 +4,7 @@ import os
 import posixpath
 
 from utils.danger.call import ShellState
+from utils.danger.links import resolved_once
 from utils.danger.marks import SOME_FILES, UNSET, is_known
 from utils.danger.options import matches_glob
 from utils.paths import is_within, work_tree
@@ -66,7 +67,7 @@ def real_place(shell: ShellState, argument: str) -> str:
     if shell.remote or path[:1] != "/" or path.count("/") > 64:
         return path
     folder, name = (path, "") if argument.endswith(("/", "/.")) else posixpath.split(path)
-    return posixpath.normpath(posixpath.join(os.path.realpath(folder), name))
+    return posixpath.normpath(posixpath.join(resolved_once(folder), name))
 
 
 def without_wildcards(path: str) -> str:
@@ -85,7 +86,7 @@ def _covers(pattern: str, folder: str) -> bool:
 
 def _temp_folders(shell: ShellState) -> list[str]:
     own = "" if shell.remote else os.environ.get("TMPDIR", "")
-    own_forms = [posixpath.normpath(own), os.path.realpath(own)] if own else []
+    own_forms = [posixpath.normpath(own), resolved_once(own)] if own else []
     return [*_TEMP_FOLDERS, *(form for form in own_forms if not is_within(shell.home, form))]
 
 

@@ -7,6 +7,7 @@ from utils.credential_paths import ENV_FILE
 from utils.danger.call import Call
 from utils.danger.effects import flag_path, read_path, secret_kind, write_path
 from utils.danger.inquiry import Inquiry
+from utils.danger.links import resolved_once
 from utils.danger.marks import holds_secret
 from utils.danger.rules import GUARD_RULES
 from utils.danger.walker import ShellWalker
@@ -78,7 +79,7 @@ def _judge_file_tool(inquiry: Inquiry, event: Event) -> None:
     given = event.input_text("file_path") or event.input_text("path") or "."
     path = os.path.normpath(os.path.join(inquiry.cwd, os.path.expanduser(given)))
     call = Call(ShellWalker(inquiry), [event.tool_name, given], "")
-    for form in dict.fromkeys((path, os.path.realpath(path))):
+    for form in dict.fromkeys((path, resolved_once(path))):
         if event.tool_name == "Read":
             _judge_output(inquiry, read_path(call, form), call.text)
         elif event.tool_name == "Grep":
