@@ -18,6 +18,7 @@ from functools import partial
 sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
 
 from advisor import verbs
+from advisor.conversation import ConversationFull
 from advisor.errors import AdvisorError
 from advisor.retry import Patience
 from utils.command import add_verb, build_command, run_command
@@ -37,7 +38,7 @@ def run_with_json(verb: Verb, options: argparse.Namespace) -> int:
         answer = verb(options)
     except (UserError, OSError) as error:
         kind = error.kind if isinstance(error, AdvisorError) else "bad_input"
-        advice = {"reset_recommended": True} if verb is verbs.turn and kind in ("overflow", "length") else {}
+        advice = {"reset_recommended": True} if isinstance(error, ConversationFull) else {}
         print(json.dumps({"ok": False, "kind": kind, "error": str(error), **advice}))
         return 1
     if isinstance(answer, int):
@@ -86,7 +87,7 @@ def build_parser() -> argparse.ArgumentParser:
     other_model = "use this model, not the configured one"
 
     ask = add(verbs.ask, "Ask one question, and read the answer as it comes.", '"Why two locks?"', PATIENT)
-    ask.add_argument("question", nargs="*", metavar="QUESTION", help="or on stdin")
+    ask.add_argument("question", nargs="*", metavar="QUESTION", help="or on stdin, which `-` adds to it")
     ask.add_argument("--cwd", default=".", metavar="DIR", help=project)
     ask.add_argument("--model", default="", metavar="NAME", help=other_model)
 
@@ -105,7 +106,7 @@ def build_parser() -> argparse.ArgumentParser:
     add(verbs.get_model, "Show the model and its context window.", waits=LOOKING_UP)
     model = add(verbs.set_model, "Choose the model.", "qwen3:8b 32k", LOOKING_UP)
     model.add_argument("name", metavar="NAME", help="`auto` picks a local one; a cloud model gets your files")
-    model.add_argument("context", nargs="?", default="0", metavar="CTX", help="the window, in tokens")
+    model.add_argument("context", nargs="?", metavar="CTX", help="the window, in tokens")
     model.add_argument("--embedding", action="store_true", help="choose the model for `embed` instead")
 
     add(verbs.get_effort, "Show how many sessions a conversation may use.")

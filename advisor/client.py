@@ -12,7 +12,8 @@ import httpx
 from advisor.address import CLOUD_HOST, is_loopback, server_url, unquoted
 from advisor.chat import ChatReply, Message, Model
 from advisor.errors import AdvisorError
-from advisor.failures import response_failure, server_failure
+from advisor.failures import out_of_time, response_failure
+from advisor.replies import json_object, read_reply
 from advisor.retry import Patience, with_retries
 from utils.jsontypes import JsonObject
 
@@ -21,7 +22,7 @@ DEFAULT_WINDOW = 16384  # Ollama's own default of 4096 is too small to read code
 CONNECT_SECONDS = 4.0
 # A local model may take many minutes over a long prompt, but a silent cloud is a lost connection.
 CLOUD_SILENCE_SECONDS = 300.0
-REPEATS_THAT_END_A_REPLY = 20
+LOOKUP_SILENCE_SECONDS = 30.0  # listing and describing models loads none
 
 
 def is_cloud_entry(name: str, entry: JsonObject) -> bool:
@@ -85,13 +86,20 @@ class OllamaClient:
                 return min(int(entry.get("context_length") or model.window), model.window)
         return model.window
 
-    def embed(self, model: Model, texts: Sequence[str]) -> list[list[float]]:
-        """A vector for each text. An embedding model reads only as far as its window."""
-        answer = self._fetch("/api/embed", {"model": model.name, "input": list(texts)}, model.cloud)
+    def embed(self, model: Model, texts: Sequence[str]) -> tuple[list[list[float]], bool]:
+        """A vector for each text, and whether one ran past the model's window and was read only that far."""
+        body: JsonObject = {"model": model.name, "input": list(texts), "truncate": False}
+        try:
+            answer = self._fetch("/api/embed", body, model.cloud)
+        except AdvisorError as error:
+            if error.kind != "overflow":
+                raise
+            body["truncate"] = True
+            answer = self._fetch("/api/embed", body, model.cloud)
         vectors: list[list[float]] = answer.get("embeddings") or []
         if len(vectors) != len(texts):
             raise AdvisorError("empty_reply", f"Ollama gave {len(vectors)} vectors for {len(texts)} texts.")
-        return vectors
+        return vectors, body["truncate"]
 
     def chat(
         self,
@@ -123,7 +131,7 @@ class OllamaClient:
 
         def attempt(deadline: float) -> ChatReply:
             with self._request("/api/chat", body, model.cloud, deadline) as response:
-                return read_reply(stream_lines(response, deadline), model, on_text)
+                return read_reply(response, deadline, model, "tools" in body, on_text)
 
         return with_retries(attempt, patience or self.patience)
 
@@ -144,6 +152,8 @@ class OllamaClient:
     ) -> Iterator[httpx.Response]:
         left = max(deadline - time.monotonic(), 0.01)
         silence = min(left, CLOUD_SILENCE_SECONDS) if cloud else left
+        if path not in ("/api/chat", "/api/embed"):
+            silence = min(left, LOOKUP_SILENCE_SECONDS)
         try:
             with self._http.stream(
                 "POST" if body else "GET",
@@ -164,72 +174,8 @@ class OllamaClient:
         except httpx.RequestError as error:
             if isinstance(error, httpx.TimeoutException) and silence == left:
                 raise out_of_time() from None
+            if not (self._has_answered or self.is_cloud):  # a forwarded port with nothing behind it, say
+                raise AdvisorError(
+                    "server_lost", f"{self.address} does not answer as Ollama ({error}). Check OLLAMA_HOST."
+                ) from None
             raise AdvisorError("unavailable", f"The connection to Ollama broke: {error}") from None
-
-
-def out_of_time() -> AdvisorError:
-    return AdvisorError("timeout", "Ollama did not finish in time. Raise --timeout, or use a faster model.")
-
-
-def json_object(data: bytes) -> JsonObject | None:
-    try:
-        value = json.loads(data)
-    except ValueError:
-        return None
-    return value if isinstance(value, dict) else None
-
-
-def stream_lines(response: httpx.Response, deadline: float) -> Iterator[bytes]:
-    """Split on newlines alone: httpx's own splitter also breaks at characters that JSON may hold raw."""
-    pending = b""
-    for data in response.iter_bytes():
-        *lines, pending = (pending + data).split(b"\n")
-        yield from lines
-        if time.monotonic() > deadline:
-            raise out_of_time()
-    yield pending
-
-
-def read_reply(lines: Iterator[bytes], model: Model, on_text: Callable[[str], None] | None) -> ChatReply:
-    """Gather a stream into a reply. A 200 may still be a failure, in four ways."""
-    started = time.monotonic()
-    texts: list[str] = []
-    tokens: list[str] = []
-    calls: list[JsonObject] = []
-    for line in filter(bytes.strip, lines):
-        if (chunk := json_object(line)) is None:
-            break
-        if "error" in chunk:
-            raise server_failure(500, str(chunk["error"]), model.name, model.cloud)
-        piece = chunk.get("message") or {}
-        calls += piece.get("tool_calls") or ()
-        if token := piece.get("content") or piece.get("thinking"):
-            tokens.append(token.strip())
-        if text := piece.get("content"):
-            texts.append(text)
-            if on_text:
-                on_text(text)
-        if chunk.get("done"):
-            return finished_reply("".join(texts), calls, chunk, model, time.monotonic() - started)
-    if tokens[-REPEATS_THAT_END_A_REPLY:] == (tokens[-1:] or [""]) * REPEATS_THAT_END_A_REPLY:
-        raise AdvisorError("repeating", f"{model.name} got stuck on one token. Rephrase, or change model.")
-    raise AdvisorError("unavailable", "Ollama's reply broke off before its end.")
-
-
-def finished_reply(
-    text: str, calls: list[JsonObject], last: JsonObject, model: Model, seconds: float
-) -> ChatReply:
-    cut_short = last.get("done_reason") == "length"
-    if not text.strip() and not calls:
-        if cut_short:
-            raise AdvisorError(
-                "length",
-                f"{model.name} ran out of room before it said anything. Send less, or raise the window: "
-                "claude-advisor set-model NAME CTX",
-            )
-        raise AdvisorError(
-            "empty_reply", f"{model.name} said nothing, or garbled a tool call. Try a larger model."
-        )
-    message: Message = {"role": "assistant", "content": text} | ({"tool_calls": calls} if calls else {})
-    counts = (last.get(key) or 0 for key in ("prompt_eval_count", "eval_count"))
-    return ChatReply(message, model.name, next(counts), next(counts), seconds, cut_short)

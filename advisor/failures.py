@@ -15,6 +15,10 @@ OVERFLOW = r"(?i)exceed.{0,40}context|context.{0,40}exceed|(prompt|input) (is )?
 SPENT_QUOTA = r"(?i)usage limit|quota"
 
 
+def out_of_time() -> AdvisorError:
+    return AdvisorError("timeout", "Ollama did not finish in time. Raise --timeout, or use a faster model.")
+
+
 def retry_after_seconds(header: str) -> float:
     try:
         return float(header) if header.isdigit() else parsedate_to_datetime(header).timestamp() - time.time()
@@ -39,6 +43,8 @@ def server_failure(status: int, words: str, model: str, cloud: bool) -> AdvisorE
         kind, remedy = "overflow", "Send less, or raise the window: claude-advisor set-model NAME CTX"
     elif (cloud or status == 429) and re.search(SPENT_QUOTA, words):
         kind, remedy = "quota", "Wait for the quota to renew, or choose a local model with set-model."
+    elif status == 500 and "JSON schema" in words:
+        kind, remedy = "bad_request", "Correct the schema."
     elif status == 500 and not cloud:
         kind, remedy = "runner_failed", "See Ollama's log. If memory is short, use a smaller model or window."
     elif status in TRANSIENT_STATUSES:

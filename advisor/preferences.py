@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from advisor.tools import TOOL_NAMES
 from utils.errors import UserError
 from utils.files import read_edited_json, write_atomically
+from utils.jsontypes import JsonObject
 from utils.lock import FileLock
 from utils.paths import config_dir
 from utils.state import prepare_state_folder, state_path
@@ -61,8 +62,11 @@ def parse_tools(value: object) -> tuple[str, ...]:
 
 
 def load_preferences() -> Preferences:
-    path = preferences_path()
-    stored = {key: value for key, value in read_edited_json(path).items() if value is not None}
+    return parse_preferences(read_edited_json(preferences_path()))
+
+
+def parse_preferences(content: JsonObject) -> Preferences:
+    stored = {key: value for key, value in content.items() if value is not None}
     try:
         if str(stored.get("version", 1)) != "1":
             raise UserError("its version is not 1. Upgrade hookrack to read it.")
@@ -77,7 +81,7 @@ def load_preferences() -> Preferences:
             parse_model(stored.get("embed_model", "")),
         )
     except UserError as error:
-        raise UserError(f"{path}: {error}") from None
+        raise UserError(f"{preferences_path()}: {error}") from None
 
 
 def save_preferences(**changes: object) -> None:
@@ -85,4 +89,5 @@ def save_preferences(**changes: object) -> None:
     prepare_state_folder(state_path("advisor"))
     with FileLock(state_path("advisor", "config.lock")):
         stored = {"version": 1, **read_edited_json(path), **changes}
+        parse_preferences(stored)  # a command that fails must have changed nothing
         write_atomically(path, json.dumps(stored, indent=2) + "\n")

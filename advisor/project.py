@@ -2,19 +2,28 @@
 
 import os
 import re
+from collections.abc import Callable
 from functools import cached_property
 
+from advisor.listing import list_folder
 from utils.credential_paths import credential_kind
 from utils.errors import UserError
-from utils.git import git_output
 from utils.paths import is_within, work_tree
 from utils.redact import redact
 
 FILE_BYTES_LIMIT = 4 * 2**20
-WALKED_FILES_LIMIT = 200_000
-GIT_SECONDS = 30.0
-# Outside a repository nothing says what is generated, so go by the usual names, and skip hidden folders.
-GENERATED_FOLDERS = ("node_modules", "__pycache__", "venv", "target", "dist", "build")
+# Files that often hold secrets. Unlike a guard, the advisor loses little by doing without them.
+LIKELY_SECRETS = r"""(?ix) (^|/) (
+    \.envrc | \.htpasswd | \.claude\.json | \.\w+_history | tokens?\.json | cookies\.txt
+    | [^/]*\.tf(state|vars)(\.json|\.backup)?
+    | \.? (secrets?|credentials)
+    | ([^/]*[._-])? (secrets?|credentials) (\.(dev|local|prod|production))? \.(ya?ml|json|toml|ini|txt|csv)
+    | \.?secrets/ (.*/)? ( [^/.]+ | [^/]+\.(ya?ml|json|toml|ini|txt) )
+)$"""
+
+
+class FileTooLarge(UserError):
+    pass
 
 
 class Project:
@@ -27,14 +36,19 @@ class Project:
         folder = os.path.realpath(os.path.expanduser(cwd))
         if not os.path.isdir(folder):
             raise UserError(f"{cwd} is not a folder. Give the project's folder as --cwd.")
-        tree = work_tree(folder)
+        tree, home = work_tree(folder), os.path.realpath(os.path.expanduser("~"))
         # A repository of dotfiles does not make the whole home folder one project.
-        self.root = tree if tree and tree != os.path.realpath(os.path.expanduser("~")) else folder
+        self.root = tree if tree and tree != home else folder
+        # A caller that reads many files within seconds may put a cached version here.
+        self.real_folder: Callable[[str], str] = followed
+        self._holds_home = is_within(home, self.root)
 
     @cached_property
     def names(self) -> list[str]:
         """What git does not ignore, relative and with forward slashes. Pass a name by `locate` to read it."""
-        return list_folder(self.root)
+        names = list_folder(self.root)
+        # A home's dot files and folders are where programs keep their logins.
+        return [name for name in names if "/." not in f"/{name}"] if self._holds_home else names
 
     @cached_property
     def _name_set(self) -> frozenset[str]:
@@ -43,7 +57,10 @@ class Project:
     def relative(self, path: str) -> str:
         """Where `path` really is, from the root, which itself is ""."""
         try:
-            real = os.path.realpath(os.path.join(self.root, path))
+            folder, name = os.path.split(os.path.join(self.root, path))
+            real = os.path.normpath(os.path.join(self.real_folder(folder), name))
+            if os.path.islink(real):
+                real = followed(real)
         except ValueError:
             raise UserError(f"{path!r} is not a path") from None
         if not is_within(real, self.root):
@@ -51,17 +68,19 @@ class Project:
         return real[len(self.root) :].replace(os.sep, "/").lstrip("/")
 
     def is_credential(self, name: str) -> bool:
-        return credential_kind(os.path.join(self.root, name)) is not None
+        name = name.rstrip("~")  # an editor's backup
+        return bool(credential_kind(os.path.join(self.root, name)) or re.search(LIKELY_SECRETS, name))
 
     def locate(self, path: str) -> str:
         """The real path of a file that the model may read. UserError says why it may not."""
         name = self.relative(path)
         real = os.path.join(self.root, name)
-        if self.is_credential(name) or self.is_credential(path):
-            raise UserError(f"{path} may hold credentials, so it is not shown")
-        if os.path.isdir(real):
+        is_file = os.path.isfile(real)
+        if not is_file and os.path.isdir(real):
             raise UserError(f"{path} is a folder. Use list_files")
-        if name not in self._name_set or not os.path.isfile(real):
+        if any(map(self.is_credential, {name, path})):
+            raise UserError(f"{path} may hold credentials, so it is not shown")
+        if name not in self._name_set or not is_file:
             raise UserError(f"{path} does not exist, or git ignores it. Use glob to find a file")
         return real
 
@@ -84,59 +103,19 @@ class Project:
         return found
 
 
+def followed(path: str) -> str:
+    """`realpath` gives up at a loop of links, and leaves whatever link comes after it unfollowed."""
+    real = os.path.realpath(path)
+    if os.path.realpath(real) != real:
+        raise ValueError(path)
+    return real
+
+
 def read_text(real_path: str) -> str:
     with open(real_path, "rb") as file:
-        data = file.read(FILE_BYTES_LIMIT + 1)
-    if len(data) > FILE_BYTES_LIMIT:
-        raise UserError(f"{os.path.basename(real_path)} is over the limit of {FILE_BYTES_LIMIT >> 20} MB")
+        data = file.read(min(os.fstat(file.fileno()).st_size, FILE_BYTES_LIMIT) + 1)
     if b"\0" in data:
         raise UserError(f"{os.path.basename(real_path)} is not UTF-8 text")
+    if len(data) > FILE_BYTES_LIMIT:
+        raise FileTooLarge(f"{os.path.basename(real_path)} is over the limit of {FILE_BYTES_LIMIT >> 20} MB")
     return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-
-
-def list_folder(folder: str) -> list[str]:
-    if os.path.exists(os.path.join(folder, ".git")):
-        return list_with_git(folder)
-    if not os.path.isfile(os.path.join(folder, ".gitignore")):
-        return walk_folder(folder)
-    import tempfile
-
-    with tempfile.TemporaryDirectory() as empty:  # git reads a .gitignore only for some repository
-        git_output(empty, "init", "--bare")
-        return list_with_git(folder, f"--git-dir={empty}", "--work-tree=.")
-
-
-def list_with_git(folder: str, *options: str) -> list[str]:
-    listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    if (output := git_output(folder, *options, *listing, timeout=GIT_SECONDS)) is None:
-        raise UserError(
-            f"git cannot say which files in {folder} it ignores. See what `git status` says there."
-        )
-    names = output.split("\0")[:-1]
-    # Git gives a submodule, or a repository nested in this one, as a single name.
-    inner = {name for name in names if name.endswith("/")} if "/\0" in output else set()
-    if os.path.isfile(os.path.join(folder, ".gitmodules")):
-        declared = git_output(folder, "config", "-f", ".gitmodules", "--get-regexp", r"\.path$") or ""
-        inner |= set(re.findall(r"\.path (.+)", declared)).intersection(names)
-    if inner:
-        names = [name for name in names if name not in inner]
-    for name in inner:
-        path = os.path.join(folder, name.rstrip("/"))
-        if not os.path.islink(path) and os.path.exists(os.path.join(path, ".git")):
-            names += [f"{name.rstrip('/')}/{below}" for below in list_with_git(path)]
-    return sorted(names)
-
-
-def walk_folder(root: str) -> list[str]:
-    names: list[str] = []
-    for folder, subfolders, files in os.walk(root):
-        prefix = "" if folder == root else os.path.relpath(folder, root).replace(os.sep, "/") + "/"
-        if ".git" in subfolders or ".git" in files or ".gitignore" in files:
-            subfolders[:], files = [], list_folder(folder)
-        subfolders[:] = [name for name in subfolders if name[0] != "." and name not in GENERATED_FOLDERS]
-        names += [prefix + name for name in files]
-        if len(names) > WALKED_FILES_LIMIT:
-            raise UserError(
-                f"{root} holds over {WALKED_FILES_LIMIT:,} files. Give one project's folder as --cwd."
-            )
-    return sorted(names)

@@ -58,19 +58,20 @@ class ProxyHandler(BaseHTTPRequestHandler):
 
     def serve(self, route: str, respond: Callable[[], None]) -> None:
         try:
+            self.admit(route)
+            respond()
+        except (UserError, OSError) as error:
             try:
-                scheme, _, token = self.headers.get("authorization", "").partition(" ")
-                if scheme.lower() != "bearer" or not hmac.compare_digest(
-                    token.encode(), self.server.token.encode()
-                ):
-                    raise AdvisorError("bad_token", "Give the token that `serve` printed as the API key.")
-                if self.path.partition("?")[0].rstrip("/") != route:
-                    raise AdvisorError("no_route", "There are GET /v1/models and POST /v1/chat/completions.")
-                respond()
-            except UserError as error:
                 self.send_failure(error)
-        except (ConnectionError, TimeoutError):
-            self.log_message("the client went away")
+            except OSError:
+                self.log_message("the client went away")
+
+    def admit(self, route: str) -> None:
+        scheme, _, token = self.headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not hmac.compare_digest(token.encode(), self.server.token.encode()):
+            raise AdvisorError("bad_token", "Give the token that `serve` printed as the API key.")
+        if self.path.partition("?")[0].rstrip("/") != route:
+            raise AdvisorError("no_route", "There are GET /v1/models and POST /v1/chat/completions.")
 
     def list_models(self) -> None:
         local = [m.name for m in local_models(self.server.client) if "completion" in m.capabilities]
@@ -106,7 +107,7 @@ class ProxyHandler(BaseHTTPRequestHandler):
             raise AdvisorError("too_large", f"A request is limited to {BODY_BYTES_LIMIT >> 20} MB.")
         return self.rfile.read(int(length))
 
-    def send_failure(self, error: UserError) -> None:
+    def send_failure(self, error: Exception) -> None:
         kind = error.kind if isinstance(error, AdvisorError) else "bad_setup"
         code = "context_length_exceeded" if kind == "overflow" else kind
         body = {"error": {"message": str(error), "type": kind, "code": code}}

@@ -7,10 +7,11 @@ import re
 import subprocess
 import sys
 from collections.abc import Iterator
+from functools import cache
 
 sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
 
-from advisor.project import Project, read_text
+from advisor.project import FileTooLarge, Project, read_text
 from utils.errors import UserError
 from utils.redact import redact
 
@@ -31,9 +32,13 @@ def search(
 
 
 def matches(project: Project, names: list[str], regex: re.Pattern[str]) -> Iterator[str]:
+    unsearched = []
     for name in names:
         try:
             text = read_text(project.locate(name))
+        except FileTooLarge:
+            unsearched.append(name)
+            continue
         except (UserError, OSError):
             continue
         if not any(map(regex.search, text.split("\n"))):
@@ -41,8 +46,15 @@ def matches(project: Project, names: list[str], regex: re.Pattern[str]) -> Itera
         # Only the redacted text counts, or a model could guess a secret a character at a time.
         for number, line in enumerate(redact(text, keep_lines=True).split("\n"), 1):
             if found := regex.search(line):
-                start = max(0, found.start() - SHOWN_LINE_LENGTH // 2) if len(line) > SHOWN_LINE_LENGTH else 0
-                yield f"{name}:{number}: {line[start : start + SHOWN_LINE_LENGTH].strip()}\n"
+                yield f"{name}:{number}: {around(line, found.start())}\n"
+    if unsearched:
+        yield f"[too large, so not searched: {', '.join(unsearched)}]"
+
+
+def around(line: str, position: int) -> str:
+    start = max(0, position - SHOWN_LINE_LENGTH // 2) if len(line) > SHOWN_LINE_LENGTH else 0
+    end = start + SHOWN_LINE_LENGTH
+    return f"{'…' * (start > 0)}{line[start:end].strip()}{'…' * (end < len(line))}"
 
 
 def main() -> int:
@@ -50,7 +62,7 @@ def main() -> int:
     # This watchdog needs no interpreter lock, and ends the process even if its parent is gone.
     faulthandler.dump_traceback_later(seconds, exit=True)
     project = Project(root)
-    project.names = all_names
+    project.names, project.real_folder = all_names, cache(project.real_folder)
     try:
         regex = re.compile(pattern, re.IGNORECASE if ignore_case else 0)
     except (re.error, OverflowError, RecursionError) as error:

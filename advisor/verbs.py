@@ -2,6 +2,7 @@
 
 import json
 import os
+import stat
 import sys
 from argparse import Namespace
 from dataclasses import replace
@@ -9,7 +10,7 @@ from dataclasses import replace
 from advisor.answering import Advisor, LiveText
 from advisor.chat import system_message, user_message
 from advisor.choice import chat_model, embedding_model
-from advisor.client import OllamaClient
+from advisor.client import OllamaClient, is_cloud_entry
 from advisor.conversation import remove_old_conversations, reset_conversation, take_turn
 from advisor.errors import AdvisorError
 from advisor.loop import ToolRun
@@ -52,6 +53,16 @@ def given_text(argument: str | None, what: str) -> str:
     return text.strip()
 
 
+def given_question(words: list[str]) -> str:
+    """Words with `-` among them are followed by stdin. Reading it unasked could wait for ever."""
+    typed = " ".join(word for word in words if word != "-")
+    if typed and "-" in words:
+        return f"{typed}\n\n{given_text('-', 'piped text')}"
+    if typed and sys.stdin and stat.S_IFMT(os.fstat(0).st_mode) in (stat.S_IFIFO, stat.S_IFREG):
+        report_on_stderr("Stdin is not read. To send it too, put - after the question.")
+    return given_text(typed or ("-" if words else None), "question")
+
+
 def given_json(text: str, what: str) -> object:
     try:
         return json.loads(text)
@@ -85,7 +96,7 @@ def ask(options: Namespace) -> int:
         if run.ran:
             note(shorten(f"· {run.name} {' '.join(map(str, run.arguments.values()))}", 100))
 
-    question = given_text(" ".join(options.question) or None, "question")
+    question = given_question(options.question)
     client, preferences = connect(options), load_preferences()
     client.patience = replace(client.patience, report=note)
     live = LiveText(show, can_restart=True)
@@ -124,7 +135,8 @@ def embed(options: Namespace) -> JsonObject:
         raise UserError('Stdin must hold a JSON list of strings, such as ["one", "two"].')
     client = connect(options)
     model = embedding_model(client, load_preferences(), options.model)
-    return {"model": model.name, "embeddings": client.embed(model, texts)}
+    vectors, cut_short = client.embed(model, texts)
+    return {"model": model.name, "cut_short": cut_short, "embeddings": vectors}
 
 
 def get_model(options: Namespace) -> JsonObject:
@@ -136,17 +148,21 @@ def get_model(options: Namespace) -> JsonObject:
         "context_window": preferences.context or None,
         "embed_model": preferences.embed_model or None,
     }
+    cloud, warnings = is_cloud_entry(preferences.model, {}), []
     try:
         client = connect(options)
         model = chat_model(client, preferences)
         answer.update(model=model.name, context_window=model.window, cloud=model.cloud, tools=model.has_tools)
-        if model.cloud:
-            answer["warning"] = f"{model.name} {CLOUD_NOTICE}"
+        cloud = model.cloud
+        if model.window < preferences.context:
+            warnings.append(f"{model.name} holds {model.window} tokens at most, so that is its window.")
         if preferences.embed_model:
             embedding_model(client, preferences)
     except AdvisorError as error:
-        answer["warning"] = str(error)
-    return answer
+        warnings.append(str(error))
+    if cloud:
+        warnings.append(f"{answer['model']} {CLOUD_NOTICE}")
+    return answer | ({"warning": " ".join(warnings)} if warnings else {})
 
 
 def set_model(options: Namespace) -> JsonObject:
@@ -154,7 +170,7 @@ def set_model(options: Namespace) -> JsonObject:
     if options.embedding:
         save_preferences(embed_model=name)
     else:
-        save_preferences(model=name, context=parse_context(options.context))
+        save_preferences(model=name, context=parse_context(options.context or 0))
     return get_model(options)
 
 
@@ -174,7 +190,7 @@ def get_tools(options: Namespace) -> JsonObject:
 
 def set_tools(options: Namespace) -> JsonObject:
     tools = parse_tools(",".join(options.tools))
-    save_preferences(tools="all" if tools == TOOL_NAMES else tools)
+    save_preferences(tools="all" if tools == TOOL_NAMES else list(tools))
     return get_tools(options)
 
 
@@ -210,7 +226,7 @@ def serve(options: Namespace) -> int:
     try:
         proxy = GroundingProxy(options.port, token, root, client)
     except (OSError, OverflowError) as error:
-        raise UserError(f"Cannot listen on port {options.port}: {error}. Give another --port.") from None
+        raise UserError(f"Cannot listen on port {options.port} ({error}). Give another --port.") from None
     with proxy:
         made_token = {} if own_token else {"token": token}
         print(json.dumps({"ok": True, "url": proxy.url, "project": root, **made_token}), flush=True)

@@ -1,9 +1,11 @@
 """The client against a scripted server: what it sends, and what it does about each fault."""
 
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from email.utils import formatdate
+from socketserver import BaseRequestHandler
 from types import SimpleNamespace
 
 import pytest
@@ -15,6 +17,8 @@ from advisor.client import OllamaClient
 from advisor.errors import AdvisorError
 from advisor.preferences import Preferences
 from advisor.retry import Patience
+from advisor.tools import TOOL_SCHEMAS
+from tests.support.loopback import LoopbackServer
 from tests.support.ollama import (
     CHAT_MODEL,
     EMBED_MODEL,
@@ -93,6 +97,7 @@ def test_the_key_and_a_path_prefix_are_sent_and_loopback_skips_the_proxy(monkeyp
         (answer(""), LOCAL, "empty_reply", 3, "said nothing"),
         (failure(404, "model 'x' not found"), LOCAL, "unknown_model", 1, "ollama pull scripted"),
         (failure(429, "weekly usage limit reached"), CLOUD, "quota", 1, "weekly usage limit"),
+        (failure(500, "invalid JSON schema in format"), LOCAL, "bad_request", 1, "Correct the schema"),
         (failure(400, "invalid options"), LOCAL, "bad_request", 1, "invalid options"),
         (failure(400, "the input length exceeds the context length"), LOCAL, "overflow", 1, "set-model"),
         (failure(401, "unauthorized"), CLOUD, "unauthorized", 1, "ollama signin"),
@@ -104,6 +109,33 @@ def test_each_fault_gets_the_tries_it_deserves(step, model, kind, attempts, word
     with ScriptedOllama(lambda _: step) as server, pytest.raises(AdvisorError, match=words) as raised:
         chat(server, model)
     assert (raised.value.kind, len(server.chats)) == (kind, attempts)
+
+
+@pytest.mark.parametrize(
+    ("step", "model", "kind", "attempts"),
+    [
+        (stream(), LOCAL, "empty_reply", 3),
+        (stream(), CLOUD, "unavailable", 15),
+        (stream(piece("half"), broken=True), LOCAL, "unavailable", 15),
+    ],
+)
+def test_a_model_stuck_inside_a_call_is_not_taken_for_an_outage(step, model, kind, attempts):
+    with ScriptedOllama(lambda _: step) as server, pytest.raises(AdvisorError) as raised:
+        chat(server, model, tools=TOOL_SCHEMAS)
+    assert (raised.value.kind, len(server.chats)) == (kind, attempts)
+
+
+def test_a_port_that_hangs_up_is_given_up_quickly(waits):
+    with LoopbackServer(BaseRequestHandler) as server, pytest.raises(AdvisorError, match="OLLAMA_HOST"):
+        OllamaClient(server.url).installed()
+    assert len(waits) == 2 and sum(waits) < 2
+
+
+def test_a_port_that_stays_silent_is_reported_long_before_the_deadline(monkeypatch, capsys):
+    monkeypatch.setattr("advisor.client.LOOKUP_SILENCE_SECONDS", 0.05)
+    with socket.create_server(("127.0.0.1", 0)) as mute, pytest.raises(AdvisorError, match="timed out"):
+        OllamaClient(f"127.0.0.1:{mute.getsockname()[1]}").installed()
+    assert "Attempt 1 of 3" in capsys.readouterr().err
 
 
 def test_the_default_back_off_is_jittered_and_fills_about_a_quarter_hour(waits, capsys):

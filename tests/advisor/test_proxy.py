@@ -102,6 +102,12 @@ def test_failures_have_their_status(server, client, options, status):
     assert len(server.chats) == (2 if status == 502 else 0)
 
 
+def test_a_file_that_cannot_be_read_is_an_error_and_not_a_dropped_connection(box, client):
+    (box.config / "get-advice-config.json").mkdir()
+    with pytest.raises(openai.InternalServerError, match="get-advice-config"):
+        client.models.list()
+
+
 def test_nothing_is_served_without_the_token(server, client):
     with pytest.raises(openai.AuthenticationError):
         client.with_options(api_key="wrong").chat.completions.create(model="advisor", messages=QUESTION)

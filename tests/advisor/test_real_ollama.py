@@ -9,12 +9,23 @@ from advisor.client import OllamaClient
 from advisor.errors import AdvisorError
 from advisor.loop import LoopConfig, run_agent_loop
 from advisor.project import Project
-from advisor.tools import Toolbox
+from advisor.retry import Patience
+from advisor.tools import Toolbox, tool_schema
 from tests.support.advisor import advisor_json
 from tests.support.ollama import call, real_ollama  # noqa: F401
 from utils.advisor_call import complete, embed
 
 WINDOW = 1024
+READ = tool_schema("read_file", "", "path", path=("string", ""))
+# A model this small calls a tool only after two examples.
+EXAMPLES = [
+    message
+    for name in ("a.txt", "b.txt")
+    for message in (
+        user_message(f"Read {name}"),
+        {"role": "assistant", "content": "", "tool_calls": [call("read_file", path=name)]},
+    )
+]
 
 
 @pytest.fixture
@@ -28,10 +39,9 @@ def test_a_real_tool_call_and_its_result(box, client):
     box.write("notes.txt", "The code word is walrus.")
     model, toolbox = client.model("tiny-chat", WINDOW), Toolbox(Project("."), WINDOW, ["read_file"])
     thread = []
-    for name, word in (("a.txt", "apple"), ("b.txt", "pear")):  # a model this small needs two examples
+    for position, word in ((0, "apple"), (2, "pear")):
         thread += [
-            user_message(f"Read {name}"),
-            {"role": "assistant", "content": "", "tool_calls": [call("read_file", path=name)]},
+            *EXAMPLES[position : position + 2],
             {"role": "tool", "content": f"1: The code word is {word}."},
             {"role": "assistant", "content": f"It says {word}."},
         ]
@@ -39,16 +49,35 @@ def test_a_real_tool_call_and_its_result(box, client):
         [*thread, user_message("Read notes.txt")],
         lambda messages, tools: client.chat(model, messages, tools),
         toolbox.execute,
-        LoopConfig(toolbox.schemas, window=WINDOW),
+        LoopConfig([READ], window=WINDOW),
     )
     assert result.tool_runs[0].arguments == {"path": "notes.txt"}
     assert "walrus" in result.answer
     assert client.window_in_use(client.model("tiny-chat", 8192)) == WINDOW
 
 
+@pytest.mark.parametrize(
+    ("tools", "options", "kind", "words"),
+    [
+        ([], {"schema": {"const": "7" * 40}}, "repeating", "one token"),
+        ([READ], {"schema": {"const": "<tool_call>" + "7" * 40}}, "empty_reply", "inside a tool call"),
+        ([READ], {"options": {"num_predict": 7}}, "length", "ran out of room"),
+        ([tool_schema("stop", "")], {}, "empty_reply", "garbled a tool call"),
+    ],
+)
+def test_a_200_that_is_a_failure(client, tools, options, kind, words):
+    """A schema forces the repeats. The last model copies a call to a tool that is not on offer."""
+    thread = [*([] if "schema" in options else EXAMPLES), user_message("Read c.txt")]
+    with pytest.raises(AdvisorError, match=words) as raised:
+        client.chat(
+            client.model("tiny-chat", WINDOW), thread, tools, patience=Patience(attempts=1), **options
+        )
+    assert raised.value.kind == kind
+
+
 def test_an_overflow_and_an_unknown_model_are_refused(client):
     with pytest.raises(AdvisorError) as raised:
-        client.chat(client.model("tiny-chat", WINDOW), [user_message("word " * 2000)])
+        client.chat(client.model("tiny-chat", WINDOW), [user_message("word " * 600)] * 2)
     assert raised.value.kind == "overflow"
     with pytest.raises(AdvisorError, match="ollama pull nonesuch"):
         client.model("nonesuch")
@@ -67,6 +96,11 @@ def test_complete_picks_the_model_with_tools_and_obeys_a_schema(client):
     schema = {"type": "object", "properties": {"yes": {"type": "boolean"}}, "required": ["yes"]}
     model, reply = complete("Is snow white?", schema=schema, timeout=300)
     assert model == "tiny-chat:latest" and isinstance(json.loads(reply)["yes"], bool)
+
+
+def test_a_text_too_long_to_embed_whole_is_flagged(client):
+    model = client.model("tiny-embed")
+    assert [client.embed(model, ["word " * count])[1] for count in (5, 600)] == [False, True]
 
 
 def test_embeddings_follow_meaning(client):

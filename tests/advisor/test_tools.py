@@ -1,6 +1,5 @@
 """What a model can and cannot see of a project."""
 
-import base64
 import os
 import random
 
@@ -11,10 +10,11 @@ from advisor.globs import matching_names
 from advisor.grounding import grounding
 from advisor.project import Project
 from advisor.tools import Toolbox
-from tests.support.advisor import fake_token
+from tests.support.fake_secrets import fake_private_key, fake_tokens
 from utils.errors import UserError
 from utils.memory.store import MemoryStore
 
+TOKEN = fake_tokens(random.Random(1))["github"]
 HIDDEN = "hidden-from-the-model"
 FILES = {
     "README.md": "# Shop\nSells hats.\n",
@@ -40,6 +40,8 @@ def shop(box):
         "CLAUDE.md": "../project-2/outside.txt",
         "to-app": "src/app.py",
         "loop": "loop",
+        "past-loop": "loop/../to-outside",
+        "past-loop-to-env": "loop/../to-env",
     }
     for name, target in links.items():
         (box.project / name).symlink_to(target)
@@ -81,6 +83,7 @@ def test_nothing_outside_ignored_or_secret_is_read_or_listed(shop):
     outside = str(shop.home / "project-2" / "outside.txt")
     paths = [".env", "debug.log", "out/bundle.js", "deploy/id_rsa", ".git/config", "../project-2/outside.txt"]
     paths += [outside, "to-outside", "to-folder/outside.txt", "to-env", "to-log", "loop", "nul\0", "x" * 5000]
+    paths += ["past-loop", "past-loop-to-env", "loop/../to-outside", "loop/../to-folder/outside.txt"]
     for path in paths:
         assert use(shop, "read_file", path=path).startswith("Error: "), path
     for path in ("..", "to-folder", "out", ".git"):
@@ -93,25 +96,59 @@ def test_nothing_outside_ignored_or_secret_is_read_or_listed(shop):
     assert not any(word in told for word in (HIDDEN, "debug.log", "id_rsa", "to-outside"))
 
 
+def test_a_tracked_folder_that_became_a_link_to_the_outside_is_not_searched(box):
+    box.commit({"src/a.txt": "inside"})
+    (box.project / "src").rename(box.home / "moved")
+    (box.project / "src").symlink_to(box.home / "moved")
+    assert use(box, "grep", pattern="inside") == "No matches."
+    for path in ("src/a.txt", "src/..", "src/.", "src/../moved/a.txt"):
+        assert "outside the project" in use(box, "read_file", path=path)
+
+
 def test_what_is_not_a_text_file_is_refused(box):
     os.mkfifo(box.project / "pipe")
     box.write("image.png", "a\0b")
     box.write("huge.txt", "x" * (5 << 20))
     for path, words in (("pipe", "does not exist"), ("image.png", "not UTF-8 text"), ("huge.txt", "4 MB")):
         assert words in use(box, "read_file", path=path)
-    assert use(box, "grep", pattern=".") == "No matches."
+    assert use(box, "grep", pattern=".") == "[too large, so not searched: huge.txt]"
+
+
+def test_grep_marks_where_it_shortens_a_line(box):
+    box.write("a.txt", f"{'x' * 500}needle{'y' * 500}")
+    assert use(box, "grep", pattern="needle") == f"a.txt:1: …{'x' * 120}needle{'y' * 114}…"
+
+
+def test_files_that_often_hold_secrets_are_withheld_but_code_about_them_is_not(box):
+    withheld = (
+        ".envrc .htpasswd .secrets .env~ credentials token.json infra/terraform.tfstate.backup prod.tfvars "
+        "config/Secrets.yml .streamlit/secrets.toml k8s/db-secret.yaml secrets.prod.json secrets/db_password"
+    ).split()
+    shown = (
+        "bin/rotate-secrets docs/secrets.md main.tf secrets.example.yml secrets.py secrets/vault.py".split()
+    )
+    for name in withheld + shown:
+        box.write(name, "text")
+    assert use(box, "grep", pattern="text").split() == [word for n in shown for word in (f"{n}:1:", "text")]
+    assert "is a folder" in use(box, "read_file", path="secrets")
+
+
+@pytest.mark.parametrize("ignores", [False, True])
+def test_asked_from_the_home_folder_it_sees_no_dot_files(box, ignores):
+    for name in ("notes.txt", ".bashrc", ".config/tool/login", *[".gitignore"] * ignores):
+        box.write(box.home / name, "text")
+    assert Toolbox(Project("~"), 4096).execute("grep", {"pattern": "text"}) == "notes.txt:1: text"
 
 
 def test_secrets_are_redacted_with_lines_in_place_and_cannot_be_probed(box):
-    body = base64.b64encode(random.Random(1).randbytes(96)).decode()
-    label = "RSA PRIVATE" + " KEY-----"
-    lines = [f"-----BEGIN {label}", body[:64], body[64:], f"-----END {label}", fake_token(), "last"]
+    lines = [*fake_private_key(random.Random(1)), TOKEN, "last"]
+    body = "".join(lines[1:3])
     box.write("README.md", "\n".join(lines))
     assert use(box, "read_file", path="README.md", start_line=3, end_line=3) == "3: [REDACTED]"
-    assert use(box, "grep", pattern="last") == "README.md:6: last"
-    assert use(box, "grep", pattern=f"{fake_token()[:12]}|{body[70:80]}".replace("+", ".")) == "No matches."
+    assert use(box, "grep", pattern="last") == "README.md:11: last"
+    assert use(box, "grep", pattern=f"{TOKEN[:12]}|{body[70:80]}".replace("+", ".")) == "No matches."
     told = grounding(Project("."), 16384)
-    assert "last" in told and fake_token() not in told and body[:64] not in told
+    assert "last" in told and TOKEN not in told and body[:64] not in told
 
 
 def test_a_backtracking_regex_is_stopped(box, monkeypatch):

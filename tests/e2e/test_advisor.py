@@ -31,7 +31,7 @@ def answers(session):
 def test_get_advice_with_a_real_ollama_keeps_the_question_as_text(box, real_ollama):  # noqa: F811
     box.write("README.md", "This shop sells hats.")
     box.install("advisor")
-    question = """What's sold, "exactly"? $(touch marker) `touch marker` $HOME"""
+    question = """What's sold, "exactly"? $(touch marker) !`touch marker` $HOME"""
     script = [
         follow_skill(1, NAME="tiny-plain", CTX="1024"),
         "set",
@@ -60,10 +60,10 @@ def test_a_stuck_agent_is_handed_one_second_opinion(box):
     box.install("advise_when_stuck")
 
     def wait_for_advice(request):
-        return "done" if "Create it first" in json.dumps(request["messages"]) else bash("sleep 1")
+        return "done" if "Create it first" in json.dumps(request["messages"]) else bash("sleep 0.3")
 
     with ScriptedOllama(["Create it first."]) as server:
-        script = [bash("cat missing.txt")] * 4 + [wait_for_advice] * 60
+        script = [bash("cat missing.txt")] * 4 + [wait_for_advice] * 200
         session = run_client(box, script, env={"OLLAMA_HOST": server.url})
     assert session.model_saw("second opinion from another model (scripted)")
     (request,) = server.chats

@@ -1,12 +1,15 @@
 import json
+import random
 
 import pytest
 
 from hooks import advise_when_stuck
-from tests.support.advisor import fake_token
 from tests.support.events import tool_event
+from tests.support.fake_secrets import fake_tokens
 from tests.support.ollama import ScriptedOllama, unused_host
 from utils.journal import read_journal
+
+TOKEN = fake_tokens(random.Random(1))["github"]
 
 
 def failed(command, **fields):
@@ -60,7 +63,7 @@ def test_interruptions_and_other_agents_do_not_add_up(instant_advisor):
 
 
 def test_the_failure_goes_out_redacted_and_the_advice_comes_back_marked(box, monkeypatch):
-    event = failed(f"deploy --with {fake_token()}", error=f"first {fake_token()}\n{'noise ' * 9000}\nlast")
+    event = failed(f"deploy --with {TOKEN}", error=f"first {TOKEN}\n{'noise ' * 9000}\nlast")
     with ScriptedOllama(["Check the key.\nThen retry."]) as server:
         monkeypatch.setenv("OLLAMA_HOST", server.url)
         *_, reply = (advise_when_stuck.handle(event) for _ in range(3))
@@ -68,7 +71,7 @@ def test_the_failure_goes_out_redacted_and_the_advice_comes_back_marked(box, mon
     assert "first [REDACTED]" in prompt and prompt.endswith("last") and len(prompt) < 9000
     assert "another model (scripted)" in reply.text and reply.text.endswith("> Check the key.\n> Then retry.")
     stored = "".join(path.read_text() for path in box.state.rglob("*.json"))
-    assert fake_token() not in prompt + reply.text + stored
+    assert TOKEN not in prompt + reply.text + stored
 
 
 def test_with_ollama_down_it_says_nothing(box):

@@ -18,7 +18,3 @@ def advisor_json(box, host, *arguments, **options):
     answer = json.loads(done.stdout)
     assert done.returncode == (0 if answer["ok"] else 1)
     return answer
-
-
-def fake_token():
-    return "ghp" + "_" + "a1B2c3D4e5F6g7H8i9J0" + "k1L2m3N4o5P6q7R8"
