@@ -26,9 +26,16 @@ sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
 from utils.config import Setting, Settings
 from utils.jsontypes import JsonObject
 from utils.protocol import Event, Reply, deny, opted_out, run_hook
-from utils.stops.catch_up import TRANSCRIPT_LAG_SECONDS, once_caught_up
-from utils.teams.members import TEAM_LEAD, calling_member
-from utils.teams.messages import member_name, protocol_type, record_sent_message, undelivered_messages
+from utils.teams.members import TEAM_LEAD, TeamMember, calling_member
+from utils.teams.messages import (
+    await_sends_to,
+    member_name,
+    note_sending,
+    protocol_type,
+    record_sent_message,
+    undelivered_messages,
+)
+from utils.transcript.catch_up import TRANSCRIPT_LAG_SECONDS, once_caught_up
 from utils.transcript.entries import object_at, text_at
 
 RULE = "undelivered-message"
@@ -42,16 +49,21 @@ SETTINGS = Settings(
 )
 
 
+def recipient_of(event: Event) -> str:
+    return member_name(event.input_text("to") or event.input_text("recipient"))
+
+
 def record(event: Event) -> None:
     response = object_at(event.payload, "tool_response")
     routing = object_at(response, "routing")  # absent unless it went to a team's inbox
     sender, body = text_at(routing, "sender"), event.tool_input.get("message")
-    if not (response.get("success") and sender and isinstance(body, str)) or protocol_type(body):
-        return
-    if sender != TEAM_LEAD and not event.agent_id:  # only its transcript names the team
+    if sender not in ("", TEAM_LEAD) and not event.agent_id:  # only its transcript names the team
         once_caught_up(lambda: (found := calling_member(event)) and found.name != TEAM_LEAD)
-    if member := calling_member(event):
+    if not (member := calling_member(event)):
+        return
+    if response.get("success") and sender and isinstance(body, str) and not protocol_type(body):
         record_sent_message(member.team, sender, text_at(routing, "target"), body)
+    note_sending(member.team, member.name, recipient_of(event), under_way=False)
 
 
 def refusal(waiting: list[JsonObject], is_shutdown: bool) -> str:
@@ -66,31 +78,36 @@ def refusal(waiting: list[JsonObject], is_shutdown: bool) -> str:
     )
 
 
+def judge(event: Event, member: TeamMember, kind: str) -> Reply | None:
+    only_from = recipient_of(event) if SETTINGS.load(event.cwd)["only_from_recipient"] else ""
+
+    def waiting() -> list[JsonObject]:
+        return [item for item in undelivered_messages(member) if only_from in ("", item["from"])]
+
+    if OPT_OUT in f"{event.input_text('summary')} {event.tool_input.get('message')}":
+        return opted_out(RULE) if waiting() else None
+    await_sends_to(member)
+    if not waiting():
+        return None
+    time.sleep(TRANSCRIPT_LAG_SECONDS)  # a message that opened this very turn may not be in the file yet
+    mail = waiting()
+    return deny(refusal(mail, kind == "shutdown_request"), RULE) if mail else None
+
+
 def handle(event: Event) -> Reply | None:
     if event.tool_name != "SendMessage":
         return None
     if event.name == "PostToolUse":
         record(event)
         return None
-    message = event.tool_input.get("message")
-    kind = protocol_type(message) or protocol_type(event.tool_input)
-    if kind.endswith("_response") or not (
-        member := calling_member(event)
-    ):  # someone is blocked on a response
+    kind = protocol_type(event.tool_input.get("message")) or protocol_type(event.tool_input)
+    member = calling_member(event)
+    if member is None or kind.endswith("_response"):  # someone is blocked on a response
         return None
-    recipient = member_name(event.input_text("to") or event.input_text("recipient"))
-    narrowed = SETTINGS.load(event.cwd)["only_from_recipient"]
-
-    def waiting() -> list[JsonObject]:
-        return [item for item in undelivered_messages(member) if not narrowed or item["from"] == recipient]
-
-    if OPT_OUT in f"{event.input_text('summary')} {message}":
-        return opted_out(RULE) if waiting() else None
-    if not waiting():
-        return None
-    time.sleep(TRANSCRIPT_LAG_SECONDS)  # a message that opened this very turn may not be in the file yet
-    mail = waiting()
-    return deny(refusal(mail, kind == "shutdown_request"), RULE) if mail else None
+    reply = judge(event, member, kind)
+    if not (kind or (reply and reply.action == "deny")):
+        note_sending(member.team, member.name, recipient_of(event), under_way=True)
+    return reply
 
 
 if __name__ == "__main__":

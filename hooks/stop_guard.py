@@ -68,12 +68,13 @@ def is_waiting(event: Event) -> bool:
 
 def transcript_excuses_it(path: str, message: str) -> bool:
     """Whether the last message did call a tool, or the person's latest words asked to wrap up."""
-    from utils.stops.catch_up import once_caught_up
     from utils.stops.wrap_up import asks_to_wrap_up
+    from utils.transcript.catch_up import once_caught_up
     from utils.transcript.reader import may_hold_typed_text, read_backward
 
     def final_reply_calls() -> list[bool]:
-        latest = next((e for e in read_backward(path) if e.kind in ("reply", "prompt")), None)
+        # Past a turn's end lies the turn before, whose last words may be the same.
+        latest = next((e for e in read_backward(path) if e.kind in ("reply", "prompt", "turn_end")), None)
         return [bool(latest.calls)] if latest and latest.text.strip().endswith(message.strip()) else []
 
     if once_caught_up(final_reply_calls) and any(final_reply_calls()):

@@ -21,10 +21,10 @@ from utils.inflight import live_work
 from utils.protocol import Event, Reply, opted_out, run_hook, wake
 from utils.state import safe_file_name, session_state_path
 from utils.stops.budget import spend_continuation
-from utils.stops.catch_up import once_caught_up
 from utils.teams.members import TEAM_LEAD, TeamMember
 from utils.teams.messages import delivered_messages, member_name, protocol_type, undelivered_messages
 from utils.text import shorten
+from utils.transcript.catch_up import once_caught_up
 from utils.transcript.entries import ToolCall, text_at
 from utils.transcript.reader import agent_transcript_path, read_backward
 

@@ -1,4 +1,5 @@
 import json
+import time
 
 import pytest
 
@@ -10,6 +11,7 @@ from tests.support.transcripts import (
     call,
     notification_text,
     queued,
+    record,
     result,
     typed,
     user,
@@ -84,7 +86,16 @@ def test_a_final_message_that_called_a_tool_passes(box):
     assert stop(transcript_path=path) is None
 
 
-def test_a_transcript_that_is_not_there_yet_does_not_hide_a_stall(box):
+def test_the_turn_before_is_not_taken_for_this_one_while_the_file_lags(box, monkeypatch):
+    ended = record("system", subtype="turn_duration")
+    path = box.root / "t.jsonl"
+    append_records(path, typed("Let's wrap up."), assistant(STALL), ended)
+    monkeypatch.setattr(time, "sleep", lambda _: append_records(path, typed("One more."), assistant(STALL)))
+    assert action(transcript_path=str(path)) == "block"
+
+
+def test_a_transcript_that_is_not_there_yet_does_not_hide_a_stall(box, monkeypatch):
+    monkeypatch.setattr(time, "sleep", lambda _: None)
     assert action(transcript_path=str(box.root / "none.jsonl")) == "block"
 
 

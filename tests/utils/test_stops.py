@@ -56,8 +56,20 @@ def test_a_report_before_a_fine_ending_does_not_make_it_a_stall():
     assert [text for text in ENDINGS["fine"] if stall_form(REPORT + text)] == []
 
 
-def test_a_report_before_a_stall_seldom_hides_it():
-    assert sum(bool(stall_form(REPORT + text)) for text in ENDINGS["stall"]) >= 0.9 * len(ENDINGS["stall"])
+@pytest.mark.parametrize(
+    ("ending", "form"),
+    [
+        ("Let me check the config.", "let-me"),
+        ("I'll add the index now.", "will"),
+        ("Adding the index now.", "narration"),
+        ("The same for the admin view:", "colon"),
+        ("I'll add the index.", ""),
+        ("Adding the index.", ""),
+    ],
+)
+def test_after_a_long_report_only_a_plain_commitment_counts(ending, form):
+    assert stall_form(ending)
+    assert stall_form(2 * REPORT + ending) == form
 
 
 def test_any_text_gets_a_verdict():
@@ -73,13 +85,8 @@ def test_any_text_gets_a_verdict():
 @pytest.mark.parametrize(
     "prompt",
     [
-        *(
-            "Let's wrap up.",
-            "wrap it up please",
-            "ok wrapup",
-            "Let’s call it a day",
-            "That's enough for today",
-        ),
+        *("Let's wrap up.", "wrap it up please", "ok wrapup", "Let’s call it a day", "we're done"),
+        *("That's enough for today", "ok that's all, thanks", "good work, let's end here"),
         *("stop", "Commit, then stop.", "Please stop here", "We can continue tomorrow", "I'm off to bed"),
         *("Find a good stopping point", "No more changes, wrap up", "pause for now", "we're done for today"),
     ],
@@ -91,13 +98,8 @@ def test_a_request_to_wrap_up(prompt):
 @pytest.mark.parametrize(
     "prompt",
     [
-        *(
-            "Stop the server",
-            "Don't wrap up yet",
-            "Don't stop.",
-            "Wrap it in a try block",
-            "Fix the stop hook",
-        ),
+        *("Stop the server", "Don't wrap up yet", "Don't stop.", "Wrap it in a try block"),
+        *("Fix the stop hook", "Fix the wrap-up hook", "Tell me when we're done with the build"),
         *("Run the tests before you wrap up", "Why did you stop?", "Add a pause button", "Rename `wrap up`"),
         *("Wrap this up in a function", "Keep going, do not stop here", "Never stop until it passes"),
         *("I'm going to bed, keep going until it's done", "Work through the night. Good night!"),

@@ -7,14 +7,15 @@ They stay strings: `re` compiles each on first use, so an ordinary ending pays f
 TALK_OR_WAIT = (
     r"(?:know|explain|summari[sz]e|recap|clarify|rephrase|restate|elaborate|answer|say|tell|admit|mention"
     r"|add that (?:this|it|the|i)|stress|emphasi[sz]e|acknowledge|apologi[sz]e|point out|flag|highlight"
-    r"|suggest|recommend|propose|offer|present|outline|describe|lay (?:it |this )?out"
+    r"|suggest|recommend|propose|offer|present|outline|describe|lay (?:it |this )?out|push back"
     r"|put it (?:this|another|simply)|wait|await|hold|pause|stand|sit|idle|sleep|yield|let|defer|park|hope"
     r"|hear|talk|chat|discuss|end|sign off|face it|call it|report|(?:check|circle|come) back"
     r"|get back to (?:you|it)|check (?:in(?=\W*$| \w+ (?:min|sec))|with you)|ask(?! (?:the|an?|it|them)\b)"
     r"|ask the user|wrap (?:it |this )?up|break (?:it|this|that) down"
     r"|(?:give|walk|update|send|see|bring|get|catch) you|correct (?:myself|what i|something i)"
-    r"|be (?:clear|honest|direct|frank|upfront|straight|blunt)|(?:leave|stop)(?: it| things)? t?here"
-    r"|leave it at that|see (?:how|what) [\w ]{1,25} (?:goes|says?|finds?|comes? back)(?<!logs say)"
+    r"|be (?:clear|honest|direct|frank|upfront|straight|blunt|precise|specific|concrete)|think(?=\W*$)"
+    r"|(?:leave|stop)(?: it| things)? t?here|leave it at that"
+    r"|see (?:how|what) [\w ]{1,25} (?:goes|says?|finds?|comes? back)(?<!logs say)"
     r"|stop(?=\W*$| and (?:wait|ask))|pick (?:this|it) (?:back )?up)\b(?!.* in(?:to)? an? \w* ?file\b)"
 )
 # After "I'll", these promise restraint, a habit, or something that happens to the agent.
@@ -23,9 +24,9 @@ NO_DEED = (
     r"|skip|treat|drop (?:it|that)|ignore|avoid|refrain|remember|bear|assume|consider|expect|receive"
     r"|respond|reply|relay|notify|ping|alert|share|show|surface|watch|monitor|stick|respect|honou?r|happily"
     r"|gladly|probably|likely|follow up|keep(?! (?:going|working|digging|looking|reading|moving))"
-    r"|stop(?! (?:the|it|both|all|_code_))|do(?: better|\W*$)|take (?:that|this|it|the (?:blame|hit|point))"
-    r"|get (?:notified|woken|(?:a|the) noti\w+)|pick (?:\w+ )?(?:back )?up"
-    r"|continue (?:to )?(?:wait|monitor|watch|hold|poll)\w*|check in"
+    r"|stop(?! (?:the|it|both|all|_code_))|do(?: better|(?=\W*$))"
+    r"|take (?:that|this|it|the (?:blame|hit|point))|get (?:notified|woken|(?:a|the) noti\w+)"
+    r"|pick (?:\w+ )?(?:back )?up|continue (?:to )?(?:wait|monitor|watch|hold|poll)\w*|check in"
     r"|give it (?:a|another|some|more) (?!try|go|shot)\w+|get (?:access|your)|go with (?:what|which)ever)\b)"
 )
 IDLE_GERUNDS = frozenset(
@@ -40,9 +41,10 @@ IDLE_GERUNDS = frozenset(
 STATUS_NOT_DEED = (
     r"(?:running|working|building|training|going|looking|moving|coming|getting|continuing"
     r"|proceeding)(?: now)?(?: (?:as|well|fine|good|great|forward|along|close|closer|there|idle|normally"
-    r"|smoothly|by)\b| to (?:wait|monitor|watch|hold|poll|sleep|stop|leave|be|let)\b)|wrapping up"
-    r"|checking (?:back|in\W*$)|(?:running|working|building|training|loading|processing)(?: now)?(?:\W*$"
-    r"| \(| on port| (?:at|on) _code_\W*$)|(?:closing|calling) (?:this|it) |\w+ only\b"
+    r"|smoothly|by|low|out of)\b| to (?:wait|monitor|watch|hold|poll|sleep|stop|leave|be|let)\b)|wrapping up"
+    r"|checking (?:back|in\W*$)|(?:running|working|building|training|loading|processing|continuing)"
+    r"(?: now)?(?:\W*$| \(| on port| (?:at|on) _code_\W*$)|(?:closing|calling) (?:this|it) "
+    r"|\w+ (?:only|by|(?:this|that|it) as)\b"
 )
 LATER_TIME = (
     r"\b(?:later|tomorrow|tonight|overnight|eventually|afterwards?|periodically|shortly|soon|whenever"
@@ -50,11 +52,13 @@ LATER_TIME = (
     r"|check|wake\w*|iteration|run)|follow-up|separately|as (?:needed|they|each|results|it (?:comes|goes))"
     r"|(?:in|every) (?:about |another |a few |~)?[\w.-]* ?(?:(?<=\d)[smh]|secs?|seconds|mins?|minutes?"
     r"|hours?|bit)|at (?:~|about )?\d+:\d\d|(?:on|upon|at) (?:completion|the end(?! of)|receipt|green"
-    r"|success|failure|exit|that point|the next|your)|then(?=\W*$))\b"
+    r"|success|failure|exit|that point|the next|your)|then(?=\W*$)|from there|accordingly|today"
+    r"|as (?:i|we|you) \w+|(?:separate|later|another|next|its own) (?:pr|pull request|ticket|release"
+    r"|sprint|phase|milestone))\b"
 )
 ANY_CONDITION = (
     r"\b(?:when|(?<!at )once(?! more| again|\W*$)|after|until|unless|as soon as|the moment|otherwise"
-    r"|assuming|provided|pending|either way|whichever|whatever"
+    r"|assuming|^should|in that case|provided|pending|either way|whichever|whatever"
     r"|(?<!check )(?<!see )(?<!test )(?<!verify )(?<!checking )if)\b"
 )
 ON_COMPLETION = (
@@ -65,7 +69,7 @@ ON_COMPLETION = (
 END_OF_THE_DEED = (
     r"(?:,| and) then | so | to (?:see|check|confirm|verify|find out|make sure) "
     r"| (?:what|why|whether|how|because|since|for when) "
-    r"|(?<= )(?:an?|the) [\w -]{1,30} (?:that|which) (?!when|once)|(?<=\bnow)\b(?! on)"
+    r"|(?<= )(?:an?|the) [\w -]{1,30} (?:that|which) (?!when|once|point)|(?<=\bnow)\b(?! on)"
 )
 WORK_UNDER_WAY = (
     r"\b(?:waiting (?:for|on)|awaiting|in the background|still (?:running|going|working|building)"
@@ -76,7 +80,7 @@ WORK_UNDER_WAY = (
     r"|queued|scheduled))\b"
 )
 ITS_RESULTS = (
-    r"\b(?:(?:its|their) (?:\w+ )?(?:work|output|fixes|reports?|answers?|reply)"
+    r"\b(?:their|what (?:it|they)|its (?:\w+ )?(?:work|output|fixes|reports?|answers?|reply)"
     r"|(?:its|their|the) (?:\w+ )?(?:results?|findings|verdicts?|progress))\b"
 )
 ASKS_THE_PERSON = (

@@ -56,9 +56,13 @@ _HEADLINE = (
     r"|(?:check|find out|confirm|verify) (?:whether|what|which|how|why|where) |commit(?: and push)?\.$"
 )
 _TAKES_A_CLAUSE = r"(?:[\w-]*checking (?:that|it|they|nothing)|verifying|confirming|ensuring|making sure)\b"
+_DESCRIBES_THE_CODE = frozenset(
+    "using passing setting making loading logging including taking giving handling going sending".split()
+)
 # "Now reload the page" is said to the person.
 _THEIR_VERBS = frozenset(
-    "try reload refresh restart relaunch click open visit go press log sign enter select navigate".split()
+    """try reload refresh restart relaunch click open close visit go press log sign enter select navigate
+    install reinstall rebuild deploy redeploy merge paste copy""".split()
 )
 
 
@@ -71,10 +75,18 @@ class Commitment:
         self.phrase = phrase
 
 
+def _is_advice(phrase: str) -> bool:
+    """As in "Let's keep the current design", which proposes a course and starts nothing."""
+    verb = phrase.split()[0]
+    return not (is_action_verb(verb) or verb == "see") or verb in ("go", "use", "ship", "give", "get")
+
+
 def first_person_commitments(sentence: str) -> Iterator[Commitment]:
     for found in re.finditer(_FIRST_PERSON, sentence):
         before, phrase = sentence[: found.start()], sentence[found.end() :]
         if not phrase or re.match(TALK_OR_WAIT if found["let"] else NO_DEED, phrase):
+            continue
+        if found["let"] in ("let's", "let us") and _is_advice(phrase):
             continue
         if found["can"] and (not is_action_verb(phrase.split()[0]) or re.match("confirm|reproduce", phrase)):
             continue
@@ -90,6 +102,8 @@ def _is_narration(clause: str, stands_alone: bool, brief: bool) -> bool:
     gerund, following, *_ = [*clause_words(phrase), ""]
     if gerund in IDLE_GERUNDS or re.match(STATUS_NOT_DEED, phrase):
         return False
+    if gerund == "using" and not re.search(r"\b(?:now|instead|to)\b", phrase):
+        return False
     if not (stands_alone or found[1] or re.search(r"\bnow\b|^getting started", clause)):
         return False
     # With "I'm", an unlisted verb is more often a state of mind: "I'm seeing", "I'm guessing".
@@ -97,9 +111,11 @@ def _is_narration(clause: str, stands_alone: bool, brief: bool) -> bool:
     if not (is_action_gerund(gerund) or takes_object) or (found[1] and gerund == "getting"):
         return False
     if re.match(_TAKES_A_CLAUSE, phrase):
-        return not re.search(r"\b(?:showed|shows|found|took|takes|would|was|costs|means|requires)\b", phrase)
-    if found[1]:
-        return True
+        return not re.search(
+            r"\b(?:showed|shows|found|took|takes|would|was|costs|means|requires|needs an?)\b", phrase
+        )
+    if found[1]:  # without a closing "now", "I'm using v2" may describe the code as it stands
+        return bool(re.search(r"\bnow\W*$", phrase)) or (brief and gerund not in _DESCRIBES_THE_CODE)
     # A long report often closes on a remark such as "Parsing accounts for most of it", so be surer there.
     its_object = re.split(r" (?:to|and) ", phrase.removeprefix(gerund))[0]
     return not makes_a_statement(phrase) and (brief or is_noun_phrase(f"doing {its_object}"))
@@ -109,11 +125,19 @@ def _is_next_step(clause: str, sequel: str, brief: bool) -> bool:
     found = re.match(rf"{_LEAD_IN}(now|next),? {_STEP_ADVERBS}(.+)", clause)
     if not found or (found[1] == "next" and not brief):
         return False
-    first, following, third, *_ = [*clause_words(found[2]), "", "", ""]
-    if first in _THEIR_VERBS or re.match(r": (?:this|it|you|i|there)\b", sequel):  # "Now, the caveat: it ..."
+    if re.match(r": (?:this|it|you|i|there|the)\b", sequel):  # "Now, the caveat: it is slow"
         return False
-    if first in ("for", "to", "onto") or (is_action_verb(first) and following not in ("is", "works")):
-        return True
+    first, following, third, *_ = [*clause_words(found[2]), "", "", ""]
+    if (
+        first in _THEIR_VERBS
+        or first in ("idle", "done", "live", "ready")
+        or (first in ("run", "set") and following == CODE_WORD)
+    ):
+        return False
+    if first in ("for", "to", "onto", "on"):
+        return first != "on" or following == "to"
+    if is_action_verb(first) and following not in ("is", "works"):
+        return found[1] == "now" and brief
     if first in ("the", CODE_WORD) or (found[1] == "now" and first in ("a", "an", "my", "its", "some")):
         return is_noun_phrase(found[2])
     if found[1] == "next" or first in LINKING_WORDS | OBJECT_STARTERS:

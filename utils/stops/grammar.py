@@ -12,19 +12,19 @@ ACTION_VERBS = frozenset(
     clone close collect combine comment commit compare compile complete compute configure confirm connect
     consolidate continue convert copy correct count cover create cross-check cut debug declare dedupe define
     delegate delete deploy design diagnose diff dig disable dispatch dive do document double-check download
-    draft drop dump edit emit enable ensure examine execute exercise expand explore export expose extend
-    extract fetch figure file fill filter finalise finalize find finish fire fix flip fold force format
-    gather generate get give go grab grep guard handle harden hook implement import include initialize
-    inject inline insert inspect install instrument integrate investigate isolate kick kill land launch link
-    lint list load locate log look make map mark measure merge migrate mirror mock modify move narrow
-    normalize open parse pass patch peek persist pick pin plug plumb point polish populate port post prepare
-    print probe proceed profile promote prove prune publish pull push put query read rebase record redo
-    reduce refactor refine register relax remove rename render reorder repair repeat replace reproduce reset
-    resolve restart restore restructure resume retry revert review revise rework run sample sanity-check
-    save scaffold scan search seed send set ship simplify smoke-test sort spawn spin split spot-check squash
-    stage start stash strip stub submit swap sweep switch sync tackle tag take teach tear test thread tidy
-    tighten trace track trigger trim try tune turn tweak type-check typecheck undo unify update upgrade
-    upload use validate verify view widen wire work wrap write""".split()
+    draft drop dump edit emit enable ensure examine exclude execute exercise expand explore export expose
+    extend extract fall fetch figure file fill filter finalise finalize find finish fire fix flip fold force
+    format freeze gather generate get give go grab grep guard hand handle harden help hook implement import
+    include initialize inject inline insert inspect install instrument integrate investigate isolate kick
+    kill land launch link lint list load locate log look make map mark measure merge migrate mirror mock
+    modify move narrow normalize open parse pass patch peek persist pick pin plug plumb point polish populate
+    port post prepare print probe proceed profile promote prove prune publish pull push put query read rebase
+    record redo reduce refactor refine register relax remove rename render reorder repair repeat replace
+    reproduce reset resolve restart restore restructure resume retry revert review revise rework run sample
+    sanity-check save scaffold scan search seed send set ship simplify smoke-test sort spawn spin split
+    spot-check squash stage start stash strip stub submit swap sweep switch sync tackle tag take teach tear
+    test thread tidy tighten trace track trigger trim try tune turn tweak type-check typecheck undo unify
+    update upgrade upload use validate verify view widen wire work wrap write""".split()
 )
 OBJECT_STARTERS = frozenset(
     f"""the a an this that these those it them its their my our both all each every some any another one two
@@ -43,7 +43,7 @@ _FINITE_VERBS = frozenset(
     comes shows helps happens exists continues becomes says costs causes keeps lets depends applies touches
     involves avoids prevents allows lets saves adds removes reduces improves affects solves resolves
     produces creates introduces hides leaves brings puts turns throws raises crashes hangs wins beats feels
-    dominates sounds belongs matters carries forces ensures enables disables eliminates pulls sends
+    dominates accounts sounds belongs matters carries forces ensures enables disables eliminates pulls sends
     opens""".split()
 )
 _PLURAL_VERBS = frozenset(
@@ -98,13 +98,15 @@ def makes_a_statement(clause: str) -> bool:
         plural = before.endswith("s") and not before.endswith(("ss", "is", "us"))
         inflected = word.endswith(("ed", "s")) and not word.endswith("ss") and word.isalpha()
         if before in ("it", "them") and inflected and word not in LINKING_WORDS | OBJECT_STARTERS:
-            return word.endswith("s")
+            return word.endswith("s") or bool(after)
+        if before == CODE_WORD and word in ("cut", "broke", "left", "led", "put", "set", "hit"):
+            return True
         if word in _FINITE_VERBS or (plural and word in _PLURAL_VERBS):
             return True
         if word in _RESULT_WORDS and before not in ("it", "them") and (not after or after in LINKING_WORDS):
             return True
         takes_object = after in OBJECT_STARTERS - {"that", "one"} or after in ("no", "nothing", "only", "you")
-        takes_object |= word.endswith("ed") and after in ("up", "out", "off", "down")
+        takes_object |= word.endswith("ed") and after in ("up", "out", "off", "down", "in")
         if (
             inflected
             and word not in LINKING_WORDS | OBJECT_STARTERS

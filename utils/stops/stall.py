@@ -19,11 +19,11 @@ from utils.stops.cues import (
     WORK_UNDER_WAY,
 )
 from utils.stops.forms import Commitment, first_person_commitments, fragment_commitments
-from utils.stops.grammar import is_action_verb
+from utils.stops.grammar import is_action_verb, makes_a_statement
 from utils.stops.markdown import ProseLine, prose_lines
 
 BRIEF_MESSAGE_LENGTH = 350
-REPORT_MESSAGE_LENGTH = 900
+REPORT_MESSAGE_LENGTH = 600
 
 _PROCESS_GERUND = (
     r"\b(?:re-?)?(?:runn|build|test|train|install|deploy|download|upload|compil|benchmark|start|launch|kick"
@@ -34,9 +34,21 @@ _SAID_TO_THE_PERSON = (
     r"|\bthe (?:device|phone)"
 )
 _ACKNOWLEDGEMENT = (
-    r"\b(?:noted|thanks|saved|got it|agreed|makes sense|understood|will do|you're right|sorry|lesson)\b"
+    r"\b(?:noted|thanks?|saved|got it|agreed|makes sense|understood|will do|sorry|apologi\w+|lesson|received"
+    r"|good to know|fair|sounds good|no more|no problem)\b"
 )
-_HABIT = r"^(?:use|follow|make sure|default|prefer)\b|\b(?:before \w+ing|each|every|any|anything)\b"
+_SOMEONE_ELSE = (
+    r"\b(?:you|your|yours|feel free|\w*agents?|teammates?|reviewers?|lead|jobs?|ci|monitor|watcher|pr"
+    r"|asked|handed|sent|submitted|started|scheduled|opened|pushed|plan|approach|proposal"
+    r"|(?:is|are) \w+(?<!miss)(?<!fail)ing)\b"
+)
+_DRAWS_A_CONSEQUENCE = (
+    r"^(?:[\w']+,? ){0,2}$(?<!and )|(?:\bso|—|\bbut) (?:now |first )?$"
+    r"|^(?:since|given|because|before|first|to be|with (?:that|this|the)|for (?:the|this))\b"
+)
+_OPENING_VERB = r"(?:^|[.!:] )(?:just |now |then )?([a-z]+) (?!is |was |\d|\w+ed\b)"
+_HABIT = r"^(?:follow|make sure|default|prefer)\b|\b(?:every|any|on request)\b"
+_LIST_OF_STEPS = r"(?:whether|what|which|how|why|where|first|\w+ing|add|run|check|fix|update|remove)\b"
 _OUTCOME = (
     r"\b(?:turned out|done|fixed|found|confirmed|passed|fine|no changes?|nothing|already|answer|yes|you"
     r"|your)\b"
@@ -58,6 +70,29 @@ def _is_put_off(found: Commitment) -> bool:
     return bool(re.search(f"{ANY_CONDITION}|{LATER_TIME}", f"{own_clause} {deed}"))
 
 
+def _is_done_in_words(found: Commitment) -> bool:
+    """As in "Let me correct that: the limit is per user", where the sentence itself is the deed."""
+    deed, _, said = found.phrase.partition(": ")
+    if not said or len(deed.split()) > 7 or re.match(_LIST_OF_STEPS, said):
+        return False
+    return makes_a_statement(said) or (found.form == "will" and not re.search(AT_ONCE, deed))
+
+
+def _is_a_promise(found: Commitment, context: str) -> bool:
+    """Whether an "I'll" with no "now" may be about a habit, or about what follows someone else's move.
+
+    This is the commonest lookalike, so any hint is enough.
+    """
+    if not re.search(_DRAWS_A_CONSEQUENCE, found.before) or re.search(
+        rf"{ITS_RESULTS}|{_HABIT}", found.phrase
+    ):
+        return True
+    said = f"{context} {found.before}".strip()
+    if any(map(is_action_verb, re.findall(_OPENING_VERB, said))):
+        return True  # the person has been told to do something
+    return bool(re.search(rf"{WORK_UNDER_WAY}|{_ACKNOWLEDGEMENT}|{_SOMEONE_ELSE}", said))
+
+
 class _Ending:
     def __init__(self, message: str, waiting: bool) -> None:
         self.length = len(message)
@@ -73,29 +108,35 @@ class _Ending:
 
     def _is_for_now(self, found: Commitment, sentence: str, context: str) -> bool:
         phrase = found.phrase
+        if _is_done_in_words(found):
+            return False
         if found.form == "let-me":
             return not (self.waiting and re.search(rf"{ITS_RESULTS}|^check (?:on|again)|^give it", phrase))
-        if re.search(_SAID_TO_THE_PERSON, phrase):
+        if re.search(_SAID_TO_THE_PERSON, phrase) or re.search(ASKS_THE_PERSON, context):
             return False
+        at_once = bool(re.search(AT_ONCE, sentence))
+        if self.length > REPORT_MESSAGE_LENGTH and not at_once:
+            return False  # a report often closes on what is left, and the words before a call are few
         if found.form == "next-step":
-            return not re.search(r"\b(?:yours?|wait\w*|should)\b", phrase)
-        if re.search(ASKS_THE_PERSON, context):
-            return False
+            return not re.search(r"\b(?:yours?|wait\w*|should)\b|!", phrase)
         if found.form == "narration":
-            progress = rf"{WORK_UNDER_WAY}|{ON_COMPLETION}|\b(?:i'll|will) {NO_DEED}|~ ?\d|\bminutes\b"
-            return not (re.search(progress, phrase) or (self.waiting and re.search(_PROCESS_GERUND, phrase)))
-        if "?" in re.sub(
-            r"\bwhy\b[^?]*\?", "", context
-        ):  # it depends on the answer, unless that is rhetorical
+            return not self._is_a_status(phrase, context)
+        if "?" in re.sub(r"\bwhy\b[^?]*\?", "", context):  # it hangs on the answer, unless rhetorical
             return False
-        if re.search(AT_ONCE, sentence):
+        if at_once:
             return True
-        said = f"{context} {found.before}"
-        if self.waiting or re.search(WORK_UNDER_WAY, said) or re.search(ITS_RESULTS, phrase):
-            return False
-        if re.search(_ACKNOWLEDGEMENT, said) and re.search(_HABIT, phrase):
-            return False
-        return self.length < REPORT_MESSAGE_LENGTH or is_action_verb(phrase.partition(" ")[0])
+        verb = phrase.partition(" ")[0].rstrip(".,:")
+        is_deed = is_action_verb(verb) or verb in ("", "see", "understand")
+        return is_deed and not (self.waiting or _is_a_promise(found, context))
+
+    def _is_a_status(self, phrase: str, context: str) -> bool:
+        """Whether "Running the suite" tells of something that has been started already."""
+        and_then = rf"\b(?:i'll|will) (?:{NO_DEED}|.*\b(?:if|when|once|after)\b)"
+        if re.search(rf"{WORK_UNDER_WAY}|{ON_COMPLETION}|{and_then}|~ ?\d|\bminutes\b", phrase):
+            return True
+        return bool(
+            (self.waiting or re.search(WORK_UNDER_WAY, context)) and re.search(_PROCESS_GERUND, phrase)
+        )
 
     def introduces_a_plan(self, lines: list[ProseLine]) -> bool:
         """Whether the closing list or code block spells out a commitment, as after "Let me fix both:"."""

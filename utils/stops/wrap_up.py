@@ -6,12 +6,14 @@ from utils.stops.markdown import prose_lines
 
 _END_OF_CLAUSE = r"(?= ?(?:[.,;:!?—)]|$| (?:and|please|now|then|thanks|for (?:now|today|tonight|the))\b))"
 _WRAP_UP_REQUEST = (
-    r"\bwrap(?:ping)?[ -]?(?:(?:it|this|that|things|everything) )?up\b(?! (?:in|into|inside|as|with) an?\b)"
+    r"\b(?<!the )wrap(?:ping)?[ -]?(?:(?:it|this|that|things|everything) )?up\b"
+    r"(?! (?:in|into|inside|as|with) an?\b)"
     r"|\b(?:wind(?:ing)? (?:it |things )?down|call(?:ing)? it (?:a (?:day|night)|quits|there|here)"
     rf"|stopping point|stand down|(?:end|close|finish) (?:the|this|our) session{_END_OF_CLAUSE}"
     r"|(?:done|enough|all|it|stop|finish|finished|pause|quit) for (?:today|tonight|the (?:day|night|week))"
     r"|(?:we're|we are|i'm|that's|that is) (?:done|enough|all|it) (?:for now|here)|that's enough"
-    r"|(?:stop|pause|leave it|leave things|end it) (?:right )?t?here|take a break"
+    r"|(?:stop|pause|leave it|leave things|end it|let's end) (?:right )?t?here|take a break"
+    rf"|(?:we're done|that's all|that'll do){_END_OF_CLAUSE}"
     r"|(?:continue|resume|finish|pick (?:\w+ )?(?:back )?up)(?: \w+){0,2} (?:tomorrow"
     r"|next (?:time|session)))\b|(?:^|[.,;:!—] |\b(?:please|just|then|and|can|let's|ok|okay|now) )(?:stop"
     rf"|pause|halt|hold on|hold off|finish up)(?: (?:working|work|everything))?{_END_OF_CLAUSE}"

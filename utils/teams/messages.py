@@ -77,6 +77,22 @@ def _ledger_item(sender: str, recipient: str, body: str) -> JsonObject:
     }
 
 
+def note_sending(team: str, sender: str, recipient: str, under_way: bool) -> None:
+    """Mark the time between a send's two hooks, when its message may be in neither inbox nor ledger."""
+    with StateEdit(_ledger_path(team)) as ledger:
+        marks = ledger.setdefault("sending", {}).setdefault(member_name(recipient), {})
+        marks[member_name(sender)] = round(time.time(), 3) if under_way else 0
+
+
+def await_sends_to(member: TeamMember) -> None:
+    """Wait for what is being sent to `member` to reach the ledger. A refused send never does, so not long."""
+    for _ in range(10 * _LEDGER_DELAY_SECONDS):
+        marks = read_state(_ledger_path(member.team)).get("sending", {}).get(member_name(member.name), {})
+        if time.time() - max(marks.values(), default=0) > _LEDGER_DELAY_SECONDS:
+            return
+        time.sleep(0.1)
+
+
 def record_sent_message(team: str, sender: str, recipient: str, body: str) -> None:
     item = _ledger_item(member_name(sender), member_name(recipient), body)
     with StateEdit(_ledger_path(team)) as ledger:
