@@ -83,20 +83,24 @@ def test_a_teammate_with_a_job_in_flight_is_left_alone(box, mode):
 def test_messages_do_not_cross_in_either_direction(box, mode):
     box.install("pending_message_guard")
     shutdown = tool("SendMessage", to="reviewer", message={"type": "shutdown_request", "reason": "done"})
+
+    def once_the_inbox_is_emptied(request):
+        """Or the lead is woken with only part of its mail, and rightly refused again."""
+        inbox = next(box.config.glob("teams/*/inboxes/team-lead.json"))
+        wait_for(lambda: "Got it." not in inbox.read_text())
+        return "Waiting."
+
     script = {
         "main": [
             *(SPAWN_REVIEWER, LOAD_SEND_MESSAGE, until("reported")),
             *(send("reviewer", "Any news?"), shutdown, send("reviewer", "Urgent.", "[SEND_ANYWAY]")),
-            *(bash("touch interrupted"), until("refused"), "Waiting.", send("reviewer", "Thanks."), "Done."),
+            *(bash("touch interrupted"), until("refused"), once_the_inbox_is_emptied),
+            *(send("reviewer", "Thanks."), "Done."),
         ],
         "REVIEWER": [
             *(LOAD_SEND_MESSAGE, send("team-lead", "One bug."), bash("touch reported"), until("interrupted")),
-            *(
-                send("team-lead", "Another bug."),
-                "Yielding.",
-                send("team-lead", "Got it."),
-                bash("touch refused"),
-            ),
+            *(send("team-lead", "Another bug."), "Yielding."),
+            *(send("team-lead", "Got it."), bash("touch refused")),
         ],
     }
     with team_terminal(box, mode, script) as terminal:

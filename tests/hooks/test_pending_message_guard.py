@@ -137,3 +137,19 @@ def test_parallel_senders_lose_nothing(box, lead):
     with ThreadPoolExecutor(12) as pool:
         list(pool.map(lambda event: box.run_hook("pending_message_guard", event), events))
     assert "and 9 more" in send(lead).text
+
+
+@pytest.mark.parametrize(("success", "expected"), [(True, "deny"), (False, None)])
+def test_a_send_whose_second_hook_is_still_running_is_waited_for(lead, monkeypatch, success, expected):
+    assert send(lead, "One bug.", to="team-lead", agent_id="abob-0f") is None
+    pending = [lambda: sent(lead, "One bug.", success=success)]
+    pauses = []
+    monkeypatch.setattr(time, "sleep", lambda seconds: pending.pop()() if pending else pauses.append(seconds))
+    reply = send(lead)
+    assert (reply and reply.action) == expected
+    assert not pending and len(pauses) <= 1
+
+
+def test_a_send_that_something_else_refused_blocks_nobody(lead):
+    send(lead, "One bug.", to="team-lead", agent_id="abob-0f")
+    assert send(lead) is None

@@ -50,7 +50,7 @@ def spawn(fields=None, **tool_input):
             "Please spawn teammates for each",
         ),
         *("spawn a teammaet", "Launch a security-focused teammate", 'Spawn a "teammate" for it'),
-        "Create an agent team with 3 teammates",
+        *("Create an agent team with 3 teammates", "Get a second opinion from a colleague"),
     ],
 )
 def test_a_request_for_a_teammate_needs_a_name(prompt):
@@ -62,6 +62,8 @@ def test_a_request_for_a_teammate_needs_a_name(prompt):
 @pytest.mark.parametrize(
     "prompt",
     [
+        *("Add a teammate invite button", "run the teammate tests", "Act as a colleague and review"),
+        *("I need to send a colleague the summary", "I'll ask a colleague later, for now search the code"),
         *("I learned it in college", "Use a college dataset", "Make a collage", "Create a template"),
         *("my colleague wrote this", "A colleague wrote this, review it", "Ask my teammate about it"),
         *("Use the script a colleague sent me", "Use my teammate's branch", "I have a colleague who says no"),

@@ -12,12 +12,12 @@ _OTHER_REAL_WORDS = ("college", "collage")  # as near as a typo
 _SUMMONS = (
     r"(?:spawn|start|launch|create|make|add|get|have|use|using|ask|tell|let|need|want|like|send|put|run"
     r"|assign|dispatch|recruit|hire|grab|open|give|try|(?:spin|set|fire|start|bring|kick|call|pull"
-    r"|loop) (?:up|in|off)|spawning|(?:delegate|hand|give|assign|pass|offload|leave|farm)\b.{0,60} to"
+    r"|loop) (?:up|in|off)|spawning|(?:delegate|hand|give|assign|pass|offload|leave|farm|kick)\b.{0,60} to"
     r"|(?:split|divide|share|spread)\b.{0,60} (?:between|among|across)|as|via|(?:should|must|to) be)"
 )
 _BY_WAY_OF = (
     r"^ ?(?:please )?(?:(?:get|have)\b.* by|(?:do|review|work|run|build|fix|tackle)\b.* with)"
-    r"|\bteam (?:of|with)"
+    r"|\bteam (?:of|with)|\bget\b.* (?:opinion|review|help|look) from"
 )
 _FILLER = (
     r"(?: (?!to |for |from |of |about |that |if |what |how |why |my |his |her |their |our |with "
@@ -25,6 +25,7 @@ _FILLER = (
 )
 _SOMEONE_REAL = (
     r"\b(?:my|our|his|her|their)(?: [\w-]+){0,2} $|\b(?:i|we) (?:have|had|asked|work\w* with)(?: \w+){0,2} $"
+    r"|\b(?:i'll|i will|i (?:need|have|want) to) (?:ask|tell|send|give|let)\b|\bact as\b"
 )
 _DECLINED = (
     r"\b(?:no|not|don't|dont|never|without|instead of|rather than|stop|avoid)\b(?! (?:an? )?sub-?agent"
@@ -32,7 +33,8 @@ _DECLINED = (
 )
 _NOT_A_NEW_AGENT = (
     r" (?:\w+ed|wrote|said|says|told|sent|made|left|found|thinks|thought|gave|built|broke|has|had|was|were|is"
-    r"|of (?:mine|ours)|at work|from|modes?|guard|hooks?|features?|messages?|field|column|table|list|page)\b"
+    r"|of (?:mine|ours)|at work|from|modes?|guard|hooks?|features?|messages?|field|column|table|list|page"
+    r"|tests|endpoints?|api|routes?|invit\w+|button|picker|tab|dropdown|roles?|permissions?|about|see)\b"
 )
 _A_DESCRIPTION = r" (?:named|called|dedicated|focused)\b"
 _ONLY_A_COUNT = r" ?(?:(?:an?|one|two|three|\d+|another|new|could|can) )*"
