@@ -31,6 +31,7 @@ from utils.process import process_exists
 from utils.protocol import Event, Reply, run_hook, wake
 from utils.state import StateEdit, read_state, session_state_path
 from utils.text import shorten
+from utils.transcript.lines import transcript_end
 from utils.transcript.reader import read_backward
 
 HOOK = "iamok_stop_guard"
@@ -76,18 +77,15 @@ def progressed_since(transcript: str, offset: int) -> bool:
     return False
 
 
-def resumed_since(transcript: str, offset: int) -> bool:
+def resumed_since(transcript: str, offset: int, failed_prompt: str) -> bool:
     """Whether anything has started a turn since the error. Lines from before it may be written late."""
     for entry in read_backward(transcript):
         if entry.offset < offset or entry.kind == "api_error":
-            break
+            # A prompt typed during the failed turn starts the next at once, perhaps before this hook did.
+            return entry.kind == "prompt" and entry.record.get("promptId", failed_prompt) != failed_prompt
         if entry.kind in ("prompt", "reply", "result", "notification", "teammate", "interrupt"):
             return True
     return False
-
-
-def size_of(transcript: str) -> int:
-    return os.path.getsize(transcript) if os.path.isfile(transcript) else 0
 
 
 def sleep_unless_called_off(seconds: float, path: str, ticket: str) -> bool:
@@ -108,7 +106,7 @@ def resume(event: Event, path: str) -> Reply | None:
     fix = f"continue it with `claude --resume {event.session_id}`."
     retry = may_pass(error, message)
     settings = SETTINGS.load(event.cwd)
-    ticket, failed_at = os.urandom(8).hex(), size_of(transcript)
+    ticket, failed_at = os.urandom(8).hex(), transcript_end(transcript)
     with StateEdit(path) as state:
         spent = 0 if progressed_since(transcript, state.get("offset", 0)) else state.get("attempts", 0)
         state.update(attempts=spent + retry, offset=failed_at, ticket=ticket)
@@ -121,10 +119,11 @@ def resume(event: Event, path: str) -> Reply | None:
         )
         return None
     pause = min(settings["first_delay_seconds"] * 3 ** min(spent, 20), settings["max_delay_seconds"])
-    if not sleep_unless_called_off(pause, path, ticket) or resumed_since(transcript, failed_at):
+    due = sleep_unless_called_off(pause, path, ticket)
+    if not due or resumed_since(transcript, failed_at, event.text("prompt_id")):
         return None
     with StateEdit(path) as state:
-        state["offset"] = size_of(transcript)  # by now the failed turn's late lines are in
+        state["offset"] = transcript_end(transcript)  # by now the failed turn's late lines are in
     advice = " Write less in each reply." if error == "max_output_tokens" else ""
     return wake(
         f"Your last turn was cut off by an API error ({error}, retry {spent + 1}). "

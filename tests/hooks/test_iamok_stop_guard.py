@@ -135,3 +135,10 @@ def test_a_dead_client_and_a_subagent_are_not_woken(outage, monkeypatch):
 def test_a_prompt_with_no_failure_before_it_writes_nothing(box):
     guard.handle(event("UserPromptSubmit", prompt="Hello"))
     assert not box.state.exists()
+
+
+@pytest.mark.parametrize(("prompt_id", "woken"), [("p1", True), ("p2", False)])
+def test_a_queued_prompt_may_have_started_the_next_turn_before_the_hook_ran(outage, prompt_id, woken):
+    path = append_records(outage.path, ERROR, typed("And another thing.") | {"promptId": prompt_id})
+    failure = event("StopFailure", error="server_error", transcript_path=path, prompt_id="p1")
+    assert bool(guard.handle(failure)) == woken
