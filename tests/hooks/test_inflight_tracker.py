@@ -155,3 +155,11 @@ def test_fifty_parallel_writers_lose_nothing(box):
     assert {(run.returncode, run.stdout, run.stderr) for run in runs} == {(0, "", "")}
     stored = json.loads(Path(inflight_path("session-1")).read_bytes())
     assert {item["id"] for item in stored["work"]} == {f"b{n}" for n in range(50)}
+
+
+@pytest.mark.parametrize(("kind", "expected"), [("shell", {}), ("subagent", {"x": ""})])
+def test_a_list_made_before_an_item_ended_brings_back_only_an_agent(kind, expected):
+    handle(launch("x"))
+    handle(used("TaskStop", {"task_id": "x"}, {"task_id": "x"}))
+    handle(event("SubagentStop", agent_id="a1", background_tasks=[{"id": "x", "type": kind}]))
+    assert owners() == expected

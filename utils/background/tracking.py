@@ -21,11 +21,18 @@ from utils.transcript.notifications import task_notifications
 WorkById = dict[str, JsonObject]
 
 _LAUNCH_RACE_SECONDS = 5
+_STALE_LIST_SECONDS = 30  # how long after an item's end a list made before that may still arrive
 
 
-def _track_tool(work: WorkById, event: Event, now: float) -> None:
+def _ended_by(event: Event) -> list[str]:
+    if event.name == "UserPromptSubmit":
+        return [report.task_id for report in task_notifications(event.text("prompt")) if report.finished]
     response = object_at(event.payload, "tool_response")
-    work.pop(stopped_work_id(event.tool_name, event.tool_input, response), None)
+    return list(filter(None, [stopped_work_id(event.tool_name, event.tool_input, response)]))
+
+
+def _track_launch(work: WorkById, event: Event, now: float) -> None:
+    response = object_at(event.payload, "tool_response")
     if item := launched_work(event.tool_name, event.tool_input, response, event.agent_id or MAIN_OWNER, now):
         work[item["id"]] = item
 
@@ -42,7 +49,7 @@ def _listed_work(event: Event) -> WorkById:
     }
 
 
-def _reconcile(work: WorkById, event: Event, now: float) -> None:
+def _reconcile(work: WorkById, event: Event, now: float, ended: JsonObject) -> None:
     """The client's list says what is live; only we know who started it."""
     listed = _listed_work(event)
     # The list has ids of its own for teammates, so those are told apart by their descriptions.
@@ -53,6 +60,8 @@ def _reconcile(work: WorkById, event: Event, now: float) -> None:
     work.clear()
     for work_id, details in listed.items():
         kind = text_at(details, "type")
+        if work_id in ended and work_id not in known and kind != "subagent":  # only an agent can be resumed
+            continue
         item = known.pop(work_id, None) or work_item(work_id, kind, "", details, now)
         if kind == "teammate" and not item["owner"]:
             same = [each for each in teammates if each["description"] == item["description"]]
@@ -89,17 +98,19 @@ def track_event(event: Event) -> None:
     with StateEdit(inflight_path(event.session_id), timeout=30) as stored:
         now = time.time()
         work = {item["id"]: item for item in surviving_work(stored, now)}
-        if event.name == "PostToolUse":
-            _track_tool(work, event, now)
-        elif event.name == "UserPromptSubmit":
-            for report in task_notifications(event.text("prompt")):
-                if report.finished:
-                    work.pop(report.task_id, None)
+        ended = {key: at for key, at in object_at(stored, "ended").items() if now - at < _STALE_LIST_SECONDS}
+        if event.name in ("PostToolUse", "UserPromptSubmit"):
+            _track_launch(work, event, now)
+            for work_id in _ended_by(event):
+                work.pop(work_id, None)
+                ended[work_id] = round(now)
         elif event.name in ("Stop", "SubagentStop"):
             if isinstance(event.payload.get("background_tasks"), list):  # old clients send no list
-                _reconcile(work, event, now)
+                _reconcile(work, event, now, ended)
         elif client_pid and "clear" in (event.text("reason"), event.text("source")):
             _hand_over(work, event, client_pid, now)
         elif event.name == "SessionEnd" or not _same_client(event, stored, client_pid):
             work.clear()
-        stored.update(session_id=event.session_id, client_pid=client_pid, work=list(work.values()))
+        stored.update(
+            session_id=event.session_id, client_pid=client_pid, work=list(work.values()), ended=ended
+        )
