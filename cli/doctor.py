@@ -4,18 +4,14 @@ It starts every entry on an event that does nothing. The exit status is 1 if the
 """
 
 import argparse
-import importlib
-import pkgutil
-from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-from cli import checks
+from cli.support.checking import find_problems
 from cli.support.output import print_json, say
-from cli.support.problem import Problem, print_problems
+from cli.support.problem import print_problems
 from cli.wiring.scopes import visible_scopes
 from cli.wiring.survey import survey
-from utils.errors import UserError
 from utils.journal import journal_paths
 
 EXAMPLE = """\
@@ -28,23 +24,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--clear-errors", action="store_true", help="first empty the log of hooks' errors")
 
 
-def find_problems(cwd: str) -> Iterator[Problem]:
-    """Every module in cli/checks is a check. One that fails is a finding, and the others still run."""
-    for module in pkgutil.iter_modules(checks.__path__):
-        try:
-            yield from importlib.import_module(f"cli.checks.{module.name}").check(cwd)
-        except (UserError, OSError) as error:
-            yield Problem(module.name, str(error), "Put that right, then run `hookrack doctor` again.")
-        except Exception as error:
-            yield Problem(module.name, f"The check failed: {error!r}", "Report this as a bug in hookrack.")
-
-
 def run(options: argparse.Namespace) -> int:
     if options.clear_errors:
         for path in journal_paths("errors"):
             Path(path).unlink(missing_ok=True)
     cwd = str(Path.cwd())
-    problems = list(dict.fromkeys(find_problems(cwd)))
+    problems = find_problems(cwd)
     on = sorted({name for wiring in survey(visible_scopes(cwd)) for name in wiring.names})
     if options.json:
         print_json({"ok": not problems, "hooks": on, "problems": [asdict(problem) for problem in problems]})

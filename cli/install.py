@@ -12,10 +12,8 @@ import textwrap
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from cli.checks.config import check as config_problems
-from cli.checks.settings import check as settings_problems
-from cli.checks.twice import check as double_wirings
 from cli.support.catalog import GROUPS, RACK, Hook, catalog, hook_name, hooks_in_rack, hooks_named
+from cli.support.checking import find_problems
 from cli.support.output import say
 from cli.support.problem import print_problems
 from cli.wiring.change import Change, carry_out
@@ -83,9 +81,9 @@ def run(options: argparse.Namespace) -> int:
         say("Nothing is installed here, so there is nothing to repair.")
     if backup:
         say(f"The file as it was: {backup}")
-    for name, fault in unready.items():
-        say(f"uv could not get what {name} needs. Once it can, install it again. {fault}", "red")
     started = _try_entries([entry for entry in file.entries if entry.names], scope)
+    for name, fault in unready.items():
+        say(f"\nuv could not get what {name} needs. Once it can, install it again.\n  {fault}", "red")
     if "memory" in groups or "memory_recall" in new:
         from cli.pg_tools.offer import offer_timers
 
@@ -169,4 +167,4 @@ def _warn(scope: Scope, groups: set[str]) -> None:
         say(f"\n{advice}")
     if scope.name == "project" and not RACK.is_relative_to(scope.project):
         say(f"\nWhoever shares this file needs hookrack at {scope.shell_word(RACK)} too.", "yellow")
-    print_problems([*double_wirings(""), *config_problems(""), *settings_problems("")])
+    print_problems(find_problems("", ("twice", "config", "settings")))

@@ -4,10 +4,9 @@ import argparse
 import sys
 from contextlib import redirect_stdout
 
-from cli.checks.config import check as config_problems
 from cli.checks.entries import scripts_gone
-from cli.checks.settings import check as settings_problems
 from cli.support.catalog import Hook, catalog
+from cli.support.checking import find_problems
 from cli.support.output import print_json, print_table, say
 from cli.support.problem import print_problems
 from cli.wiring.scopes import visible_scopes
@@ -37,7 +36,7 @@ def run(options: argparse.Namespace) -> int:
     # What makes "on" less than true. Nothing is started to find it.
     gone = (problem for scope in scopes for problem in scripts_gone(scope))
     with redirect_stdout(sys.stderr):
-        print_problems([*settings_problems(""), *gone, *config_problems("")])
+        print_problems([*gone, *find_problems("", ("config", "settings"))])
     return 0
 
 

@@ -60,9 +60,9 @@ def uv_cache() -> Path:
 def warm(script: Path, scope: Scope) -> str | None:
     """Build a script's environment, through the user's package mirror. Returns the fault, if any."""
     sync = f"uv sync --quiet --compile-bytecode --directory / --script {scope.shell_word(script)}"
-    done = run_line(
-        f"{CLEAN_ENVIRONMENT} {sync}", scope, timeout=DOWNLOAD_SECONDS, UV_CACHE_DIR=str(uv_cache())
-    )
+    # Containers often ask for a lock file, which a script does not have. What is cached needs no network.
+    line = f"unset UV_FROZEN UV_LOCKED; export {CLEAN_ENVIRONMENT}; {sync} --offline 2>/dev/null || {sync}"
+    done = run_line(line, scope, timeout=DOWNLOAD_SECONDS, UV_CACHE_DIR=str(uv_cache()))
     return shorten(done.stderr, 400) if done.returncode else None
 
 

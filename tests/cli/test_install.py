@@ -22,6 +22,7 @@ from tests.support.rack import (
     run_entry,
     wire,
 )
+from tests.support.sandbox import CLOSED_PORT
 
 GUARD = "no_tail_head_pipes"
 REFUSED = {"command": "make | tail -5", "run_in_background": True}
@@ -294,10 +295,13 @@ def test_packages_are_fetched_and_compiled_whatever_uv_is_configured_to_do(box):
     box.write("uv.toml", "not toml")
     quiet = {"PYTHONDONTWRITEBYTECODE": "1"}
     shutil.rmtree(rack.path / "utils" / "__pycache__", ignore_errors=True)
-    rack.install("needy", env=quiet)
+    rack.install("needy", env=quiet | {"UV_FROZEN": "1"})
     done = run_entry(box, *installed_entries(box), bash_event("ls"), env=quiet | {"UV_OFFLINE": "1"})
     assert str(CACHE / "uv") in done.stdout
     assert list(rack.path.glob("utils/__pycache__/journal.*.pyc"))
+    closed = f"http://127.0.0.1:{CLOSED_PORT.getsockname()[1]}"
+    no_network = {"HTTP_PROXY": closed, "HTTPS_PROXY": closed, "NO_PROXY": "", "no_proxy": ""}
+    rack.install("--repair", env=no_network)
 
 
 def test_a_hook_that_cannot_be_made_ready_fails_the_install(box):
@@ -307,8 +311,9 @@ def test_a_hook_that_cannot_be_made_ready_fails_the_install(box):
     assert done.returncode == 1 and "could not get what unmet needs" in done.stdout
     assert installed_names(box) == {GUARD}
     rack.add_hook("broken", "return None", top="raise KeyError('at import')")
+    box.configure("stop_guard")  # checking it imports every hook
     done = rack.hookrack("install", "broken")
-    assert done.returncode == 1 and "broken does not start: KeyError" in done.stdout
+    assert (done.returncode, done.stderr) == (1, "") and "broken does not start: KeyError" in done.stdout
 
 
 def test_installs_at_the_same_time_lose_nothing(box):
