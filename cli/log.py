@@ -29,6 +29,7 @@ ACTION_STYLES = {"deny": "red", "ask": "yellow", "opt-out": "magenta"}
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--stats", action="store_true", help="sum by hook and day, and find overridden rules")
     add_filters(parser)
+    parser.add_argument("--rule", metavar="RULE", default="", help="only this rule, such as git-clean")
     parser.add_argument("--session", metavar="ID", default="", help="only the session whose id starts so")
     parser.add_argument(
         "-n",
@@ -82,13 +83,15 @@ def run(options: argparse.Namespace) -> int:
     matching = [
         decision
         for decision in logged_decisions(start_of_period(options.since))
-        if (hooks is None or decision["hook"] in hooks) and decision["session_id"].startswith(options.session)
+        if (hooks is None or decision["hook"] in hooks)
+        and decision["session_id"].startswith(options.session)
+        and options.rule.lower() in ("", decision["rule"].lower())
     ]
     default = 0 if options.json or options.stats else SHOWN_BY_DEFAULT
     decisions = matching[-(default if options.limit is None else options.limit) :]
     if options.json:
         print_json(decision_stats(decisions) if options.stats else decisions)
-    elif not decisions and (hooks or options.since or options.session):
+    elif not decisions and (hooks or options.rule or options.since or options.session):
         say("No logged decision matches.")
     elif not decisions:
         say("No hook has stepped in yet. `hookrack replay` shows what they would have done in past sessions.")

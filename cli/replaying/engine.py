@@ -7,7 +7,6 @@ from pathlib import Path
 
 from cli.replaying.history import History, PastEvent
 from cli.replaying.judges import JUDGES, WATCH_EVERY_CALL
-from cli.replaying.process import borrowed_process
 from cli.replaying.report import Report
 from cli.replaying.security import forget_passes
 from cli.replaying.sources import project_folder
@@ -39,23 +38,22 @@ class Replay:
     def run(self, paths: list[Path]) -> Report:
         settings_in.cache_clear()
         forget_passes()
-        with borrowed_process():
-            for _, neighbours in groupby(paths, project_folder):
-                seen: set[int] = set()  # a fork lies beside the session whose history it repeats
-                for path in neighbours:
-                    try:
-                        seen |= self._replay_file(path, seen)
-                    except OSError as error:
-                        self.report.warn(f"{path} could not be read: {error.strerror}.")
+        for _, neighbours in groupby(paths, project_folder):
+            seen: set[int] = set()  # a fork lies beside the session whose history it repeats
+            for path in neighbours:
+                try:
+                    seen |= self._replay_file(path, seen)
+                except OSError as error:
+                    self.report.warn(f"{path} could not be read: {error.strerror}.")
         return self.report
 
     def _replay_file(self, path: Path, seen: set[int]) -> set[int]:
         history, shown, size, before = History(path), 0, path.stat().st_size, self.report.events
         replayed: set[int] = set()
         for past in history.events():
-            if history.position - shown > _PROGRESS_STEP:
-                self.advance(history.position - shown)
-                shown = history.position
+            if past.entry.offset - shown > _PROGRESS_STEP:
+                self.advance(past.entry.offset - shown)
+                shown = past.entry.offset
             identity = past.identity
             if (self.since and past.at < self.since) or (past.at and identity in seen):
                 continue
@@ -78,6 +76,7 @@ class Replay:
         return self._audiences[event_name, tool]
 
     def _enter_session(self, project: str, unattended: bool) -> None:
+        """Set the variables that the client gives to hooks."""
         os.environ["CLAUDE_PROJECT_DIR"] = project
         os.environ["CLAUDE_CODE_SESSION_ATTENDED"] = "0" if unattended else "1"
         for section in self.report.tallies.keys() & DECLARED_SETTINGS.keys():

@@ -65,11 +65,13 @@ class PastEvent:
         return next((result.text for result in results if self.call and result.call_id == self.call.id), "")
 
     @property
+    def input_texts(self) -> tuple[tuple[str, str], ...]:
+        return tuple([item for item in self.event.tool_input.items() if isinstance(item[1], str)])
+
+    @property
     def identity(self) -> int:
         """The same for each copy, since a forked or resumed session may repeat the history of another."""
-        if self.call:
-            return hash((self.at, self.call.id, *(v for v in self.call.input.values() if isinstance(v, str))))
-        return hash((self.at, self.entry.text))
+        return hash((self.at, self.call.id, self.input_texts) if self.call else (self.at, self.entry.text))
 
 
 def _may_matter(line: bytes) -> bool:
@@ -100,11 +102,9 @@ class History:
         self.project = self.cwd = next(filter(None, openings), "")
         self.main = Thread("" if main == path else path.stem)
         self.sidechain = Thread("sidechain") if main == path else self.main  # old clients mix the two
-        self.position = 0
 
     def events(self) -> Iterator[PastEvent]:
         for entry in read_forward(self.path, keep=_may_matter):
-            self.position = entry.offset
             thread = self.sidechain if entry.sidechain else self.main
             if entry.kind == "result":
                 if thread.reply:
@@ -121,9 +121,10 @@ class History:
     def _event(self, name: str, entry: TranscriptEntry, thread: Thread, **fields: object) -> PastEvent:
         self.cwd = text_at(entry.record, "cwd") or self.cwd or UNKNOWN_FOLDER
         self.project = self.project or self.cwd
-        common = {"session_id": self.session_id, "agent_id": thread.agent_id, "cwd": self.cwd}
-        event = Event({"hook_event_name": name, **common, **fields})
-        return PastEvent(event, entry, thread, self.project, entry.epoch_seconds)
+        fields.update(
+            hook_event_name=name, session_id=self.session_id, agent_id=thread.agent_id, cwd=self.cwd
+        )
+        return PastEvent(Event(fields), entry, thread, self.project, entry.epoch_seconds)
 
     def _settle(self, thread: Thread, following: str) -> Iterator[PastEvent]:
         """The events of the reply that was held back."""
@@ -138,7 +139,8 @@ class History:
             if not (reply.calls or cut_short or thread.agent_id) and reply.stop_reason == "end_turn":
                 yield self._stop(thread, reply)
                 thread.turn += 1
-            self._note_answers(thread, reply)
+            if thread.answers:
+                self._note_answers(thread, reply)
         thread.reply, thread.answers = None, []
 
     def _stop(self, thread: Thread, reply: TranscriptEntry) -> PastEvent:

@@ -22,6 +22,7 @@ _PAGE = """<!doctype html>
 <h1>What the hooks would have done</h1>
 <p id="scope" class="quiet"></p>
 <noscript>This page needs JavaScript. <code>hookrack replay --json</code> gives the same report.</noscript>
+<div id="notes" ></div>
 <div class="panel"><table>
 <thead><tr>
 <th>Hook</th><th>Events</th><th>Interventions</th><th>Per 100</th><th>Uncertain</th>
@@ -35,6 +36,8 @@ _PAGE = """<!doctype html>
 <div id="axis" class="quiet"></div>
 </div>
 <h2>Findings</h2>
+<p class="quiet">To silence one, merge its line into <code>~/.claude/hookrack.json</code>.
+Recognised secrets are masked, but this page quotes your commands and prompts: read it before sharing it.</p>
 <div id="filters">
 <select id="hook" aria-label="Hook"><option value="">All hooks</option></select>
 <select id="rule" aria-label="Rule"><option value="">All rules</option></select>
@@ -46,7 +49,6 @@ _PAGE = """<!doctype html>
 <p id="count" class="quiet" role="status"></p>
 <div id="findings"></div>
 <button id="more">Show more</button>
-<div id="notes" class="quiet"></div>
 <script type="application/json" id="report">{data}</script>
 <script>{script}</script>
 </body>

@@ -34,10 +34,11 @@ function hookRow(row) {
     byId("hook").value = byId("hook").value === row.hook ? "" : row.hook;
     refilter();
   };
-  const name = painted(make("button", {title: row.summary, onclick: choose}, row.hook), row.hook);
+  const name = painted(make("button", {onclick: choose}, row.hook), row.hook);
   const figures = [number(row.events), number(row.interventions), row.events ? row.per_100.toFixed(2) : "-",
     row.uncertain ? number(row.uncertain) : ""];
-  return make("tr", {}, make("td", {}, name, quiet("span", row.recommended ? "recommended" : "")),
+  return make("tr", {}, make("td", {}, name, quiet("span", row.recommended ? "recommended" : ""),
+    quiet("div", row.summary.replaceAll("`", ""))),
     ...figures.map((figure) => make("td", {}, figure)));
 }
 
@@ -116,13 +117,9 @@ for (const key of ["hook", "rule", "project"]) {
   const values = new Set((key === "hook" ? report.hooks : findings).map((item) => item[key]));
   byId(key).append(...[...values].sort().map((value) => new Option(value, value)));
 }
-const notes = [
-  report.findings_omitted && `${counted(report.findings_omitted, "earlier finding")} are only in the table.`,
-  ...report.warnings,
-  "A silencing line is merged into ~/.claude/hookrack.json.",
-  "Recognised secrets are masked, but this page quotes your commands and prompts. Read it before sharing it.",
-];
-byId("notes").append(...notes.filter(Boolean).map((note) => make("p", {}, note)));
+const omitted = `Only the table counts ${counted(report.findings_omitted, "earlier finding")}.`;
+const notes = [...(report.findings_omitted ? [omitted] : []), ...report.warnings];
+byId("notes").append(...notes.map((note) => make("p", {}, note)));
 byId("filters").oninput = refilter;
 byId("more").onclick = () => {
   limit += PAGE_SIZE;

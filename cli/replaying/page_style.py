@@ -22,6 +22,7 @@ th, td { padding: .25rem .4rem; text-align: right; white-space: nowrap; }
 th:first-child, td:first-child { text-align: left; }
 th { color: var(--quiet); font-size: .8rem; }
 td { border-top: 1px solid var(--line); }
+td div { white-space: normal; }
 td button { padding: 0 .5rem 0 0; border: 0; background: none; }
 td button:hover { text-decoration: underline; }
 td button::before { content: ""; display: inline-block; width: .7rem; height: .7rem; margin-right: .5rem;
@@ -48,7 +49,7 @@ pre { margin: .4rem 0; padding: .45rem .6rem; border-radius: 6px; background: va
   white-space: pre-wrap; }
 article code { user-select: all; }
 summary { cursor: pointer; }
-.doubt { color: var(--doubt); font-size: .875rem; }
+.doubt, #notes { color: var(--doubt); font-size: .875rem; }
 @media (max-width: 40rem) { td .quiet { display: none; } table { font-size: .85rem; } }
-#notes { margin-top: 1.5rem; }
+#notes { overflow-wrap: anywhere; }
 """

@@ -13,6 +13,7 @@ from cli.support.catalog import Hook
 from cli.support.decisions import local_time
 from utils.jsontypes import JsonObject
 from utils.redact import redact
+from utils.transcript.entries import text_at
 
 FINDINGS_LIMIT = 10_000  # past it the commonest rule loses its oldest, though all are counted
 TEXT_LENGTH = 600
@@ -36,8 +37,8 @@ def _subject(past: PastEvent, verdict: Verdict) -> str:
         return _opening(verdict.reply.text)
     if not past.call:
         return _ending(event.text("last_assistant_message"))
-    named = (event.tool_input.get(key) for key in ("command", "file_path", "path", "description"))
-    return _opening(next((text for text in named if isinstance(text, str)), json.dumps(event.tool_input)))
+    named = (text_at(event.tool_input, key) for key in ("command", "file_path", "path", "description"))
+    return _opening(next(filter(None, named), "") or json.dumps(event.tool_input, ensure_ascii=False))
 
 
 @dataclass
@@ -113,14 +114,16 @@ class Report:
             heapq.heappop(max(self._findings.values(), key=len))
 
     def as_json(self) -> JsonObject:
-        busiest_first = sorted(self.tallies.values(), key=lambda tally: (-tally.rules.total(), -tally.events))
+        ranked = sorted(
+            self.tallies.values(), key=lambda t: (not t.hook.recommended, -t.rules.total(), -t.events)
+        )
         return {
             "version": 1,
             "transcripts": self.transcripts,
             "events": self.events,
             "first": local_time(self.first),
             "last": local_time(self.last),
-            "hooks": [tally.as_json() for tally in busiest_first],
+            "hooks": [tally.as_json() for tally in ranked],
             "findings": [finding for _, _, finding in sorted(chain(*self._findings.values()))],
             "findings_omitted": max(0, self._found - FINDINGS_LIMIT),
             "warnings": list(self.warnings),

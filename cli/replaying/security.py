@@ -7,44 +7,43 @@ from cli.replaying.verdict import Verdict, settings_in
 from cli.support.decisions import config_line, line_that_disables
 from utils.danger.answer import guard_reply
 from utils.danger.inquiry import Inquiry
+from utils.danger.rules import Finding
 from utils.danger.verdict import GUARD_SETTINGS, judge_tool_call
 from utils.jsontypes import JsonObject
 from utils.protocol import Event
 from utils.redact import contains_secret
 
-# The guard reads none of these, so calls that differ only in them share a verdict.
-_UNREAD_INPUTS = frozenset(
-    "description timeout run_in_background content old_string new_string replace_all edits offset limit "
-    "pattern".split()
-)
-_RULES_THAT_LOOK_AT_FILES = ("delete-outside", "startup-file", "secret-destroy")
+_RULES_THAT_LOOK_AT_FILES = ("delete-outside", "delete-failed-cd", "startup-file", "secret-destroy")
+_RULES_THAT_FIND_THE_PROJECT = ("delete-project", "delete-history")
 _REMEMBERED_PASSES = 100_000
-_passed: set[int] = set()
+_passed: set[int] = set()  # agents run the same few commands over and over
 
 
 def _narrowest_silence(event: Event, inquiry: Inquiry) -> str:
     """Allow just this command or file, if a trial shows that to be enough. Otherwise drop the rules."""
     if command := event.input_text("command"):
         key, allowed = "allow_commands", list(dict.fromkeys(found.command for found in inquiry.findings))
-        literal = all(text and text in command for text in allowed)
+        # What a variable holds today is no part of the past, and may be private.
+        usable = all(text and (text in command or "$" not in command) for text in allowed)
     else:
         path = os.path.join(event.cwd, event.input_text("file_path") or event.input_text("path"))
-        key, allowed, literal = "allow_paths", [path], True
+        key, allowed, usable = "allow_paths", [path], True
     # In the setting, the `*` of `rm -rf *` would allow every path.
-    if literal and not any(set(text) & set("*?[") or contains_secret(text) for text in allowed):
+    if usable and not any(set(text) & set("*?[") or contains_secret(text) for text in allowed):
         trial: JsonObject = inquiry.settings | {key: inquiry.settings[key] + allowed}
         if not judge_tool_call(event, trial, asks_git=False).findings:
             return config_line("security_guard", **{key: allowed})
     return line_that_disables("security_guard", *(found.rule for found in inquiry.findings))
 
 
-def _doubt_about(event: Event, inquiry: Inquiry) -> str:
-    if inquiry.git_answers and any(found.kind.startswith("git") for found in inquiry.findings):
+def _doubt_about(found: Finding, inquiry: Inquiry) -> str:
+    if inquiry.git_answers and found.kind.startswith("git"):
         return "Depends on the work tree at that time. Installed, the guard asks git, and may let it pass."
-    if not os.path.isdir(event.cwd):
-        return "Its folder is gone, so it was judged without the work tree."
-    if any(found.rule in _RULES_THAT_LOOK_AT_FILES for found in inquiry.findings):
-        return "Judged by the files as they are today, which may not be as they were."
+    if found.rule in _RULES_THAT_LOOK_AT_FILES + _RULES_THAT_FIND_THE_PROJECT:
+        if not os.path.isdir(inquiry.cwd):
+            return "Its folder is gone, so it was judged without the work tree."
+        if found.rule in _RULES_THAT_LOOK_AT_FILES:
+            return "Judged by the files as they are today, which may not be as they were."
     return ""
 
 
@@ -54,13 +53,13 @@ def forget_passes() -> None:
 
 def judge_security(past: PastEvent) -> Verdict | None:
     event = past.event
-    inputs = [item for item in event.tool_input.items() if item[0] not in _UNREAD_INPUTS]
-    call = hash((past.project, event.cwd, event.tool_name, repr(inputs)))
+    call = hash((past.project, event.cwd, event.tool_name, event.input_text("command") or past.input_texts))
     if call in _passed:
         return None
     inquiry = judge_tool_call(event, settings_in(GUARD_SETTINGS, past.project)[0], asks_git=False)
     if reply := guard_reply(event, inquiry):
-        doubt = _doubt_about(event, inquiry)
+        doubts = [_doubt_about(found, inquiry) for found in inquiry.findings]
+        doubt = doubts[0] if all(doubts) else ""  # one sure finding is enough to stop the call
         return Verdict(reply, _narrowest_silence(event, inquiry), doubt, depends_on_work_tree=bool(doubt))
     if len(_passed) >= _REMEMBERED_PASSES:
         forget_passes()

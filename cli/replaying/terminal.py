@@ -2,7 +2,8 @@
 
 import os
 
-from cli.support.decisions import ACTION_NAMES, gist_of, number_of, to_the_minute
+from cli.support.decisions import ACTION_NAMES, gist_of, to_the_minute
+from cli.support.dialogue import counted
 from cli.support.output import print_table, say
 from utils.config import user_config_path
 from utils.jsontypes import JsonObject
@@ -12,7 +13,7 @@ from utils.text import shorten
 def _print_summary(report: JsonObject) -> None:
     days = dict.fromkeys((report["first"][:10], report["last"][:10]))
     period = ", " + " to ".join(days) if all(days) else ""
-    amount = f"{number_of(report['events'], 'event')} from {number_of(report['transcripts'], 'transcript')}"
+    amount = f"{counted(report['events'], 'event')} from {counted(report['transcripts'], 'transcript')}"
     say(f"Replayed {amount}{period}.\n", "bold")
     rows = (
         (
@@ -25,7 +26,9 @@ def _print_summary(report: JsonObject) -> None:
         for tally in report["hooks"]
     )
     print_table(("Hook", "Events", "Interventions", "Per 100", "Uncertain"), rows)
-    say("* is recommended. An uncertain verdict rests on something that transcripts do not hold.", "dim")
+    say("* is recommended. Hooks that are not listed cannot be replayed here.", "dim")
+    if any(tally["uncertain"] for tally in report["hooks"]):
+        say("An uncertain verdict rests on something that transcripts do not hold.", "dim")
 
 
 def _print_examples(findings: list[JsonObject]) -> None:
@@ -37,7 +40,10 @@ def _print_examples(findings: list[JsonObject]) -> None:
         if any(finding[key] != following.get(key) for key in ("silence", "caveat")):
             if finding["caveat"]:
                 say(f"      uncertain: {finding['caveat']}", "yellow")
-            say(f"      silence: {finding['silence'] or 'no setting does. Leave the hook out.'}", "dim")
+            say(
+                f"      silence: {finding['silence'] or 'there is no setting for it; leave the hook out'}",
+                "dim",
+            )
 
 
 def print_report(report: JsonObject, examples: int, suggest_page: bool) -> None:
@@ -51,14 +57,17 @@ def print_report(report: JsonObject, examples: int, suggest_page: bool) -> None:
     acting = [tally for tally in report["hooks"] if tally["interventions"]]
     for tally in acting:
         say(f"\n{tally['hook']}", "bold")
+        say(f"  {tally['summary']}", "dim")
         for rule, count in tally["rules"].items():
             distinct = list(latest.get((tally["hook"], rule), {}).values())
             actions = {ACTION_NAMES[finding["action"]] for finding in distinct}
-            say(f"  {rule}: {number_of(count, actions.pop() if len(actions) == 1 else 'time')}", "cyan")
+            say(f"  {rule}: {counted(count, actions.pop() if len(actions) == 1 else 'time')}", "cyan")
             _print_examples(distinct[:examples])
     if not acting:
         say("\nNone of these hooks would have stepped in.")
-        return
-    say(f"\nA `silence` line is merged into {user_config_path()}.")
-    if suggest_page:
-        say("To browse the findings: hookrack replay --html replay.html")
+    say()
+    if examples and any(finding["silence"] for finding in report["findings"]):
+        say(f"To silence a finding, merge its line into {user_config_path()}")
+    if acting and suggest_page:
+        say("To browse the findings: add --html replay.html")
+    say("To install: `hookrack install` for the recommended hooks, or `hookrack install NAME...`")

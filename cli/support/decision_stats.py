@@ -1,9 +1,11 @@
 """The decision log summed up, for `hookrack log --stats`."""
 
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Callable
 
-from cli.support.decisions import ACTION_NAMES, line_that_disables, number_of
+from cli.support.decisions import ACTION_NAMES, line_that_disables
+from cli.support.dialogue import counted
 from cli.support.output import print_table, say
 from utils.config import user_config_path
 from utils.jsontypes import JsonObject
@@ -66,9 +68,9 @@ def print_stats(stats: JsonObject) -> None:
         return
     say("\nOften overridden: these may be crying wolf", "bold yellow")
     for row in stats["often_overridden"]:
-        hook, opt_outs = row["hook"], number_of(row["opt_outs"], "opt-out")
-        say(f"{hook} [{row['rule']}]: {opt_outs} to {number_of(row['interventions'], 'intervention')}")
-        say(f"    look: hookrack log --hooks {hook} --full")
+        hook, opt_outs = row["hook"], counted(row["opt_outs"], "opt-out")
+        say(f"{hook} [{row['rule']}]: {opt_outs} to {counted(row['interventions'], 'intervention')}")
+        say(f"    look: {shlex.join(['hookrack', 'log', '--full', '--hooks', hook, '--rule', row['rule']])}")
         say(f"    silence: {row['silence'] or f'hookrack uninstall {hook}'}")
     if any(row["silence"] for row in stats["often_overridden"]):
-        say(f"A line of JSON is merged into {user_config_path()}.")
+        say(f"To silence a rule, merge its line of JSON into {user_config_path()}")

@@ -80,10 +80,6 @@ def gist_of(decision: JsonObject) -> str:
     return shorten(tool + subject.replace("\n", " ⏎ "), _GIST_LENGTH)
 
 
-def number_of(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def config_line(hook: str, **values: object) -> str:
     return json.dumps({"hooks": {hook: values}}, ensure_ascii=False)
 

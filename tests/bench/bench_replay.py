@@ -1,6 +1,7 @@
 """`hookrack replay --html` against a plain `json.loads` of every line, and its peak memory.
 
-    python -m tests.bench.bench_replay [MEGABYTES]
+    python -m tests.bench.bench_replay                   # 1 GB of each kind
+    python -m tests.bench.bench_replay --megabytes 200   # within a minute; start-up weighs a little more
 
 The real client writes one session, in which it reads, searches and edits this project's own sources. Copies
 of it fill the folder, each with other commands, prompts and endings from the tests' cases. No command or file
@@ -9,6 +10,7 @@ client's bookkeeping lines, as old clients did, which packs more events into eac
 reported: the hooks' own judgements cost more than the target there.
 """
 
+import argparse
 import json
 import random
 import re
@@ -107,7 +109,9 @@ def costs(box, name, lines, megabytes, limit):
 
 
 if __name__ == "__main__":
-    megabytes = int(sys.argv[1]) if sys.argv[1:] else 1000
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--megabytes", type=int, default=1000, help="of each kind of transcript")
+    megabytes = parser.parse_args().megabytes
     with scratch_box() as scratch:
         scratch.commit({"README": "A project."})
         whole = real_session(scratch)

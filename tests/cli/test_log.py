@@ -2,6 +2,7 @@
 
 import json
 import random
+import shlex
 import time
 
 import pytest
@@ -59,6 +60,7 @@ def test_every_kind_of_decision_is_shown_with_its_rule(box):
         (["--hooks", "Stop-Guard"], " c"),
         (["--hooks", "safety,retired"], "old ab"),
         (["--session", "xy"], " b"),
+        (["--rule", "A"], " a"),
         (["-n", "2"], " bc"),
     ],
 )
@@ -105,6 +107,8 @@ def test_stats_point_at_rules_that_are_overridden_often(box):
     shown = box.hookrack("log", "--stats").stdout
     assert "[git-clean]: 3 opt-outs to 4 interventions" in shown
     assert '{"hooks": {"security_guard": {"disabled_rules": ["git-clean"]}}}' in shown
+    look = shlex.split(shown.partition("look: hookrack log")[2].splitlines()[0])
+    assert [decision["rule"] for decision in logged(box, *look)] == ["git-clean"] * 7
     assert "question after an opt-out" in box.hookrack("log").stdout
 
 

@@ -7,14 +7,15 @@ import pty
 import random
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 
 from cli.replay import chosen_hooks
 from cli.replaying import report as report_module
 from cli.replaying.engine import Replay
-from cli.replaying.process import borrowed_process
 from cli.replaying.sources import find_transcripts
+from cli.support.catalog import catalog
 from tests.support.fake_secrets import fake_tokens
 from tests.support.parts import RACK
 from tests.support.past import past_session, ran, replayed, rules_in, step
@@ -33,6 +34,13 @@ STALL = "Let me check the config:"
 LESSON = "We use pnpm here, so please never run npm install."
 OUTPUT = "/tmp/claude-1/p/s/tasks/b1.output"
 ARXIV = "mcp__arxiv__download_paper"
+
+
+@pytest.fixture(autouse=True)
+def own_environment(box):
+    """A replay sets the client's variables."""
+    with mock.patch.dict(os.environ):
+        yield
 
 
 def findings(*arguments):
@@ -177,6 +185,46 @@ def test_verdicts_that_rest_on_the_work_tree_say_so(box):
     assert "uncertain: Depends on the work tree" in box.hookrack("replay").stdout
 
 
+@pytest.mark.parametrize(
+    ("command", "uncertain"),
+    [
+        ("dropdb shop_production", False),
+        ("rm -rf ~", False),
+        ("git reset --hard; rm -rf ~", False),
+        ("rm -rf ~/other", True),
+        ("git reset --hard; rm -rf ~/other", True),
+    ],
+)
+def test_a_verdict_that_needs_no_work_tree_is_sure_without_one(box, command, uncertain):
+    (finding,) = findings(past_session(box, ran(command), cwd=str(box.home / "gone")))
+    assert (bool(finding["caveat"]), finding["depends_on_work_tree"]) == (uncertain, uncertain)
+
+
+def test_the_config_line_allows_one_command_however_it_was_quoted(box, monkeypatch):
+    monkeypatch.setenv("CLIENT", "acme")
+    path = past_session(box, ran("rm -rf ~/'old notes'"), ran("rm -rf ~/$CLIENT"))
+    assert [json.loads(finding["silence"])["hooks"]["security_guard"] for finding in findings(path)] == [
+        {"allow_commands": [f"rm -rf {box.home}/old notes"]},
+        {"disabled_rules": ["delete-outside"]},
+    ]
+
+
+def test_a_call_that_passed_does_not_vouch_for_a_similar_one(box):
+    grep = {"pattern": "KEY", "path": ".env"}
+    elsewhere = [record | {"own": {"cwd": str(box.home)}} for record in ran("rm -rf notes")]
+    listed, shown = step("Grep", output_mode="count", **grep), step("Grep", output_mode="content", **grep)
+    path = past_session(box, listed, shown, ran("rm -rf notes"), elsewhere)
+    assert {finding["rule"] for finding in findings(path)} == {"secret-print", "delete-outside"}
+
+
+def test_a_newcomer_is_told_what_each_hook_does_and_what_to_do_next(box):
+    past_session(box, typed(LESSON), typed(LESSON), ran("sleep 60"))
+    shown = box.hookrack("replay").stdout
+    assert shown.index("long-sleep: 1 rewrite") < shown.index("rule: 2 lessons")  # recommended first
+    assert catalog()["force_background_sleep"].summary in shown and "hookrack install" in shown
+    assert f"merge its line into {box.config / 'hookrack.json'}" in shown
+
+
 def test_each_session_is_judged_in_its_own_project(box):
     other = box.home / "other"
     box.write(
@@ -319,19 +367,6 @@ def test_a_broken_config_is_named(box):
     report = replayed(box)
     assert rules_in(report["findings"]) == [("security_guard", "delete-home")]
     assert "disabled_rules must be a list" in report["warnings"][0]
-
-
-def test_remembered_real_paths_are_the_real_ones(box):
-    box.write("a/b/file")
-    (box.project / "link").symlink_to("a/b")
-    (box.project / "a/loop").symlink_to("loop")
-    rng, names = random.Random(2), ["a", "b", "file", "link", "..", ".", "", "absent", "loop"]
-    paths = [rng.choice(["", f"{box.project}/"]) + "/".join(rng.choices(names, k=3)) for _ in range(500)]
-    paths = [path for path in paths if "loop/" not in path]
-    original, expected = os.path.realpath, list(map(os.path.realpath, paths))
-    with borrowed_process():
-        assert list(map(os.path.realpath, paths)) == expected
-    assert os.path.realpath is original
 
 
 def test_a_terminal_gets_a_progress_bar(box):

@@ -38,6 +38,7 @@ def test_the_timeline_and_filters_work(box):
             "2026-03-03: 0 findings",
             "2026-03-04: 120 findings",
         ]
+        assert "in the background" in page.texts("#hooks div")[0]
         assert len(page.texts("article")) == 100 and len(shown_after(page.click, "#more")) == 123
         assert shown_after(page.click, "#timeline button") == ["rm -rf ~", "git reset --hard"]
         page.click("#certain")
