@@ -47,9 +47,9 @@ def test_a_harmless_call_starts_no_hook_that_has_an_if(box):
 
 def test_a_long_timeout_goes_to_the_background_and_is_no_kill_deadline(box):
     box.install("force_background_bash")
-    box.configure("force_background_bash", max_timeout_seconds=0.5, when_unattended=True)
-    outlive_the_timeout = after(lambda: time.sleep(2), "Waiting.")
-    script = [bash(job_command(box, "build"), timeout=1000), outlive_the_timeout, "Built."]
+    box.configure("force_background_bash", max_timeout_seconds=0.1, when_unattended=True)
+    outlive_the_timeout = after(lambda: time.sleep(1), "Waiting.")
+    script = [bash(job_command(box, "build"), timeout=300), outlive_the_timeout, "Built."]
     on_stop = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "touch build.go"}]}]}}
     session = run_client(box, script, results=2, settings=on_stop)
     assert "timedOutAfterMs" not in session.payloads("PostToolUse")[0]["tool_response"]
@@ -146,7 +146,7 @@ def test_the_tracker_follows_every_kind_of_work_from_start_to_end(box):
         tool("ToolSearch", query="select:Monitor,CronCreate,CronDelete,TaskStop"),
         job("build", run_in_background=True),
         job("doomed", run_in_background=True),
-        job("slow", timeout=1000),
+        job("slow", timeout=300),
         tool("Monitor", command=job_command(box, "watch"), description="watch", timeout_ms=100_000),
         tool("CronCreate", cron="7 3 1 6 *", prompt="cron"),
         tool("Agent", description="agent", prompt="SUBAGENT"),

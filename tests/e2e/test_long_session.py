@@ -36,7 +36,7 @@ def test_nothing_loops_and_no_job_is_lost(box, teammate_mode, options):
             bash(f"{tests} || sleep 60"),
             bash(f"{both} || sleep 60", timeout=300_000),
             bash("sleep 0.2; echo settled | tail -1", timeout=300_000),
-            bash(lint, timeout=1000),
+            bash(lint, timeout=300),
             *(read, read, "The four jobs are running."),
         ],
         "How far are they?": [read, api_error(529), bash("true"), "They have only started."],
@@ -75,7 +75,8 @@ def test_nothing_loops_and_no_job_is_lost(box, teammate_mode, options):
     completed = re.findall(r"<task-id>(\w+)<.*?<status>(\w+)<", prompts, re.DOTALL)
     assert completed == [(task_id, "completed") for task_id in launched if task_id]
     assert finished_jobs(box) == JOBS
-    assert session.model_saw("One bug.")
+    assert session.model_saw("One bug.") and session.model_saw("starts a subagent, not a teammate")
+    assert "without having answered team-lead" in json.dumps(session.lane("REVIEWER"))
     # Beyond its script the lead only takes in the reviewer's message and its going idle.
     assert len(session.lane()) <= len(script["main"]) + 2
     assert len(session.lane("REVIEWER")) == len(script["REVIEWER"])

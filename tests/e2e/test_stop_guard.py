@@ -17,14 +17,8 @@ def test_tool_calls_between_stalls_do_not_renew_the_budget_but_a_prompt_does(box
     box.install("stop_guard")
     script = [STALL, bash("true")] * 3 + [STALL, STALL, "Done."]
     session = run_client(box, script, ["go", "again"])
-    assert [stop["stop_hook_active"] for stop in session.payloads("Stop")] == [
-        False,
-        True,
-        True,
-        True,
-        False,
-        True,
-    ]
+    continued = [stop["stop_hook_active"] for stop in session.payloads("Stop")]
+    assert continued == [False, True, True, True, False, True]
 
 
 def test_waiting_on_a_live_job_is_no_stall(box):

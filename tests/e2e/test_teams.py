@@ -1,6 +1,7 @@
-"""The three team hooks in the client's terminal, in both teammate modes."""
+"""The three team hooks in the client's terminal, in both teammate modes.
 
-import json
+A refused nameless spawn and an answered nag are in test_long_session.py.
+"""
 
 import pytest
 
@@ -32,22 +33,6 @@ def sent(terminal):
 
 def until(name):
     return bash(f"timeout 60 sh -c 'until [ -e {name} ]; do sleep 0.1; done'")
-
-
-@in_both_modes
-def test_a_teammate_is_spawned_by_name_and_made_to_answer(box, mode):
-    box.install("teammate_guard", "teammate_idle_nag", "pending_message_guard")
-    script = {
-        "main": [NAMELESS, SPAWN_REVIEWER, "The reviewer is at work.", "Noted.", "Noted.", "Noted."],
-        "REVIEWER": ["I looked.", LOAD_SEND_MESSAGE, send("team-lead", "One bug."), "Sent."],
-    }
-    with team_terminal(box, mode, script) as terminal:
-        terminal.type("Spawn a temmate to review this.")
-        wait_for(lambda: terminal.session.model_saw('"result":"Sent."'))
-        assert terminal.session.model_saw("starts a subagent, not a teammate")
-        assert "without having answered team-lead" in json.dumps(terminal.session.lane("REVIEWER"))
-        assert sent(terminal) == ["One bug."]
-    assert decisions() == [("teammate_guard", "deny"), ("teammate_idle_nag", "wake")]
 
 
 @in_both_modes
