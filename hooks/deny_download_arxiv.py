@@ -13,6 +13,7 @@
 import json
 import os
 import sys
+from collections.abc import Callable
 from fnmatch import fnmatch
 from hashlib import sha256
 
@@ -20,6 +21,7 @@ from hashlib import sha256
 sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
 
 from utils.config import Setting, Settings
+from utils.jsontypes import JsonObject
 from utils.protocol import Event, Reply, deny, opted_out, run_hook
 from utils.state import StateEdit, session_state_path
 
@@ -44,11 +46,10 @@ def is_retry(event: Event) -> bool:
     return False
 
 
-def handle(event: Event) -> Reply | None:
-    settings = SETTINGS.load(event.cwd)
+def judge(event: Event, settings: JsonObject, was_refused: Callable[[Event], bool]) -> Reply | None:
     if not any(fnmatch(event.tool_name.lower(), name.strip().lower()) for name in settings["tools"]):
         return None
-    if is_retry(event):
+    if was_refused(event):
         return opted_out("preferred-skill")
     skill = f"the `{settings['skill']}` skill" if settings["skill"] else "a skill that does the same job"
     return deny(
@@ -56,6 +57,10 @@ def handle(event: Event) -> Reply | None:
         "If you have no such skill or it cannot do this, repeat this exact call and it will pass.",
         "preferred-skill",
     )
+
+
+def handle(event: Event) -> Reply | None:
+    return judge(event, SETTINGS.load(event.cwd), is_retry)
 
 
 if __name__ == "__main__":

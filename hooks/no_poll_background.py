@@ -16,6 +16,7 @@ A refusal tells the agent to wait, so whenever it is in doubt that the task stil
 import os
 import sys
 import time
+from collections.abc import Callable
 
 # For a copy that needs no utils/ beside it: hookrack export no_poll_background
 sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
@@ -30,16 +31,13 @@ REFUSALS_IN_A_ROW = 3
 ONE_READ_BYTES = 25_000
 
 
-def repeats_last_look(event: Event, path: str, look: JsonObject, transcript: str) -> bool:
+def nothing_new(event: Event, path: str, look: JsonObject, transcript: str) -> bool:
     """Whether nothing has happened since `look` that gives the agent a reason to read `path` again."""
     from utils.background.polling import may_be_orphaned, moved_on_since, task_has_ended
 
     new_offset = event.tool_input.get("offset") not in (None, look["page"])
     return not (
         (new_offset and os.path.getsize(path) > ONE_READ_BYTES)
-        or look["prompt_id"] != event.text("prompt_id")
-        or look["refusals"] >= REFUSALS_IN_A_ROW
-        or time.time() - look["at"] > LOOP_SECONDS
         or may_be_orphaned(path, event.session_id)
         or task_has_ended(path, transcript)
         or moved_on_since(transcript, look["transcript_offset"], look["at"])
@@ -72,10 +70,39 @@ def insists(event: Event, look: JsonObject) -> bool:
     return has_tag(event.input_text("command"), POLL_TAG)
 
 
+def judge(
+    event: Event,
+    paths: list[str],
+    looks: JsonObject,
+    now: JsonObject,
+    idle: Callable[[str, JsonObject], bool],
+) -> Reply | None:
+    """The answer to a look at `paths`. `looks` has the last one at each task, and is brought up to `now`.
+
+    `idle` is given a path and the last look at it, and tells whether nothing has happened since.
+    """
+    from utils.background.polling import task_id_of
+
+    def is_repeat(path: str) -> bool:
+        look = looks.get(task_id_of(path))
+        if not look or look["prompt_id"] != now["prompt_id"] or now["at"] - look["at"] > LOOP_SECONDS:
+            return False
+        return bool(look["refusals"] < REFUSALS_IN_A_ROW and idle(path, look))
+
+    repeats, last = all(map(is_repeat, paths)), looks.get(task_id_of(paths[0]), {})
+    if repeats and not insists(event, last):
+        last["refusals"] += 1
+        last["refused_read"] = event.tool_input if event.tool_name == "Read" else {}
+        return refusal(event, paths[0])
+    for path in paths:
+        looks[task_id_of(path)] = now | {"page": event.tool_input.get("offset"), "refusals": 0}
+    return opted_out(RULE) if repeats else None
+
+
 def handle(event: Event) -> Reply | None:
     if ".output" not in event.input_text("file_path") + event.input_text("command"):
         return None
-    from utils.background.polling import outputs_looked_at, task_id_of
+    from utils.background.polling import outputs_looked_at
     from utils.state import StateEdit, session_state_path
     from utils.transcript.lines import transcript_end
     from utils.transcript.reader import agent_transcript_path
@@ -84,26 +111,14 @@ def handle(event: Event) -> Reply | None:
     if not (paths := list(filter(os.path.isfile, paths))):
         return None
     transcript = agent_transcript_path(event.transcript_path, event.agent_id)
-    reply = None
+    now = {
+        "at": time.time(),
+        "prompt_id": event.text("prompt_id"),
+        "transcript_offset": transcript_end(transcript),
+    }
     with StateEdit(session_state_path(event.session_id, "no_poll_background.json")) as state:
         looks = state.setdefault("looks", {}).setdefault(event.agent_id or "main", {})
-        earlier = [looks.get(task_id_of(path)) for path in paths]
-        pairs = zip(paths, earlier, strict=True)
-        if all(look and repeats_last_look(event, path, look, transcript) for path, look in pairs):
-            if not insists(event, earlier[0]):
-                earlier[0]["refusals"] += 1
-                earlier[0]["refused_read"] = event.tool_input if event.tool_name == "Read" else {}
-                return refusal(event, paths[0])
-            reply = opted_out(RULE)
-        for path in paths:
-            looks[task_id_of(path)] = {
-                "at": time.time(),
-                "prompt_id": event.text("prompt_id"),
-                "transcript_offset": transcript_end(transcript),
-                "page": event.tool_input.get("offset"),
-                "refusals": 0,
-            }
-    return reply
+        return judge(event, paths, looks, now, lambda path, look: nothing_new(event, path, look, transcript))
 
 
 if __name__ == "__main__":

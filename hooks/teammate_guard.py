@@ -80,6 +80,25 @@ def note_prompt(event: Event, path: str) -> None:
             request.update(word=word, met=False, prompt_id=event.text("prompt_id"))
 
 
+def judge(event: Event, word: str) -> Reply:
+    """The answer to a nameless call after a request that said `word`."""
+    written = f"{event.input_text('description')} {event.input_text('prompt')}"
+    if PLAIN_TAG in written:
+        return opted_out(RULE)
+    if overruling_tag() in written:
+        reply = opted_out(RULE)
+        reply.notice = "You asked for a teammate. The agent chose to overrule that and start a subagent."
+        return reply
+    who = person()
+    return deny(
+        f'The request from {who} says "{word}", and an Agent call with no `name` starts a subagent, not a '
+        'teammate. Repeat the call with a `name`, such as "reviewer".\n'
+        f"If this call is for other work that really wants a plain subagent, put {PLAIN_TAG} in its prompt.\n"
+        f"To overrule {who}, put this there instead: {overruling_tag()}",
+        RULE,
+    )
+
+
 def handle(event: Event) -> Reply | None:
     if not teams_are_on() or event.agent_id:  # only the lead can spawn a teammate
         return None
@@ -101,21 +120,7 @@ def handle(event: Event) -> Reply | None:
         return None
     if answers_another_agent(event.transcript_path, request.get("prompt_id", "")):
         return None
-    written = f"{event.input_text('description')} {event.input_text('prompt')}"
-    if PLAIN_TAG in written:
-        return opted_out(RULE)
-    if overruling_tag() in written:
-        reply = opted_out(RULE)
-        reply.notice = "You asked for a teammate. The agent chose to overrule that and start a subagent."
-        return reply
-    who = person()
-    return deny(
-        f'The request from {who} says "{word}", and an Agent call with no `name` starts a subagent, not a '
-        'teammate. Repeat the call with a `name`, such as "reviewer".\n'
-        f"If this call is for other work that really wants a plain subagent, put {PLAIN_TAG} in its prompt.\n"
-        f"To overrule {who}, put this there instead: {overruling_tag()}",
-        RULE,
-    )
+    return judge(event, word)
 
 
 if __name__ == "__main__":

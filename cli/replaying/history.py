@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from cli.replaying.sources import session_file
+from utils.background.polling import TURN_BREAKS
 from utils.inflight import launched_work, stopped_work_id
 from utils.jsontypes import JsonObject
 from utils.protocol import Event
@@ -26,7 +27,6 @@ _BULKY_RESPONSES = (
     b"filePath",
     b"stdout",
 )
-_TURN_BREAKS = ("prompt", "command", "teammate", "turn_end", "interrupt", "compaction")
 
 
 @dataclass
@@ -170,7 +170,7 @@ class History:
                         thread.permission_mode = "plan" if call.name == "EnterPlanMode" else "default"
 
     def _take_in(self, thread: Thread, entry: TranscriptEntry) -> Iterator[PastEvent]:
-        thread.turn += entry.kind in _TURN_BREAKS
+        thread.turn += entry.kind in TURN_BREAKS
         thread.permission_mode = text_at(entry.record, "permissionMode") or thread.permission_mode
         if entry.kind in ("prompt", "command", "teammate", "notification", "feedback") and not entry.mid_turn:
             thread.opened_by = entry.kind

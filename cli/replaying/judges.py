@@ -5,18 +5,17 @@ A hook that keeps no state is simply called. For the others, the thread's notes 
 
 import math
 from collections.abc import Callable
-from fnmatch import fnmatch
 
 from cli.replaying.history import CLOSING_LINE, PastEvent
 from cli.replaying.security import judge_security
 from cli.replaying.verdict import Verdict, settings_in
 from cli.support.catalog import load_hook
 from cli.support.decisions import config_line, line_that_disables
-from utils.background.polling import _only_passes_time, outputs_looked_at, task_id_of
+from utils.background.polling import only_passes_time, outputs_looked_at, task_id_of
 from utils.background.sleeps import OPEN_ENDED_WAIT, foreground_wait_seconds
 from utils.jsontypes import JsonObject
 from utils.learning.classifier import find_lessons
-from utils.protocol import Reply, deny, opted_out, wake
+from utils.protocol import Event, Reply, wake
 from utils.stops.wrap_up import asks_to_wrap_up
 
 Judge = Callable[[PastEvent], Verdict | None]
@@ -47,17 +46,19 @@ def _longer_timeout(past: PastEvent) -> str:
 
 
 def _judge_mcp_call(past: PastEvent) -> Verdict | None:
-    hook, event = "deny_download_arxiv", past.event
-    names = _settings_of(hook, past)["tools"]
-    if not any(fnmatch(event.tool_name.lower(), name.strip().lower()) for name in names):
-        return None
-    refused, call = past.thread.notes.setdefault(hook, []), (event.tool_name, event.tool_input)
-    if call in refused:
-        refused.remove(call)
-        return Verdict(opted_out("preferred-skill"))
-    refused.append(call)
-    reason = f"The user prefers a skill to {event.tool_name}."
-    return Verdict(deny(reason, "preferred-skill"), line_that_disables(hook))
+    hook = "deny_download_arxiv"
+    refused = past.thread.notes.setdefault(hook, [])
+
+    def is_retry(event: Event) -> bool:
+        call = event.tool_name, event.tool_input
+        if retry := call in refused:
+            refused.remove(call)
+        else:
+            refused.append(call)
+        return retry
+
+    reply = load_hook(hook).judge(past.event, _settings_of(hook, past), is_retry)
+    return Verdict(reply, line_that_disables(hook)) if reply else None
 
 
 def _judge_polling(past: PastEvent) -> Verdict | None:
@@ -68,31 +69,18 @@ def _judge_polling(past: PastEvent) -> Verdict | None:
     looks = thread.notes.setdefault("no_poll_background", {})
     mentioned = ".output" in event.input_text("file_path") + event.input_text("command")
     if not (paths := outputs_looked_at(event.tool_name, event.tool_input) if mentioned else []):
-        if looks and not _only_passes_time(past.call):
+        if looks and not only_passes_time(past.call):
             looks.clear()
         return None
-    hook, tasks, page = load_hook("no_poll_background"), list(map(task_id_of, paths)), None
-    if event.tool_name == "Read":
-        page = event.tool_input.get("offset")
 
-    def is_repeat(task: str) -> bool:
-        look = looks.get(task)
-        if not look or task not in thread.work or CLOSING_LINE in past.answer:
-            return False
-        soon = look["turn"] == thread.turn and past.at - look["at"] <= hook.LOOP_SECONDS
-        return bool(soon and page in (None, look["page"]) and look["refusals"] < hook.REFUSALS_IN_A_ROW)
+    def nothing_new(path: str, look: JsonObject) -> bool:
+        running = task_id_of(path) in thread.work and CLOSING_LINE not in past.answer
+        return running and event.tool_input.get("offset") in (None, look["page"])
 
-    verdict = None
-    if all(map(is_repeat, tasks)):
-        look = looks[tasks[0]]
-        if not hook.insists(event, look):
-            look["refusals"] += 1
-            look["refused_read"] = event.tool_input if event.tool_name == "Read" else {}
-            caveat = "Assumes that the task was still running, since nothing had reported its end."
-            return Verdict(hook.refusal(event, paths[0]), caveat=caveat)
-        verdict = Verdict(opted_out(hook.RULE))
-    looks.update({task: {"at": past.at, "turn": thread.turn, "page": page, "refusals": 0} for task in tasks})
-    return verdict
+    now = {"at": past.at, "prompt_id": thread.turn}
+    reply = load_hook("no_poll_background").judge(event, paths, looks, now, nothing_new)
+    caveat = "Assumes that the task was still running, since nothing had reported its end."
+    return Verdict(reply, caveat=caveat) if reply else None
 
 
 def _judge_stop(past: PastEvent) -> Verdict | None:
@@ -132,11 +120,7 @@ def _judge_agent_call(past: PastEvent) -> Verdict | None:
         return None
     if thread.notes.get("teammate_guard") is thread.request and not word.endswith("s"):
         return None
-    written = f"{event.input_text('description')} {event.input_text('prompt')}"
-    if hook.PLAIN_TAG in written or hook.overruling_tag() in written:
-        return Verdict(opted_out(hook.RULE))
-    reason = f'The request says "{word}", and an Agent call with no `name` starts a subagent.'
-    return Verdict(deny(reason, hook.RULE), caveat="Assumes that agent teams were switched on.")
+    return Verdict(hook.judge(event, word), caveat="Assumes that agent teams were switched on.")
 
 
 def _judge_prompt(past: PastEvent) -> Verdict | None:

@@ -13,6 +13,7 @@ from utils.transcript.entries import ToolCall, text_at
 from utils.transcript.notifications import task_notifications
 from utils.transcript.reader import read_backward
 
+TURN_BREAKS = ("prompt", "command", "teammate", "turn_end", "interrupt", "compaction")
 _OUTPUT_READERS = (
     "awk bat cat cut du egrep grep head jq less ls more nl rg sed sort stat strings tac tail tr uniq wc"
 ).split()
@@ -67,7 +68,7 @@ def task_id_of(output_path: str) -> str:
     return os.path.basename(output_path).removesuffix(".output")
 
 
-def _only_passes_time(call: ToolCall) -> bool:
+def only_passes_time(call: ToolCall) -> bool:
     if call.name == "Bash":
         return not any(_does_work(stage) for stage, _ in _stages_of(call.input))
     return call.name in _WAITING_TOOLS or bool(outputs_looked_at(call.name, call.input))
@@ -80,11 +81,11 @@ def moved_on_since(transcript_path: str, offset: int, moment: float) -> bool:
             break
         if 0 < entry.epoch_seconds < moment:  # the file lags, so this was written after but happened before
             continue
-        if entry.kind in ("prompt", "command", "teammate", "turn_end", "interrupt", "compaction"):
+        if entry.kind in TURN_BREAKS:
             return True
         if entry.kind == "reply" and entry.stop_reason == "end_turn":
             return True
-        if not all(map(_only_passes_time, entry.calls)):
+        if not all(map(only_passes_time, entry.calls)):
             return True
     return False
 
