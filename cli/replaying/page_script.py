@@ -34,11 +34,11 @@ function hookRow(row) {
     byId("hook").value = byId("hook").value === row.hook ? "" : row.hook;
     refilter();
   };
-  const name = painted(make("button", {onclick: choose}, row.hook), row.hook);
+  const name = painted(make("button", {title: row.summary, onclick: choose}, row.hook), row.hook);
   const figures = [number(row.events), number(row.interventions), row.events ? row.per_100.toFixed(2) : "-",
     row.uncertain ? number(row.uncertain) : ""];
   return make("tr", {}, make("td", {}, name, quiet("span", row.recommended ? "recommended" : ""),
-    quiet("div", row.summary.replaceAll("`", ""))),
+    quiet("div", row.interventions ? row.summary.replaceAll("`", "") : "")),
     ...figures.map((figure) => make("td", {}, figure)));
 }
 

@@ -1,10 +1,20 @@
 """Looking at the file system once for each path. A long command, or a replay, asks about the same few."""
 
+import os
 from functools import lru_cache
 
 from utils.paths import is_within, resolve_links, work_tree
 
-resolved_once = lru_cache(maxsize=4096)(resolve_links)
+_resolved_folder = lru_cache(maxsize=1024)(resolve_links)
+
+
+@lru_cache(maxsize=4096)
+def resolved_once(path: str) -> str:
+    """The real path. Files share their folders, so a new one costs a single look."""
+    folder, name = os.path.split(path)
+    in_real_folder = os.path.join(_resolved_folder(folder), name)
+    is_plain = name not in ("", ".", "..") and not os.path.islink(in_real_folder)
+    return in_real_folder if is_plain else resolve_links(path)
 
 
 @lru_cache(maxsize=256)
