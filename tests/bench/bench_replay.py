@@ -1,7 +1,7 @@
 """`hookrack replay --html` against a plain `json.loads` of every line, and its peak memory.
 
     python -m tests.bench.bench_replay                   # 1 GB of each kind
-    python -m tests.bench.bench_replay --megabytes 200   # within a minute; start-up weighs a little more
+    python -m tests.bench.bench_replay --megabytes 100   # within a minute; start-up weighs more, so no target
 
 The real client writes one session, in which it reads, searches and edits this project's own sources. Copies
 of it fill the folder, each with other commands, prompts and endings from the tests' cases. No command or file
@@ -17,7 +17,7 @@ import re
 import shutil
 import sys
 
-from tests.bench.measure import measure, report, scratch_box
+from tests.bench.measure import compare, report, scratch_box
 from tests.support.client import run_client
 from tests.support.model import bash, tool
 from tests.support.parts import RACK
@@ -94,16 +94,17 @@ def write_copies(folder, lines, size):
 def costs(box, name, lines, megabytes, limit):
     folder, page = box.config / "projects", box.root / "replay.html"
     sessions = write_copies(folder, lines, megabytes * 10**6)
-    plain_pass = [sys.executable, "-c", PLAIN_PASS, folder]
-    before = measure(box, plain_pass)
-    replay = measure(box, [sys.executable, RACK / "cli/main.py", "replay", "--html", page])
-    plain = (before.cpu + measure(box, plain_pass).cpu) / 2  # on either side, in case the load drifts
+    contenders = {
+        "plain": ([sys.executable, "-c", PLAIN_PASS, folder], ""),
+        "replay": ([sys.executable, RACK / "cli/main.py", "replay", "--html", page], ""),
+    }
+    plain, replay = compare(box, contenders, rounds=3).values()
     shutil.rmtree(folder)
     found = json.loads(re.search(r'id="report">(.*)</script>', page.read_text(encoding="utf-8"))[1])
     assert found["events"] == sessions * TURNS * 8 and found["findings"] and not found["warnings"]
     print(f"{name}: {megabytes} MB, {found['events']:,} events, {len(found['findings']):,} findings kept")
     return [
-        report("  CPU time, against json.loads", replay.cpu / plain, limit),
+        report("  CPU time, against json.loads", replay.cpu / plain.cpu, limit),
         report("  peak memory", replay.peak_mb, 200, " MB"),
     ]
 
@@ -116,6 +117,6 @@ if __name__ == "__main__":
         scratch.commit({"README": "A project."})
         whole = real_session(scratch)
         dense = [line for line in whole if json.loads(line)["type"] in ("user", "assistant")]
-        met = costs(scratch, "As the client writes them", whole, megabytes, 3)
+        met = costs(scratch, "As the client writes them", whole, megabytes, 3 if megabytes >= 1000 else None)
         met += costs(scratch, "Conversation lines only", dense, megabytes, None)
     sys.exit(not all(met))
