@@ -43,9 +43,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def logged_decisions(since: float) -> list[JsonObject]:
     """Oldest first, each with every field. The file leaves the empty ones out."""
+    # A hook runs once for each of its `if` rules that a call matches.
+    distinct = {
+        (text_at(line, "hook"), text_at(line, "event"), text_at(line, "tool_use_id") or position): line
+        for position, line in enumerate(read_journal("decisions"))
+    }
     return [
         {"time": time, **{key: text_at(line, key) for key in TEXT_FIELDS}, "opt_out": "opt_out" in line}
-        for line in read_journal("decisions")
+        for line in distinct.values()
         if isinstance(line["at"], int | float) and line["at"] >= since and (time := local_time(line["at"]))
     ]
 

@@ -159,6 +159,7 @@ def record_decision(hook: str, event: Event, reply: Reply) -> None:
         session_id=event.session_id,
         cwd=event.cwd,
         tool=event.tool_name,
+        tool_use_id=event.text("tool_use_id"),
         subject=next(
             (s for s in subjects if isinstance(s, str)), event.text("last_assistant_message")[-300:]
         ),

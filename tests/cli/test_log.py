@@ -128,3 +128,9 @@ def test_damage_secrets_and_escape_sequences_do_no_harm(box, arguments):
 def test_a_mistyped_hook_is_named(box):
     done = box.hookrack("log", "--hooks", "stop_gaurd")
     assert done.returncode == 1 and "Did you mean stop_guard?" in done.stderr
+
+
+def test_a_hook_that_ran_twice_on_one_call_is_shown_once(box):
+    for call_id in ("toolu_1", "toolu_1", "toolu_2"):
+        record_decision("no_tail_head_pipes", Event({"tool_use_id": call_id}), deny("No."))
+    assert len(logged(box)) == 2

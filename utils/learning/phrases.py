@@ -1,6 +1,7 @@
 """Matching the phrases of cues.py against a sentence. Tables of words cost far less to load than regexes."""
 
 import re
+from functools import cache, lru_cache
 
 from utils.learning.vocabulary import LESSON_SPELLINGS, LESSON_WORD_CLASSES
 
@@ -22,6 +23,7 @@ _PLAIN_FORMS = (
 _CLASS_MEMBERS = {name: frozenset(words.split()) for name, words in LESSON_WORD_CLASSES.items()}
 
 
+@lru_cache(maxsize=8192)
 def _word_readings(word: str) -> WordReadings:
     if word[0] in ",;:()!?":
         return {CLAUSE_END}
@@ -55,7 +57,7 @@ def read_words(sentence: str) -> list[WordReadings]:
     words: list[WordReadings] = []
     opens = True
     for word in re.findall(r'`[^`]*`|"[^"]*"|\w+(?:[-./]+\w+)*|[,;:()!?]', text):
-        readings = _word_readings(word.strip("`") if word.endswith(".md`") else word)
+        readings = _word_readings(word.strip("`") if word.endswith(".md`") else word).copy()
         if opens or (words and words[-1] & {"and", "but", "so"} and readings & {"@order", "@lead"}):
             readings.add(CLAUSE_START)
         opens = bool(readings & {CLAUSE_END, "please", "btw"}) or readings >= {CLAUSE_START, "@lead"}
@@ -98,6 +100,13 @@ def _slots_match(slots: list[str], words: list[WordReadings], at: int) -> bool:
     return slot[-1] == "?" and _slots_match(rest, words, at)
 
 
+@cache
+def _next_words(rest: str) -> frozenset[str] | None:
+    """What must follow a phrase's first word, if anything must. Most phrases fail right there."""
+    slot = rest.partition(" ")[0]
+    return None if slot[:1] in "*!" or slot[-1] == "?" else frozenset(slot.split("|"))
+
+
 def split_phrases(phrases: str) -> list[str]:
     return [phrase.strip() for phrase in phrases.replace("\n", ";").split(";")]
 
@@ -117,8 +126,10 @@ class PhraseTable:
     def find(self, words: list[WordReadings]) -> list[FoundCue]:
         return [
             (at, label, weight)
-            for at, readings in enumerate(words)
-            for reading in readings
-            for opens, rest, label, weight in self._by_first.get(reading, ())
-            if (not opens or CLAUSE_START in readings) and _slots_match(rest.split(), words, at + 1)
+            for at, (readings, following) in enumerate(zip(words, [*words[1:], set()], strict=True))
+            for reading in self._by_first.keys() & readings
+            for opens, rest, label, weight in self._by_first[reading]
+            if (not opens or CLAUSE_START in readings)
+            and ((needed := _next_words(rest)) is None or not needed.isdisjoint(following))
+            and _slots_match(rest.split(), words, at + 1)
         ]
