@@ -10,11 +10,11 @@ import sys
 
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 
-from cli.replaying.engine import Replay
 from cli.replaying.judges import JUDGES
 from cli.replaying.page import render_page
 from cli.replaying.sources import find_transcripts
 from cli.replaying.terminal import print_report
+from cli.replaying.workers import replay_all
 from cli.support.catalog import Hook, catalog, hook_name, hooks_named
 from cli.support.decisions import add_filters, start_of_period, whole_number
 from cli.support.output import plain_console, print_json
@@ -72,7 +72,7 @@ def run(options: argparse.Namespace) -> int:
     columns = ("Replaying", BarColumn(), DownloadColumn(), TimeRemainingColumn())
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("", total=sum(path.stat().st_size for path in paths))
-        report = Replay(hooks, since, lambda size: bar.advance(task, size)).run(paths).as_json()
+        report = replay_all(hooks, since, paths, lambda size: bar.advance(task, size)).as_json()
     if page:
         write_atomically(page, render_page(report))
     if options.json:

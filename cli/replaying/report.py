@@ -50,6 +50,13 @@ class HookTally:
     unreadable: int = 0  # events on which the hook would have failed, which blocks nothing
     rules: Counter[str] = field(default_factory=Counter)
 
+    def absorb(self, other: "HookTally") -> None:
+        self.events += other.events
+        self.uncertain += other.uncertain
+        self.opt_outs += other.opt_outs
+        self.unreadable += other.unreadable
+        self.rules += other.rules
+
     def as_json(self) -> JsonObject:
         return {
             "hook": self.hook.name,
@@ -106,12 +113,27 @@ class Report:
         }
         tally.rules[rule] += 1
         tally.uncertain += bool(verdict.caveat)
+        self._keep(past.at, finding)
+
+    def _keep(self, at: float, finding: JsonObject) -> None:
         self._found += 1
-        heapq.heappush(
-            self._findings.setdefault((tally.hook.name, rule), []), (past.at, self._found, finding)
-        )
+        heap = self._findings.setdefault((finding["hook"], finding["rule"]), [])
+        heapq.heappush(heap, (at, self._found, finding))
         if self._found > FINDINGS_LIMIT:
             heapq.heappop(max(self._findings.values(), key=len))
+
+    def absorb(self, other: "Report") -> None:
+        """Add the report on other transcripts."""
+        self.transcripts += other.transcripts
+        self.events += other.events
+        self.first = min(self.first or other.first, other.first or self.first)
+        self.last = max(self.last, other.last)
+        self.warnings |= other.warnings
+        for name, tally in self.tallies.items():
+            tally.absorb(other.tallies[name])
+        for at, _, finding in sorted(chain(*other._findings.values())):
+            self._keep(at, finding)
+        self._found += max(0, other._found - FINDINGS_LIMIT)
 
     def as_json(self) -> JsonObject:
         ranked = sorted(

@@ -7,7 +7,7 @@ The real client writes one session, in which it reads, searches and edits this p
 of it fill the folder, each with other commands, prompts and endings from the tests' cases. No command or file
 name recurs between sessions, so remembering verdicts gains nothing there. The second run leaves out the
 client's bookkeeping lines, as old clients did, which packs more events into each byte. Its time is only
-reported: the hooks' own judgements cost more than the target there.
+reported.
 """
 
 import argparse
@@ -17,6 +17,7 @@ import re
 import shutil
 import sys
 
+from cli.replaying.workers import WORKERS
 from tests.bench.measure import compare, report, scratch_box
 from tests.support.client import run_client
 from tests.support.model import bash, tool
@@ -104,8 +105,14 @@ def costs(box, name, lines, megabytes, limit):
     assert found["events"] == sessions * TURNS * 8 and found["findings"] and not found["warnings"]
     print(f"{name}: {megabytes} MB, {found['events']:,} events, {len(found['findings']):,} findings kept")
     return [
-        report("  CPU time, against json.loads", replay.cpu / plain.cpu, limit),
-        report("  peak memory", replay.peak_mb, 200, " MB"),
+        report("  time, against json.loads", replay.wall / plain.wall, limit),
+        report("  CPU time, over all processes", replay.cpu / plain.cpu),
+        report(
+            "  peak memory, were each process as large as the largest",
+            replay.peak_mb * (1 + WORKERS),
+            200,
+            " MB",
+        ),
     ]
 
 

@@ -7,12 +7,14 @@ import pty
 import random
 import subprocess
 import sys
+from pathlib import Path
 from unittest import mock
 
 import pytest
 
 from cli.replay import chosen_hooks
 from cli.replaying import report as report_module
+from cli.replaying import workers
 from cli.replaying.engine import Replay
 from cli.replaying.sources import find_transcripts
 from cli.support.catalog import catalog
@@ -399,3 +401,18 @@ def test_a_terminal_gets_a_progress_bar(box):
 def test_mistakes_are_explained(box, arguments, message):
     done = box.hookrack("replay", *arguments)
     assert done.returncode == 1 and message in done.stderr and "Traceback" not in done.stderr
+
+
+def test_two_processes_report_what_one_does(box, monkeypatch):
+    for number, (parts, _) in enumerate(SESSIONS.values()):
+        path = Path(past_session(box, *parts, ran(f"rm -rf /srv/{number}"), name=f"s{number}"))
+        (folder := path.parent.with_name(f"project-{number}")).mkdir()
+        path.rename(folder / path.name)
+    hooks, paths, steps = chosen_hooks([]), find_transcripts([], 0), []
+    monkeypatch.setattr(workers, "BATCH_BYTES", 1)
+    shared = workers.replay_all(hooks, 0, paths, steps.append).as_json()
+    alone = Replay(hooks, 0, lambda _: None).run(paths).as_json()
+    for report in (shared, alone):
+        report["findings"].sort(key=str)
+    assert shared == alone and len(alone["findings"]) > len(paths)
+    assert sum(steps) == sum(path.stat().st_size for path in paths)
