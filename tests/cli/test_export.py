@@ -30,7 +30,17 @@ def test_every_hook_passes_its_own_cases_once_exported(box):
     tables = "\n".join(path.read_text(encoding="utf-8") for path in RACK.glob("tests/hooks/test_*.py"))
     assert [name for name in catalog() if name not in tables] == []
     done = box.run(
-        *(sys.executable, "-m", "pytest", "-q", "-p", "tests.support.exported", "-p", "no:cacheprovider"),
+        *(
+            sys.executable,
+            "-m",
+            "pytest",
+            "-q",
+            "-n0",
+            "-p",
+            "tests.support.exported",
+            "-p",
+            "no:cacheprovider",
+        ),
         *("--tb=short", "tests/hooks"),
         env={"EXPORTED_HOOKS": str(folder)},
         cwd=RACK,
