@@ -288,7 +288,9 @@ def test_large_commands_are_still_judged(template):
 
 
 def test_text_is_utf8_whatever_the_locale(box):
-    event = json.dumps(bash_event("cd ~/Música; git reset --hard; rm -rf ~/Música/a/b").payload, ensure_ascii=False)
+    event = json.dumps(
+        bash_event("cd ~/Música; git reset --hard; rm -rf ~/Música/a/b").payload, ensure_ascii=False
+    )
     done = box.run_hook(
         "security_guard", event, env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     )
