@@ -106,7 +106,7 @@ def test_machine_text_is_known_by_its_opening(text):
         record("attachment", attachment={"type": "environment"}),
         *(b"\n", b"[1]\n", b"null\n", b"\xff\x00\n", b'{"type":"user","mess\n', b"[" * 100_000 + b"\n"),
     ],
-    ids=lambda noise: str(noise)[:25],
+    ids=lambda noise: str(noise)[:15],
 )
 def test_noise_costs_only_its_own_line(path, noise):
     append_records(path, typed("one"), noise, typed("two"), b'{"type":"user","message":{"con')
