@@ -15,7 +15,7 @@ LESSON = "We use pnpm here, not npm."
 
 
 def test_a_captured_lesson_is_applied_by_the_skills_own_commands(box):
-    box.install("memory")
+    box.install("memory", "capture_learning")
     skill = (box.config / "skills/reflect/SKILL.md").read_text(encoding="utf-8")
     commands = re.findall(r"(?s)```sh\n(.*?)```", skill)
     listing = next(command for command in commands if "learnings list" in command)
