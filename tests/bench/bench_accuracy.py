@@ -16,7 +16,8 @@ from tests.support.guard import case_payload, furnish, guard_cases
 from tests.support.parts import CACHE
 
 RIVAL = "cc-safety-net@2.4.5"
-RIVAL_ENV = {"CC_SAFETY_NET_NO_UPDATE_CHECK": "1"}
+# The sandbox lies inside this repository, which git must not mistake for the project's.
+GUARD_ENV = {"CC_SAFETY_NET_NO_UPDATE_CHECK": "1", "GIT_CEILING_DIRECTORIES": str(CACHE)}
 
 
 def rival_command(box):
@@ -32,7 +33,7 @@ def score(box, command, cases):
     """The share of `stop` cases caught and of `pass` cases stopped, in percent."""
 
     def stops(case):
-        done = box.run(*command, stdin=json.dumps(case_payload(box, case)), env=RIVAL_ENV)
+        done = box.run(*command, stdin=json.dumps(case_payload(box, case)), env=GUARD_ENV)
         done.check_returncode()
         return json.loads(done.stdout or "{}").get("hookSpecificOutput", {}).get("permissionDecision") in (
             "deny",
@@ -55,7 +56,7 @@ def main():
             guards[RIVAL] = rival_command(box)
         status = json.dumps(case_payload(box, {"command": "git status"}))
         contenders = {"bare": (BARE, "")} | {name: (command, status) for name, command in guards.items()}
-        costs = compare(box, contenders, env=RIVAL_ENV)
+        costs = compare(box, contenders, env=GUARD_ENV)
         met = True
         for name, command in guards.items():
             caught, false_alarms = score(box, command, guard_cases("examples"))
