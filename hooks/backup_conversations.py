@@ -113,11 +113,11 @@ def event_is_waiting() -> bool:
     """The client has written its event by the time Python is up. An idle pipe means a run by hand."""
     if sys.argv[1:] or sys.stdin is None or sys.stdin.isatty():
         return False
-    if sys.platform != "win32":
-        # The client gives these variables to its hooks, and not to the commands that it runs for the agent.
-        patience = 10 if "CLAUDE_PROJECT_DIR" in os.environ and "CLAUDE_ENV_FILE" in os.environ else 0.2
-        if not select.select([sys.stdin], [], [], patience)[0]:
-            return False
+    # The client gives these variables to its hooks, and not to the commands that it runs for the agent.
+    if "CLAUDE_PROJECT_DIR" in os.environ and "CLAUDE_ENV_FILE" in os.environ:
+        return True
+    if sys.platform != "win32" and not select.select([sys.stdin], [], [], 0.2)[0]:
+        return False
     return bool(sys.stdin.buffer.peek(1))  # type: ignore[attr-defined, union-attr, unused-ignore]
 
 

@@ -4,15 +4,12 @@ import json
 
 from tests.e2e.test_advisor import follow_skill
 from tests.support.client import run_client
-from tests.support.council import CONSULTANTS, ScriptedCouncil
+from tests.support.council import ScriptedCouncil
 
 
 def test_every_skill_runs_as_written_and_keeps_the_question_as_text(box):
     box.write("shop/cart.py", "LIMIT = 12\n")
     box.install("advisor")
-    assert (
-        box.run("uv", "sync", "--quiet", "--script", CONSULTANTS).returncode == 0
-    )  # the client has no network
     question = """What's the "limit"? $(touch marker) `touch marker` $HOME"""
     skills = {
         "/consultants--config critic add b": [follow_skill(2, ROLE="critic", OPTIONS="--add-model 'b'")],

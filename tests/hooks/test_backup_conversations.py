@@ -363,3 +363,10 @@ def test_by_hand_it_shows_progress_and_never_waits_on_stdin(folder):
     assert b"Backing up" in os.read(screen, 65536)
     os.close(screen)
     os.close(terminal)
+
+
+def test_an_empty_call_from_the_client_starts_no_backup_in_the_foreground(folder):
+    folder.local(CHAT, lines("hi"))
+    as_a_hook = {"CLAUDE_PROJECT_DIR": str(folder.box.project), "CLAUDE_ENV_FILE": os.devnull}
+    done = folder.box.run(sys.executable, SCRIPT, env=as_a_hook)
+    assert (done.returncode, done.stdout) == (1, "")

@@ -52,6 +52,8 @@ PLACED = [
     ("login --password {} -v", "hunter22"),
     ("login --api-key={} -v", RANDOM),
     ("curl -u admin:{} localhost", "swordfish"),
+    ("mysqldump -h db -uroot -p{} shop", "swordfish"),
+    ("git clone https://{}@example.org/a.git", DIGEST),
     ("GET /v1?access_token={}&page=2", RANDOM),
     ("postgres://app:{}@db/main", "p@ss/w:rd"),
     ("redis://:{}@cache:6379", "x"),
@@ -64,6 +66,7 @@ PLACED = [
 ]
 HARMLESS = [
     "task-management-dashboard-v2",
+    "mysql -u root -p shop; mysql -p$DB_PASSWORD; docker run mysql -p 3306:3306",
     "sk-learn-pipeline-tutorial-v2 and disk-usage-0123456789abcdefghijkl",
     "commit " + noise(RNG, 40, HEX),
     "123e4567-e89b-12d3-a456-426614174000",
@@ -253,3 +256,9 @@ def test_a_plain_command_compiles_no_pattern(box):
         "import re, utils.redact as r; re.purge(); r.redact('git log -n 3 | tail'); print(len(re._cache))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=RACK, text=True) == "0\n"
+
+
+def test_an_aws_secret_key_given_as_an_argument():
+    key = noise(random.Random(3), 40)
+    line = json.dumps({"command": f"aws configure set aws_secret_access_key {key} --profile a"}).encode()
+    assert json.loads(redact_json_lines(line)) == {"command": "aws configure set [REDACTED] --profile a"}

@@ -45,6 +45,7 @@ _AFTER_SECRET_NAME = (
 )
 SECRET_FLAG = (
     r"-(?<![^\s\"'n]-)(?:(?:u|-user)[ =]\\*+[\"']?[\w.@-]{1,64}:(?!\d+\s)(?P<login>[^\s\"'\\]{4,}+)"
+    r"|p(?<= -p)\\*+[\"']?(?P<glued>[^\s\"'\\$;|&]{4,}+)"
     r"|(?P<name>-[a-z-]{0,30}(?:password|passwd|passphrase|secret|token|key))"
     r"(?: +|\n|\\n|\\*+[\"'], ?(?=\\*+[\"']))(?!\\*+[\"']?-))"
 )
@@ -52,6 +53,8 @@ _BARE_VALUE = r"(?:[^\s\"'`\\]++|\\++(?=[^\snrt\"'`])){1,200}"
 _HEADER_VALUE = r"(?:[A-Za-z][\w-]{2,20} +)?(?P<secret>[\w+/.~:|%-]{6,}+=*)"
 _BEARER_TOKEN = r"Bearer +(?P<secret>(?=[\w+/.~-]{0,40}\d)[\w+/.~-]{20,}+=*)"
 _URL_PASSWORD = r"://[^\s/:,\"'\\]{0,128}+:(?P<secret>(?:(?!://)[^\s\"\\]){1,256})(?<!/)@"
+_URL_TOKEN = r"s://(?P<secret>(?=[\w-]{0,40}\d)[\w-]{32,256}+)@"  # given as the user
+_MYSQL_COMMAND = r"mysql(?:dump|admin)? (?:[^|;&\n\\]* )?\Z"
 
 
 @lru_cache(4096)
@@ -197,7 +200,7 @@ def _assignments(text: str) -> Iterator[tuple[str, str, int]]:
 
 
 def _flags(text: str) -> Iterator[re.Match[str]]:
-    if any(hint in text for hint in ("curl", "-pass", "-secret", "-token", "-key")):
+    if any(hint in text for hint in ("curl", "mysql", "-pass", "-secret", "-token", "-key")):
         yield from re.finditer(SECRET_FLAG, text)
 
 
@@ -207,6 +210,7 @@ def _placed_secrets(text: str) -> Iterator[tuple[int, int]]:
             is_port = re.match(r"(?:\d+|\$?\{\w+\}|\$\w+)[/?#,]", found["secret"])
             if not is_port and not _is_placeholder(found["secret"]):
                 yield found.span("secret")
+        yield from (found.span("secret") for found in re.finditer(_URL_TOKEN, text))
     if "Bearer " in text:
         yield from (found.span("secret") for found in re.finditer(_BEARER_TOKEN, text))
 
@@ -217,6 +221,10 @@ def named_secrets(text: str) -> Iterator[tuple[int, int]]:
     for flag in _flags(text):
         if flag["name"]:
             sites.append(("-" + flag["name"], " ", flag.end()))
+        elif flag["glued"]:
+            before = text[max(0, flag.start() - 200) : flag.start()]
+            if re.search(_MYSQL_COMMAND, before) and not _is_placeholder(flag["glued"]):
+                yield flag.span("glued")
         elif "curl" in text[max(0, flag.start() - 300) : flag.start()] and not _is_placeholder(flag["login"]):
             yield flag.span("login")
     hidden_until = examined = 0

@@ -13,6 +13,7 @@ TOKEN_SHAPES = {
     "GitHub, fine-grained": ("github_pat_", r"\w{22,}"),
     "GitLab": ("glpat- gldt- glrt- glptt- glcbt- gloas- glsoat- glagent-", r"[\w-]{20,}(?:\.[\w-]+)*"),
     "AWS id": ("AKIA ASIA", r"[A-Z0-9]{16}(?![A-Za-z0-9])"),
+    "AWS secret key, as an argument": ("aws_secret", r"_access_key +[A-Za-z0-9+/]{40}"),
     "Google key": ("AIza", r"[\w-]{30,50}(?![\w+-])"),
     "Google OAuth": ("ya29. GOCSPX-", r"[\w.-]{20,}"),
     "Google refresh token": ("1//0", r"[\w-]{30,200}(?![\w+/=-])"),

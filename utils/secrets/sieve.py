@@ -76,7 +76,7 @@ def _token_clues(raw: bytes) -> Iterator[int]:
 def _name_clues(raw: bytes) -> Iterator[int]:
     backwards = raw.translate(_FOLD_FOR_NAMES)[::-1]
     yield from (len(raw) - found.start() for found in _backward_name_search().finditer(backwards))
-    for pattern in (SECRET_FLAG.encode(), rb"Bearer ", rb"/(?<=:/)/[^\s/:\"]{0,128}+:"):
+    for pattern in (SECRET_FLAG.encode(), rb"Bearer ", rb"/(?<=:/)/[^\s/:@\"]{0,128}+[:@]"):
         yield from (found.end() for found in re.finditer(pattern, raw))
 
 
