@@ -7,7 +7,7 @@ PROGRAM_FAMILIES = {
         "gcloud az doctl hcloud linode-cli linode oci ibmcloud scw vultr-cli civo openstack exo yc eksctl "
         "kind k3d kops rosa fly flyctl heroku vercel netlify railway render supabase neon neonctl pscale "
         "turso atlas firebase wrangler gh glab tea hub hf huggingface-cli argocd databricks confluent "
-        "copilot modal nomad aws gsutil s3cmd s5cmd mc rclone azcopy b2"
+        "copilot modal nomad aws gsutil s3cmd s5cmd mc rclone azcopy b2 terraform tofu"
     ),
     "containers": (
         "docker podman nerdctl finch docker-compose podman-compose kubectl oc k microk8s k3s minikube"
@@ -36,7 +36,7 @@ PROGRAM_FAMILIES = {
     "network": (
         "curl wget http https xh fetch lynx iwr irm invoke-webrequest invoke-restmethod iex "
         "invoke-expression nc ncat netcat socat telnet mail mailx mutt sendmail pastebinit ssh autossh "
-        "ansible vagrant multipass lxc incus adb scp rsync"
+        "pdsh pssh parallel-ssh clush ansible vagrant multipass lxc incus adb scp rsync"
     ),
     "permissions": "chmod chown chgrp setfacl chattr",
     "processes": (

@@ -25,7 +25,10 @@ class Inquiry:
         self.files: dict[str, str] = {}  # what the command itself has written so far
         self.git_answers: dict[tuple[str, ...], str | None] = {}
         self.changes: dict[str, str] = {}  # by work tree: see WorkTree.changes
-        self.saved_paths: dict[str, set[str]] = {}  # by folder: what the command has stashed by name
+        self.saved_paths: dict[
+            str, set[str]
+        ] = {}  # by folder: what the command has stashed or committed by name
+        self.staged_paths: dict[str, set[str]] = {}
         self.secret_sources: list[str] = []
         self.old_versions: set[str] = set()  # files whose committed content git has printed
         self.source = ""

@@ -135,6 +135,9 @@ class ShellWalker(ShellState):
                 self._define(command)
                 return ""
             case "for":
+                if not command.name:  # `for ((i = 0; ...))` sets its counters
+                    counters = re.findall(r"(\w+) *=", command.words[0].raw)
+                    self.variables |= {name: [UNKNOWN] for name in counters}
                 return self._run_loop(command, words or self.variables.get("@", []), stdin)
             case "while" if _reads_lines(command):
                 return self._run_loop(command, stdin.splitlines(), stdin)

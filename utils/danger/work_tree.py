@@ -36,6 +36,10 @@ class WorkTree:
     def saved_paths(self) -> set[str]:
         return self.call.inquiry.saved_paths.setdefault(self.folder, set())
 
+    @property
+    def staged_paths(self) -> set[str]:
+        return self.call.inquiry.staged_paths.setdefault(self.folder, set())
+
     def flag(self, rule: str, target: str = "") -> None:
         """A repository in temp is a scratch copy."""
         if zone_of(self.call.shell, self.folder) != "temp" and not self.call.inquiry.allows_path(self.folder):
@@ -55,8 +59,9 @@ class WorkTree:
     def flag_changes(self, rule: str, paths: Sequence[str] = (), staged_too: bool = True) -> None:
         if self.changes in ("saved", "all saved") or (paths and self.saved_paths.issuperset(paths)):
             return
+        saved = [f":(exclude){path}" for path in sorted(self.saved_paths) if is_known(path)]
         status = (
-            self._ask("status", "--porcelain", "--no-renames", "-uno", "--", *paths)
+            self._ask("status", "--porcelain", "--no-renames", "-uno", "--", *(paths or [":/"]), *saved)
             if self.changes != "unsaved"
             else None
         )

@@ -3,13 +3,14 @@
 import re
 
 from utils.danger.call import Call, handlers_by_name
-from utils.danger.effects import read_path, send_text
+from utils.danger.effects import read_path, send_text, write_path
 from utils.danger.marks import DOWNLOAD
 from utils.danger.options import Options, after_phrase
 from utils.danger.places import zone_of
 from utils.danger.programs.databases import judge_query_arguments
 from utils.danger.programs.network import judge_http_request, run_remotely
 
+_DESTROY_PLAN = "a plan to destroy"
 _CLOUD_TOOLS = (
     "gcloud az doctl hcloud linode-cli linode oci ibmcloud scw vultr-cli civo openstack exo yc eksctl kind "
     "k3d kops rosa fly flyctl heroku vercel netlify railway render supabase neon neonctl pscale turso atlas "
@@ -134,6 +135,20 @@ def _bucket_tool(call: Call) -> None:
         _send_uploads(call, names)
 
 
+def _terraform(call: Call) -> None:
+    """A saved plan to destroy is harmless until it is applied."""
+    if after_phrase(call.arguments, "plan -destroy") is not None:
+        if saved := re.search(r" -out[ =](\S+)", call.text):
+            write_path(call, saved[1], _DESTROY_PLAN)
+    elif (rest := after_phrase(call.arguments, "apply")) and read_path(call, rest[-1]) == _DESTROY_PLAN:
+        call.flag("infra-destroy")
+
+
 CLOUD_PROGRAMS = handlers_by_name(
-    {_CLOUD_TOOLS: _cloud_tool, "aws": _aws, "gsutil s3cmd s5cmd mc rclone azcopy b2": _bucket_tool}
+    {
+        _CLOUD_TOOLS: _cloud_tool,
+        "aws": _aws,
+        "gsutil s3cmd s5cmd mc rclone azcopy b2": _bucket_tool,
+        "terraform tofu": _terraform,
+    }
 )

@@ -53,7 +53,7 @@ def _docker(call: Call) -> str | None:
         if (rest := after_phrase(arguments, phrase)) is not None:
             options = Options(rest, _DOCKER_RUN_VALUED, leading=True)
             mounts = _mounts(call, options) if phrase.endswith("run") else None
-            words = options.values("--entrypoint") + options.operands[1:]
+            words = options.value("--entrypoint").split() + options.operands[1:]
             return call.shell.elsewhere(options.value("-w --workdir"), mounts).run_words(words, call.stdin)
     if any(after_phrase(arguments, phrase) is not None for phrase in _VOLUME_PHRASES):
         call.flag("volume-delete")

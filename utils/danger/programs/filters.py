@@ -38,6 +38,11 @@ def _hiding_values(text: str) -> str:
     return text.replace(SECRET, UNKNOWN).replace(SECRET_PART, UNKNOWN)
 
 
+def _picked_processes(call: Call, pattern: str) -> str:
+    """Every line of `ps` begins with the user's name."""
+    return EVERY_ID if call.shell.lookup("USER") == [pattern.strip("^ ")] else pids_matching(pattern)
+
+
 def _print_files(call: Call) -> str:
     return _content(call, call.options("-o --output --language --line-range").operands)
 
@@ -70,7 +75,7 @@ def _grep(call: Call) -> str:
     if options.has("-v --invert-match"):
         return text
     if EVERY_ID in text or RUNTIME_PIDS in text:
-        return pids_matching("|".join(patterns))
+        return _picked_processes(call, "|".join(patterns))
     names_only = options.has("-o --only-matching") and all(
         re.fullmatch(_NAMES_ONLY, p[:200]) for p in patterns
     )
@@ -104,12 +109,12 @@ def _awk(call: Call) -> str:
     for command in re.findall(r'\bsystem\(\s*"([^"]*)"\s*\)', program):
         call.shell.subshell().run_text(command)
     by_name = "$1" in program and ("=" in options.value("-F") or re.search(r'FS ?= ?"=', program))
-    if program.startswith("END") or (
-        by_name and not re.search(r"(?<!length\()\$[02-9N](?![ =!]*=)", program)
-    ):
+    only_tests = re.fullmatch(r"[^{};\n]*\{.*\}\s*", program, re.S) and "print" not in program
+    shows_values = not by_name or re.search(r"(?<!length\()\$[02-9N](?![ =!]*=)", program)
+    if program.startswith("END") or only_tests or not shows_values:
         return _hiding_values(text)
-    if pattern := re.search(r"/([^/]+)/", program):
-        return pids_matching(pattern[1]) if EVERY_ID in text else narrowed(text)
+    if pattern := re.search(r"/([^/]+)/", program) or re.match(r'\s*\$\w+ ?== ?"([^"]+)" ?\{', program):
+        return _picked_processes(call, pattern[1]) if EVERY_ID in text else narrowed(text)
     # A bare `{print $2}` keeps every line. A condition before it keeps only some.
     return text.replace(SECRET, SECRET_PART) if program.lstrip().startswith(("{", "NR")) else narrowed(text)
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 
 from utils.danger.call import Call, handlers_by_name
-from utils.danger.effects import read_path, reveal_secret
+from utils.danger.effects import read_path, reveal_secret, secret_kind
 from utils.danger.marks import SECRET_PART, SOME_FILES, UNKNOWN, UNTRACKED
 from utils.danger.options import Options
 from utils.danger.work_tree import WorkTree
@@ -18,7 +18,7 @@ _MAIN_BRANCHES = ("main", "master", "trunk", "develop", "production")
 def _reset(tree: WorkTree, arguments: list[str]) -> None:
     if Options(arguments).has("--hard"):
         tree.flag_changes("git-reset-hard")
-    elif tree.changes:
+    elif tree.changes or tree.saved_paths:
         tree.changes = "unsaved"
 
 
@@ -87,6 +87,8 @@ def _add(tree: WorkTree, arguments: list[str]) -> None:
         options.operands == ["."] and tree.folder == tree.root
     ):
         tree.changes = "staged"
+    elif not options.has("-p -N -n -i --patch --intent-to-add"):
+        tree.staged_paths.update(options.operands)
 
 
 def _commit(tree: WorkTree, arguments: list[str]) -> None:
@@ -95,6 +97,8 @@ def _commit(tree: WorkTree, arguments: list[str]) -> None:
         tree.changes = "all saved"
     elif options.has("-a --all"):
         tree.changes = "saved"
+    else:
+        tree.saved_paths.update(options.operands or tree.staged_paths)
 
 
 def _clone(tree: WorkTree, arguments: list[str]) -> None:
@@ -177,6 +181,25 @@ def _show(tree: WorkTree, arguments: list[str]) -> str:
     return "".join(read_path(tree.call, path) for path in paths) + UNKNOWN
 
 
+def _diff(tree: WorkTree, arguments: list[str]) -> str | None:
+    options = Options(arguments, "-S -G -n")
+    if options.has("--name-only"):
+        return f"./{SOME_FILES}\n"
+    if options.has("--stat --numstat --shortstat --name-status --quiet"):
+        return None
+    paths = (os.path.normpath(os.path.join(tree.folder, name)) for name in options.operands)
+    return "".join(read_path(tree.call, path) for path in paths if secret_kind(path)) + UNKNOWN
+
+
+def _log(tree: WorkTree, arguments: list[str]) -> str | None:
+    return _diff(tree, arguments) if Options(arguments, "-S -G -n").has("-p --patch") else None
+
+
+def _bisect(tree: WorkTree, arguments: list[str]) -> None:
+    if arguments[:1] == ["run"]:
+        tree.call.shell.subshell().run_words(arguments[1:])
+
+
 def _credential(tree: WorkTree, arguments: list[str]) -> str | None:
     return reveal_secret(tree.call, "git's credential store", SECRET_PART) if arguments == ["fill"] else None
 
@@ -195,7 +218,9 @@ _GIT_SUBCOMMANDS: dict[str, Callable[[WorkTree, list[str]], str | None]] = {
     "commit": _commit,
     "rebase": _rebase,
     "push": _push,
-    "diff": lambda tree, arguments: f"./{SOME_FILES}\n" if "--name-only" in arguments else None,
+    "diff": _diff,
+    "log": _log,
+    "bisect": _bisect,
     "reflog": _reflog,
     "gc": _gc,
     "filter-branch": _rewrite,

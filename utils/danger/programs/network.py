@@ -140,6 +140,9 @@ NETWORK_PROGRAMS = handlers_by_name(
         "iex invoke-expression": lambda call: call.shell.run_text(call.stdin or " ".join(call.arguments)),
         "nc ncat netcat socat telnet mail mailx mutt sendmail pastebinit": _send_stdin,
         "ssh autossh": _ssh,
+        "pdsh pssh parallel-ssh clush": lambda call: run_remotely(
+            call, " ".join(call.options("-w -x -g -l -h -H -t -p -f", leading=True).operands)
+        ),
         "ansible": _ansible,
         "vagrant multipass lxc incus adb": _enter_machine,
         "scp rsync": _remote_copy,

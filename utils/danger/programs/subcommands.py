@@ -81,7 +81,8 @@ _SUBCOMMAND_RULES = {
     "airflow": {"db-reset": "db reset"},
     "dotnet-ef": {"db-reset": "database drop, database update 0"},
     "sqlite-utils": {"db-drop": "drop-table"},
-    "artisan ace": {"db-reset": "migrate:fresh|migrate:refresh|migrate:reset|db:wipe"},
+    "artisan": {"db-reset": "migrate:fresh|migrate:refresh|migrate:reset|db:wipe"},
+    "ace": {"db-reset": "migration:fresh|migration:refresh|migration:reset|db:wipe|db:truncate"},
     "console symfony": {
         "db-reset": "doctrine:database:drop|doctrine:schema:drop|d:d:d, console doctrine:*:drop"
     },

@@ -149,6 +149,17 @@ def _watch(call: Call) -> str:
     return call.shell.subshell().run_text(" ".join(call.options("-n --interval", leading=True).operands))
 
 
+def _run_each_line(call: Call, lines: list[str]) -> None:
+    for line in lines:
+        call.shell.subshell().run_text(line)
+
+
+def _hyperfine(call: Call) -> None:
+    around = "-p -s -c --prepare --setup --cleanup --conclude"
+    options = call.options(f"{around} -w -r -m -M -n --warmup --runs --command-name")
+    _run_each_line(call, options.values(around) + options.operands)
+
+
 def _trap(call: Call) -> str:
     shell = call.shell.subshell()
     shell.unset_reads_as = UNKNOWN  # it runs later, when more has been set
@@ -201,6 +212,8 @@ WRAPPER_PROGRAMS = handlers_by_name(
         "at batch": lambda call: call.shell.subshell().run_text(call.stdin),
         "sail": _sail,
         "watch": _watch,
+        "hyperfine": _hyperfine,
+        "concurrently": lambda call: _run_each_line(call, call.options("-n -c -p --names").operands),
         "tmux": _tmux,
         "screen": lambda call: _run_after_flags(call, call.arguments, "-S -c -t", 0),
         "xargs": _xargs,
