@@ -172,6 +172,34 @@ def test_a_copy_lost_at_the_target_is_made_again(folder):
     assert folder.stored == {CHAT: lines("hi")}
 
 
+def test_a_project_moved_behind_a_link_at_the_target_is_kept_and_restored(folder, box):
+    folder.local(CHAT, lines("one", "two"))
+    folder.run()
+    project = (folder.folder / CHAT).parent
+    project.symlink_to(project.rename(box.root / "other disk"))
+    folder.local(CHAT, lines("one"))
+    folder.run()
+    folder.run("--restore", box.home / "into")
+    assert tree(box.home / "into") == {CHAT: lines("one", "two")}
+
+
+def test_a_longer_copy_that_was_not_listed_is_kept(folder, monkeypatch):
+    folder.local(CHAT, lines("one", "two"))
+    folder.run()
+    monkeypatch.setattr("utils.backup.store.FolderStore.sizes", lambda _: {})
+    folder.local(CHAT, lines("one"))
+    folder.run()
+    assert folder.stored[CHAT] == lines("one", "two") and len(folder.stored) == 2
+
+
+def test_a_folder_that_cannot_be_entered_is_set_aside(folder, monkeypatch):
+    folder.local(CHAT, lines("hi"))
+    folder.local("projects/closed/a.jsonl", lines("hi"))
+    monkeypatch.setattr(os, "access", lambda path, _: not str(path).endswith("closed"))  # root enters any
+    assert "Set aside: projects/closed (it cannot be read)" in folder.run()
+    assert list(folder.stored) == [CHAT]
+
+
 def test_a_dry_run_creates_nothing(either):
     either.local(CHAT, lines("hi"))
     assert json.loads(either.run("--dry-run", "--json"))["would_store"] == [CHAT]

@@ -18,6 +18,7 @@ from utils.state import StateEdit, read_state
 BACKUP_BATCH_FILES = 75
 BACKUP_BATCH_BYTES = 48 * 2**20
 _LEDGER_SAVE_SECONDS = 5
+_UNREADABLE = "it cannot be read"
 SCANNER_REJECTION = "the Hub's scanner found a secret in it: revoke that secret"
 
 BackupProgress = Callable[[int, int], None]  # bytes done, of how many
@@ -70,6 +71,8 @@ class BackupRun:
             if not entry.is_file(follow_symlinks=False) or "/.git/" in f"{name}/":
                 if entry.is_symlink():
                     self.report.set_aside[name] = LINK_NOT_FOLLOWED
+                elif entry.is_dir():
+                    self.report.set_aside[name] = _UNREADABLE
                 continue
             try:
                 status = entry.stat()
@@ -88,8 +91,9 @@ class BackupRun:
 
     def _plan_uploads(self, name: str, copy: str) -> dict[str, str]:
         size, stored_size = os.path.getsize(copy), self.sizes.get(name)
-        if stored_size is None:
+        if stored_size is None and (stored_size := self.store.unlisted_size(name)) is None:
             return {name: copy}
+        self.sizes[name] = stored_size
         if size >= stored_size and self.store.is_start_of(name, copy):
             return {name: copy} if size > stored_size else {}
         # It shrank or was rewritten. The longer transcript keeps the name, as does any other file's newest.
@@ -107,7 +111,7 @@ class BackupRun:
             if error.filename != file.path:
                 raise
             if isinstance(error, PermissionError):
-                self.report.set_aside[file.name] = "it cannot be read"
+                self.report.set_aside[file.name] = _UNREADABLE
             return False
         except UserError as error:
             self.report.set_aside[file.name] = str(error)

@@ -17,15 +17,18 @@ class BackupOutage(UserError):
     """A failure that may pass by itself, so that nobody is told until it repeats."""
 
 
-def files_under(root: str, prefix: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """Everything below `root` that is not a folder, named from `prefix`. Links are not followed."""
+def files_under(root: str, prefix: str, stored: bool = False) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Everything below `root`, named from `prefix`. A link or a closed folder is listed, not entered.
+
+    Nothing `stored` may be overlooked, so there links are followed and a closed folder is an error.
+    """
     try:
         entries = sorted(os.scandir(root), key=lambda entry: entry.name)
     except FileNotFoundError:
         return
     for entry in entries:
-        if entry.is_dir(follow_symlinks=False):
-            yield from files_under(entry.path, f"{prefix}/{entry.name}")
+        if entry.is_dir(follow_symlinks=stored) and (stored or os.access(entry.path, os.R_OK | os.X_OK)):
+            yield from files_under(entry.path, f"{prefix}/{entry.name}", stored)
         else:
             yield f"{prefix}/{entry.name}", entry
 
@@ -43,6 +46,10 @@ class BackupStore(ABC):
     @abstractmethod
     def sizes(self) -> dict[str, int]:
         """Every stored file's size, by name. Changes nothing."""
+
+    def unlisted_size(self, name: str) -> int | None:
+        """The size of a file that `sizes` did not name, but that `put` would replace."""
+        return None
 
     @abstractmethod
     def is_start_of(self, name: str, path: str) -> bool:
@@ -78,9 +85,14 @@ class FolderStore(BackupStore):
         return {
             name: entry.stat().st_size
             for top in ("projects", "versions")
-            for name, entry in files_under(os.path.join(self.folder, top), top)
-            if entry.is_file(follow_symlinks=False)
+            for name, entry in files_under(os.path.join(self.folder, top), top, stored=True)
+            if entry.is_file()
         }
+
+    def unlisted_size(self, name: str) -> int | None:
+        """Another machine may have just written it, or the drive may ignore the case of names."""
+        path = os.path.join(self.folder, name)
+        return os.path.getsize(path) if os.path.isfile(path) else None
 
     def is_start_of(self, name: str, path: str) -> bool:
         with open(os.path.join(self.folder, name), "rb") as stored, open(path, "rb") as local:
