@@ -176,6 +176,25 @@ def test_submodules_follow_unless_they_hold_work(machines, box):
     assert (machines.read("my skills/f"), machines.read("rack/f")) == ("mine", "three")
 
 
+@pytest.mark.parametrize("cut_short", [False, True])
+def test_a_submodule_that_cannot_be_cloned_leaves_no_other_empty(machines, box, cut_short):
+    box.configure("sync_config", deadline_seconds=60)
+    for name in ("café", "rack"):
+        box.commit({"f": "one"}, cwd=box.root / name)
+        box.git("submodule", "-q", "add", box.root / name, name, cwd=machines.other)
+    box.git("commit", "-qam", "Add both", cwd=machines.other)
+    box.commit({"f": "not recorded yet"}, cwd=box.root / "café")
+    (box.root / "rack").rename(box.root / "away")
+    if cut_short:  # what an earlier start leaves when it reaches its deadline
+        machines.git("pull", "-q")
+        box.run("git", "submodule", "update", "--init", cwd=box.config)
+    assert "submodule that could not be updated" in start()
+    assert machines.read("café/f") == "one"
+    (box.root / "away").rename(box.root / "rack")
+    assert start() == ""
+    assert machines.read("rack/f") == "one"
+
+
 @pytest.mark.parametrize("order", [("detect_env", "sync_config"), ("sync_config", "detect_env")])
 def test_a_pulled_template_takes_effect_in_either_order(machines, order):
     machines.push({"CLAUDE.template.md": "old\n"})

@@ -141,6 +141,17 @@ class RepositorySync:
         listing = self.answer("submodule", "status", *options)
         return re.findall(r"(?m)^([ +U-])([0-9a-f]{40,}) (.+?)(?: \([^()]*\))?$", listing)
 
+    def finish_clones(self) -> None:
+        """git clones every submodule before it checks one out, so one failure leaves the others empty.
+
+        They count as up to date, and no later update would fill them.
+        """
+        for state, recorded, path in self.submodules("--cached", "--recursive"):
+            if state != "-" and os.listdir(os.path.join(self.folder, path)) == [".git"]:
+                index = self.answer("-C", path, "rev-parse", "--git-path", "index")
+                if not os.path.exists(os.path.join(self.folder, path, index)):
+                    self.git("-C", path, "checkout", "--quiet", "--detach", recorded)
+
     def submodules_with_own_work(self) -> list[str]:
         """Those that the person has moved on from the recorded commit. An update would move them back."""
         moved = []
@@ -161,6 +172,7 @@ class RepositorySync:
             update = ("submodule", "update", "--init", "--recursive", "--checkout", "--", *others)
             updated, complaint = self.git(*update, remote=True)
             if not updated:
+                self.finish_clones()
                 raise UserError(f"has a submodule that could not be updated: {_git_complaint(complaint)}.")
         for _, recorded, path in self.submodules("--cached", "--recursive") if moved else ():
             if path in moved and not self.git("-C", path, "merge-base", "--is-ancestor", recorded, "HEAD")[0]:
@@ -174,7 +186,10 @@ class RepositorySync:
         if not fetched:
             raise UserError(f"could not fetch: {_git_complaint(complaint)}. Try `git fetch` there.")
         modules_file = os.path.join(self.folder, ".gitmodules")
-        moved = self.submodules_with_own_work() if os.path.exists(modules_file) else []
+        moved = []
+        if os.path.exists(modules_file):
+            self.finish_clones()
+            moved = self.submodules_with_own_work()
         self.fast_forward(upstream)
         if os.path.exists(modules_file):
             self.update_submodules(moved)
