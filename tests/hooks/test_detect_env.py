@@ -116,6 +116,8 @@ def test_a_mistake_is_named_and_the_last_good_file_stays(box, config, files, wor
         ("1. step\n   ```\n\n   <!-- x -->\n   ```", None),
         ("code:\n\n    <!-- x -->", None),
         ("a <!-- never closed {{other}}", None),
+        ("No <!-- in JSX.\n\nA rule.\n\n<!-- x\n\ny -->\nb <!-- z\n-->", "No <!-- in JSX.\n\nA rule.\n\nb"),
+        ("No <!-- in JSX.\n\na --> b", None),
     ],
 )
 def test_the_template_is_filled_in(box, config, template, expected):

@@ -27,11 +27,16 @@ def _follows_list_item(text: str, position: int) -> bool:
     return re.match(r"(?:[-*+]|\d+[.)]) ", outer) is not None
 
 
+def _opens_its_line(text: str, position: int) -> bool:
+    before = text[max(0, position - 80) : position].rpartition("\n")[2]
+    return re.fullmatch(r"(?:[ \t>]|[-*+] |\d+[.)] )*", before) is not None
+
+
 def _markdown_pieces(text: str) -> Iterator[tuple[str, str]]:
     """The text without its comments, as pieces of `prose`, code `block` and `inline` code."""
     pattern = re.compile(_MARKDOWN_PIECE)
     last_close = text.rfind("-->")
-    given = position = 0
+    given = position = limit = 0
     while found := pattern.search(text, position):
         start, end = found.span()
         if found["fence"]:
@@ -44,6 +49,12 @@ def _markdown_pieces(text: str) -> Iterator[tuple[str, str]]:
         elif found["indented"] and not _follows_list_item(text, start):
             kind = "block"
         elif found["comment"] and last_close >= start + 2:
+            if limit < start + 2 and (stop := re.compile(r"-->|\n[ \t]*\n").search(text, start + 2)):
+                limit = stop.start()
+            # As in Markdown, one inside a paragraph has to close there. A stray <!-- must not eat the rest.
+            if text[limit] == "\n" and not _opens_its_line(text, start):
+                position = end
+                continue
             kind, end = "comment", text.index("-->", start + 2) + 3
             lead = text[given:start].rstrip(" \t")
             rest = re.compile(r"[ \t]*(?:\n|\Z)").match(text, end)
