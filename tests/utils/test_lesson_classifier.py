@@ -41,6 +41,8 @@ def test_share_of_the_labelled_prompts_that_fire(name, least):
         ("I'd rather you didn't mock the db", "preference"),
         ("you keep declaring victory without reproducing the bug first", "correction"),
         ("no, we use poetry here, not pip", "fact"),
+        ("git commits should never have a trailer", "rule"),
+        ("never pass --no-verify", "rule"),
     ],
 )
 def test_kinds(prompt, kind):
@@ -71,6 +73,12 @@ def test_kinds(prompt, kind):
         f"Stop hook feedback:\n{RULE}",
         f"This session is being continued from a previous conversation. {RULE}",
         f"Implement the following plan:\n\n{RULE}",
+        "python scripts/train_model.py",
+        "git checkout --ours uv.lock",
+        "--verbose --output /tmp/test.log",
+        'git commit -m "Never use the old importer"',
+        "this fails:\npre-commit run --all-files",
+        "tailwind classes aren't applied in Header.tsx",
         "# Task\nPort the parser.\n## Rules\nAlways keep the old entry point.",
     ],
     ids=lambda prompt: prompt[:40],

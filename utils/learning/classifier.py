@@ -123,7 +123,7 @@ def _weigh_foreign(sentence: str) -> tuple[int, str]:
     return (sum(found.values()) - 12 * asks, "rule") if "rule" in found else (0, "")
 
 
-def _weigh_sentences(sentences: list[list[WordReadings]]) -> list[tuple[int, str]]:
+def weigh_by_cues(sentences: list[list[WordReadings]]) -> list[tuple[int, str]]:
     verdicts = []
     carried: list[FoundCue] = []
     for words in sentences:
@@ -138,7 +138,7 @@ def _score_sentences(sentences: list[str], is_brief: bool) -> list[tuple[int, st
     sentences = [sentence[:_LONGEST_SENTENCE] for sentence in sentences]
     readings = list(map(read_words, sentences))
     wordings = list(map(wording_of, sentences, readings))
-    verdicts = _weigh_sentences(readings)
+    verdicts = weigh_by_cues(readings)
     # Each further sentence is one more chance of a false alarm, and long prompts are mostly specifications.
     handicap = min(14, max(0, len(sentences) - 2)) + _BRIEF_HANDICAP * is_brief
     scores = []

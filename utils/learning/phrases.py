@@ -37,7 +37,7 @@ def _word_readings(word: str) -> WordReadings:
     if "/" in word or "." in word or "_" in word:
         readings |= {"@path", word.rpartition("/")[2]}
         readings |= {"@notes"} if readings & _CLASS_MEMBERS["@notes"] else set()
-    elif readings & {"@inert", "@this", "@lead"}:
+    elif readings & {"@inert", "@this", "@lead", "@tool"}:
         return readings
     elif word.endswith("ing") and not word.endswith("thing") and word not in ("bring", "string", "ping"):
         readings.add("@ing")

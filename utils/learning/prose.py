@@ -2,6 +2,7 @@
 
 import re
 
+from utils.learning.vocabulary import LESSON_WORD_CLASSES
 from utils.transcript.machine_text import is_machine_text
 
 # People put their own words before a paste or after it, so the middle of a huge prompt is not read.
@@ -17,6 +18,14 @@ _PASTED_LINE_OPENINGS = (
 _RELAYING_WORDS = (" says", " said", " wrote", " comment", " review", " finding", " error", " output")
 _OWN_WORDS = ("i said", "one comment", "general comment")
 _BRIEF_OPENINGS = ("you are a ", "you are an ", "you are the ", "you are reviewing", "your task", "your job")
+_PROGRAMS = frozenset(
+    f"{LESSON_WORD_CLASSES['@tool']} git cd ls cat rm cp mv mkdir chmod echo export source apt-get".split()
+)
+_PROSE_WORDS = frozenset(
+    """the a is are was not no only never always instead over than for here please we i you it its my our
+    should must dont doesnt isnt wont cant needs goes in on with before after use prefer avoid
+    stop when""".split()
+)
 _SHORT_FORMS = ("e.g.", "i.e.", "etc.", "vs.", "eg.", "ie.")
 
 
@@ -28,11 +37,22 @@ def _without_blocks(text: str) -> str:
     return text
 
 
+def _is_command_line(words: list[str]) -> bool:
+    """A program and its arguments. "pnpm, not npm" begins alike, but has a word that only prose has."""
+    has_flag = any(word[0] == "-" and word.lstrip("-")[:1].isalpha() for word in words[:4])
+    if not (words[0] in _PROGRAMS or words[0].startswith("./") or (has_flag and not words[0][0].isupper())):
+        return False
+    unquoted = re.sub(r""""[^"]*"|'[^' ][^']* [^']*'""", "", " ".join(words)).replace("'", "")
+    return _PROSE_WORDS.isdisjoint(unquoted.lower().split()) and ", " not in unquoted
+
+
 def _is_pasted(line: str) -> bool:
     stripped = line.strip()
     if line.startswith(("    ", "\t")) or stripped.lower().startswith(_PASTED_LINE_OPENINGS):
         return True
     if stripped.endswith(("{", "}", ");")) or (stripped.startswith("at ") and ":" in stripped.split()[-1]):
+        return True
+    if stripped and _is_command_line(stripped.split()):
         return True
     first = stripped.partition(" ")[0]
     stamped = sum(map(str.isdigit, first)) > 1 and (":" in first or first.count("-") > 1)
