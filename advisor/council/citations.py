@@ -10,10 +10,16 @@ from advisor.project import Project, read_text
 from utils.errors import UserError
 
 FLAG = " [unverified]"
-LINES = re.compile(r"(?<=[^\s:])`?(?::L?|#L)(\d{1,9}(?:(?:[-–,]|\.\.)L?\d{1,9})*)(?::\d+)?(?!\w|\.\d)`?")
+UNSPACED = "\u3040-\u9fff\uac00-\ud7af"  # scripts that put no space beside a path
+LINES = re.compile(
+    r"(?<=[^\s:])[`*]{0,3}(?::L?|#L|(?P<worded>(?:[:,] ?| \(?)[Ll]ines? ))"
+    r"(?P<lines>\d{1,9}(?:(?:[-\u2010-\u2014,]|\.\.)L?\d{1,9})*)(?::\d+)?"
+    rf"(?![^\W{UNSPACED}]|\.\d)`?"
+)
 LONGEST_PATH = 300
-PATH_START = re.compile(r"(?<![\w/.\\-])(?=\S)")
+PATH_START = re.compile(rf"(?:(?<![\w/.\\-])|(?<=[{UNSPACED}]))(?=\S)")
 BARE_PATH = re.compile(r"(?<![\w/.\\@+~-])[\w/.\\@+~-]+\Z")
+CODE_OPENING = re.compile(r"(?:[\w)]\[|\{)\Z")  # of a slice or a format, as in rows[self.start:10]
 FILE_LIKE = re.compile(r".*\.[A-Za-z][A-Za-z0-9+]{0,9}|.*/[A-Za-z][\w-]*|(Make|Docker|Gem)file|README")
 HOST_LIKE = re.compile(r"(?i)//.*|[^/]*\.(com|org|net|io|dev|ai|co|edu|gov|app|local|internal|test|example)")
 
@@ -51,18 +57,23 @@ class CitationChecker:
     def _citations(self, text: str) -> Iterator[Citation]:
         for found in LINES.finditer(text):
             before = text[max(0, found.start() - LONGEST_PATH) : found.start()].rpartition("\n")[2]
-            lines = tuple(map(int, re.findall(r"\d+", found[1])))
+            lines = tuple(map(int, re.findall(r"\d+", found["lines"])))
             # A path may hold spaces and brackets, so the longest ending that names a file wins.
             for start in PATH_START.finditer(before):
-                if names := self._files_named(written := before[start.start() :]):
+                written = before[start.start() :]
+                if names := self._files_named(written) or self._files_named(written.replace("\\_", "_")):
                     problem, name = min((self._problem(name, lines), name) for name in names)
                     break
             else:
                 written = name = bare[0] if (bare := BARE_PATH.search(before)) else ""
                 if not FILE_LIKE.fullmatch(written) or HOST_LIKE.fullmatch(written):
                     continue
+                # "Cart.total, line 4" is as likely as a file that is not there.
+                if found["worded"] or CODE_OPENING.search(before.removesuffix(written)):
+                    continue
                 problem = "there is no such file among those that the council may read"
-            yield Citation(f"{written}:{found[1]}", name, lines, problem, found.end())
+            ends_link = before.endswith(f"]({written}") and text.startswith(")", found.end())
+            yield Citation(f"{written}:{found['lines']}", name, lines, problem, found.end() + ends_link)
 
     def _files_named(self, written: str) -> list[str]:
         """Models often leave out a path's first folders."""

@@ -5,22 +5,32 @@ import re
 from dataclasses import dataclass
 
 READY, NEEDS_MORE, UNCLEAR = "ready", "needs_more", "unclear"
-THINKING = re.compile(r"(?is)\A.*</think(?:ing)?>")
+# Some templates open the tag themselves. A quoted tag is one that the text is talking about.
+THINKING = re.compile(r"(?is)\A(?:\s*<think(?:ing)?>.*?|(?:(?!<think).)*?(?<![`'\" (]))</think(?:ing)?>")
 NUMBERED = re.compile(r"(?i)( *)(?:[-*] |#+ )?\**(?:(?:item|step|researcher) )?(\d{1,2})\**[.):]\**\s+(\S.*)")
 BULLETED = re.compile(r"( *)[-*+•]()\s+(\S.*)")
 STRING_LIST = re.compile(r'\[(?:\s*"(?:[^"\\]|\\.)*"\s*,?)+\s*\]')
 SENT_BACK = (
-    r"needs?[ _-]*(?:more|work|research|revision)|not[ _-](?:yet |quite )?ready"
+    r"needs?[ _-]*(?:more|further|additional|work|research|revision)"
+    r"|not[ _-](?:yet |quite )?(?:ready|sufficient|enough)"
     r"|sen[dt](?: it)?[ _-]back|more[ _-]research|re-?route|revise|incomplete|insufficient"
 )
 DECISION = rf"(?:(?P<back>{SENT_BACK})|ready(?![a-z]))"
-LABELLED = rf"(?:verdict|decision)(?: is)?[\W_]{{0,12}}{DECISION}"
+SUBJECT = r"(?:(?:the |this )?(?:research|reports?|work|it|this) (?:(?:is|are) )?[*_`]*)?"
+LABELLED = rf"(?:verdict|decision)(?: is)?[\W_]{{0,12}}{SUBJECT}{DECISION}"
 # Strongest first. A reply that only echoes "READY or NEEDS_MORE" has decided nothing.
 VERDICT_FORMS = (
     rf"(?im)^[\W_]{{0,12}}(?:(?:final|my|merged|overall) )?{LABELLED}",
     rf"(?im)\b{LABELLED}",
     rf"(?im)^[\W_]{{0,12}}{DECISION}[*_` ]*(?:[.:!]|$)",
+    r"(?m)\b(?:(?P<back>NEEDS[_ ]MORE|NOT READY)|READY(?=[*_`.! ]*$| [-–—]))",
 )
+# What comes before a verdict that is another critic's, and before one that is refused or put off.
+QUOTED = re.compile(r"(?i)(?<!with )\bcritic \d+(?:['’]s| says| said| gave)?[^\w.]*(?:verdict\W*)?\Z")
+WITHHELD = re.compile(
+    r"(?i)(?:(?:\bnot|cannot|n['’]t|\bnever)\b[^.,;]*|\b(?:if|once|until|unless|before)\b[^.;]*)\Z"
+)
+RESEARCHER = re.compile(r"(?i)\bresearcher\W{0,3}(\d{1,2})")
 BOTH_OPTIONS = re.compile(r"(?i)(verdict: )?ready[`*\"']* ?(or|/|\|) ?[`*\"']*(verdict: )?needs.more")
 
 
@@ -68,12 +78,28 @@ def listed_items(text: str, limit: int) -> dict[int, str]:
     return dict(enumerate(filter(None, [*items[: limit - 1], " Also: ".join(items[limit - 1 :])]), 1))
 
 
+def gaps_by_lane(text: str, limit: int) -> dict[int, str]:
+    """Most critics number their points in order, and name the researcher within each."""
+    lanes: dict[int, list[str]] = {}
+    for number, item in listed_items(text, 99).items():
+        named = {int(lane) for lane in RESEARCHER.findall(item) if 1 <= int(lane) <= limit}
+        lanes.setdefault(named.pop() if len(named) == 1 else min(number, limit), []).append(item)
+    return {lane: " Also: ".join(items) for lane, items in sorted(lanes.items())}
+
+
 def read_verdict(text: str, limit: int) -> Verdict:
-    plain = BOTH_OPTIONS.sub("", text)
+    plain = BOTH_OPTIONS.sub("", re.sub("[\u2010\u2011]", "-", text.replace("\\_", "_")))
+
+    def is_meant(found: re.Match[str]) -> bool:
+        before = plain[max(0, found.start() - 200) : found.start()].rpartition("\n")[2]
+        return not (QUOTED.search(before) or (not found["back"] and WITHHELD.search(before)))
+
     for form in VERDICT_FORMS:
-        if found := list(re.finditer(form, plain)):
+        if found := list(filter(is_meant, re.finditer(form, plain))):
             if not found[-1]["back"]:
                 return Verdict(READY, {}, text)
-            gaps = listed_items(plain[found[-1].end() :], limit) or listed_items(plain, limit)
+            after = plain[found[-1].end() :]
+            # When a request in prose follows, a list before the verdict holds reasons and not gaps.
+            gaps = gaps_by_lane(after, limit) or gaps_by_lane(plain if len(after.split()) < 4 else "", limit)
             return Verdict(NEEDS_MORE, gaps, text)
     return Verdict(UNCLEAR, {}, text)

@@ -41,6 +41,26 @@ def test_listed_items(text, items):
         ("1. a gap\n\nVERDICT: NEEDS MORE", "needs_more", {1: "a gap"}),
         ("VERDICT: NEEDS_MORE\nOnce that is done I will say VERDICT: READY", "needs_more", {}),
         ("Verdict: needs more\nOn reflection:\nFinal verdict: ready", "ready", {}),
+        ("VERDICT: NEEDS\\_MORE\n1. a", "needs_more", {1: "a"}),
+        ("VERDICT: NEEDS\u2011MORE", "needs_more", {}),
+        ("**Verdict:** The research is not ready.", "needs_more", {}),
+        ("Verdict: Needs further research", "needs_more", {}),
+        ("NEEDS_MORE - the reports lack a caller", "needs_more", {1: "the reports lack a caller"}),
+        ("They do not name a caller so my verdict is NEEDS_MORE", "needs_more", {}),
+        ("I agree with Critic 2. VERDICT: READY", "ready", {}),
+        ("I cannot give VERDICT: READY yet.\n\nNEEDS_MORE\n1. a", "needs_more", {1: "a"}),
+        ("Overall: NEEDS_MORE. Critic 1's verdict is ready, but wrongly.", "needs_more", {}),
+        ("Critic 1: VERDICT: READY\nCritic 2: VERDICT: READY\nHard to say.", "unclear", {}),
+        ("I can't say VERDICT: READY, as a claim has no citation.", "unclear", {}),
+        ("If that is settled, my verdict is ready.", "unclear", {}),
+        ("I did not find a gap, so my verdict is ready.", "ready", {}),
+        ("Nothing is missing. READY", "ready", {}),
+        ("1. a is fine\n2. b is fine\nVERDICT: NEEDS_MORE\nFind out who calls it.", "needs_more", {}),
+        (
+            "VERDICT: NEEDS_MORE\n1. a (Researcher 2)\n2. Researcher 3: b\n3. c, for researcher #2",
+            "needs_more",
+            {2: "a (Researcher 2) Also: c, for researcher #2", 3: "Researcher 3: b"},
+        ),
         ("VERDICT: READY or NEEDS_MORE", "unclear", {}),
         ("The server is ready when the lock is free. It already is.", "unclear", {}),
         ("<think>VERDICT: READY?</think>Hard to say.", "unclear", {}),
@@ -51,6 +71,12 @@ def test_verdicts(text, decision, gaps):
     assert (verdict.decision, verdict.gaps) == (decision, gaps)
 
 
+def test_thinking_is_removed_and_talk_of_it_is_not():
+    talk = "It strips up to `</think>` (a.py:1).\n```\n<think>\nhm\n</think>\n```\nSo."
+    for thought in ("", "<think>Hm.</think>", "Hm.</think>", "Hm.\n</think>\n\n"):
+        assert without_thinking(thought + talk) == talk
+
+
 def test_a_signature_is_removed_and_a_path_is_not():
     text = "As Qwen3, or qwen3:8b. See models/qwen3.py:4."
     assert anonymous(text, ["qwen3:8b"]) == "As [a model], or [a model]. See models/qwen3.py:4."
@@ -58,7 +84,15 @@ def test_a_signature_is_removed_and_a_path_is_not():
 
 @pytest.fixture
 def checker(box):
-    names = ("src/a.py", "my docs/café.md", "app/(shop)/[id].tsx", "Makefile", ".env", "../outside.py")
+    names = (
+        "src/a.py",
+        "my docs/café.md",
+        "app/(shop)/[id].tsx",
+        "Makefile",
+        "b_c.py",
+        ".env",
+        "../outside.py",
+    )
     for name in names:
         box.write(name, "one\ntwo\nthree\n")
     return CitationChecker(Project("."))
@@ -75,6 +109,9 @@ def checker(box):
         ("{root}/src/a.py:1 src\\a.py:1", [True] * 2),
         ("src/a.py:4 src/a.py:0 src/a.py:2-9 src/a.py:1,7", [False] * 4),
         ("lib/a.py:1 xa.py:1 .env:1 ../outside.py:1 Dockerfile:2 bin/deploy:4", [False] * 6),
+        ("b\\_c.py:1 见src/a.py:1行 a.py, line 2 `a.py` (lines 1\u20113)", [True] * 4),
+        ("a.py:1\u20119 a.py:1—9 **a.py**:9 a.py:9行 a.py (line 9) a.py:lines 9-12", [False] * 6),
+        ("rows[self.start:10] f'{{row.name:10}}' `Cart.total` (line 4)", []),
         ("At 12:30, http://host.lan:8080, example.com:443, 127.0.0.1:80, qwen3.5:8b, 1:2, a/b 3:4", []),
     ],
 )
@@ -82,6 +119,10 @@ def test_citations(box, checker, text, holds):
     text = text.format(root=box.project)
     assert [not citation.problem for citation in checker.check(text)] == holds
     assert checker.flagged(checker.flagged(text)).count(FLAG) == holds.count(False)
+
+
+def test_a_flag_does_not_break_a_link(checker):
+    assert checker.flagged("[here](a.py#L9).") == f"[here](a.py#L9){FLAG}."
 
 
 def test_any_text_can_be_read(checker):
