@@ -1,9 +1,11 @@
 """Who sits on the council, in ~/.claude/consultants.toml. A project has no say in where its files go."""
 
+import codecs
 import os
 import tomllib
 from collections.abc import Callable, Iterable, MutableMapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from advisor.client import tagged
@@ -127,7 +129,14 @@ def edit_config(change: Callable[[Table], None]) -> None:
             raise UserError(f"{config_path()} is not valid TOML: {error}.") from None
         change(document)
         parse_config(text := tomlkit.dumps(document))
-        write_atomically(config_path(), text)
+        write_atomically(config_path(), as_last_saved(text))
+
+
+def as_last_saved(text: str) -> bytes:
+    """With the BOM and the line ends that the file has now."""
+    before = Path(config_path()).read_bytes() if os.path.exists(config_path()) else b""
+    text = text.replace("\n", "\r\n") if b"\r\n" in before else text
+    return text.encode("utf-8-sig" if before.startswith(codecs.BOM_UTF8) else "utf-8")
 
 
 def save_effort(tier: Tier) -> None:
@@ -140,21 +149,24 @@ def save_role(role: str, model: str | None, add: Iterable[str], remove: Iterable
         block = document[role]
         if not isinstance(block, dict) or not isinstance(block.get("extra_models", []), list):
             parse_config(config_text())  # says what is wrong
+        # One list, changed in place: with dotted keys, tomlkit loses a change to a list that was replaced.
+        extras = block.get("extra_models", [])
         if model is not None:
             block["model"] = "" if model.lower() == "auto" else parse_model(model)
-        if clear:
-            block["extra_models"] = []
+        while clear and extras:
+            del extras[-1]
         for name in remove:
-            if not (found := positions(block.get("extra_models", []), name)):
+            if not (found := positions(extras, name)):
                 raise UserError(f"{name} is not among the {role}'s extra models. See `config show`.")
             for position in reversed(found):
-                del block["extra_models"][position]
+                del extras[position]
         for name in map(parse_model, add):
-            if not name or positions([block.get("model", "")], name):
+            if name.lower() in ("", "auto") or positions([block.get("model", "")], name):
                 raise UserError(f"An extra model must have a name, and differ from the {role}'s own model.")
-            block.setdefault("extra_models", [])
-            if not positions(block["extra_models"], name):
-                block["extra_models"].append(name)
+            if not positions(extras, name):
+                extras.append(name)
+        if extras and "extra_models" not in block:
+            block["extra_models"] = extras
 
     edit_config(change)
 
