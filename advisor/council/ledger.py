@@ -127,7 +127,10 @@ class Ledger:
     def events(self, limit: int = -1, **equal: object) -> list[JsonObject]:
         """Rows in order. The keywords are column names, never a user's text."""
         tests = " AND ".join(["1", *(f"{column} = ? COLLATE NOCASE" for column in equal)])
-        return self.select(f"SELECT * FROM events WHERE {tests} ORDER BY id LIMIT ?", *equal.values(), limit)
+        values = [printable(value) if isinstance(value, str) else value for value in equal.values()]
+        return self.select(
+            f"SELECT * FROM events WHERE {tests} ORDER BY id LIMIT ?", *values, min(limit, 2**62)
+        )
 
     def checkpoint(self, node: Node, kind: str) -> list[JsonObject]:
         query = "SELECT * FROM events WHERE node = ? AND kind = ? AND NOT superseded ORDER BY id"
@@ -153,11 +156,12 @@ class Ledger:
         self.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def reopen_failures(self, role: str = "%") -> None:
-        """Let a resumed run try again where a node ended badly. Its good calls still stand."""
-        ended_badly = "kind = 'node_exit' AND status != 'ok' AND role LIKE :role"
-        self.connection.execute(
-            f"""UPDATE events SET superseded = 1 WHERE {ended_badly} OR status != 'ok' AND id IN (
-                SELECT max(id) FROM events WHERE kind = 'model_call'
-                AND node IN (SELECT node FROM events WHERE {ended_badly}) GROUP BY node)""",
-            {"role": role},
-        )
+        """Let a resumed run try again where a node ended badly. What it had read still stands.
+
+        The calls after its last tool run led nowhere, even those that got a reply, so they are made again.
+        """
+        reopened = """SELECT spent.id FROM events AS ending JOIN events AS spent USING (node)
+            WHERE ending.kind = 'node_exit' AND ending.status != 'ok' AND NOT ending.superseded
+            AND ending.role LIKE ? AND (spent.id = ending.id OR spent.kind = 'model_call' AND spent.id > (
+                SELECT coalesce(max(id), 0) FROM events WHERE node = ending.node AND kind = 'tool_call'))"""
+        self.connection.execute(f"UPDATE events SET superseded = 1 WHERE id IN ({reopened})", [role])

@@ -85,7 +85,17 @@ class Seats:
         patience = Patience(
             attempts, self.config.max_wait_seconds, deadline - time.monotonic(), report=report
         )
-        return with_retries(attempt, patience)
+
+        def through_restarts(deadline: float) -> Result:
+            """The server was there at the launch, so its absence is an outage and not a wrong address."""
+            try:
+                return attempt(deadline)
+            except AdvisorError as error:
+                if error.kind in ("no_server", "server_lost"):
+                    raise AdvisorError("unavailable", str(error)) from None
+                raise
+
+        return with_retries(through_restarts, patience)
 
     @contextmanager
     def slot(self, deadline: float) -> Iterator[None]:

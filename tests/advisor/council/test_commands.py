@@ -44,6 +44,23 @@ def test_edits_keep_comments(box, spelling):
     )
     assert (config.tier.name, config.roles["critic"].model) == ("xhigh", "new")
     assert [config.roles[role].extra_models for role in ("critic", "researcher")] == [("b", "c"), ("d",)]
+    saved = path.read_bytes().decode()
+    assert saved[0] == spelling[0] and saved.count("\r\n") == saved.count("\n") * ("\r" in spelling)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'critic.model = "x"  # mine\nplanner.model = "y"\ncritic.extra_models = ["a"]\n',
+        'critic.model = "x"  # mine\nplanner.model = "y"\n',
+        'critic = { extra_models = ["a", "b"] }  # mine',
+        '[critic]\nextra_models = [\n  # mine\n  "a",  # fast\n  "b"\n]\n',
+    ],
+)
+def test_extras_are_replaced_in_any_layout(box, text):
+    path = box.write(box.config / "consultants.toml", text)
+    save_role("critic", "new", ["c", "d"], [], True)
+    assert load_config().roles["critic"].extra_models == ("c", "d") and "# mine" in path.read_text()
 
 
 @pytest.mark.parametrize(
@@ -91,6 +108,7 @@ def test_unconfigured_roles_use_the_advisors_model_and_tools(box):
         (["follow-up", "--message=Why?"], "no consultation yet"),
         (["status", "../.."], "no consultation ../.."),
         (["config", "set-role", "critic", "--remove-model=z"], "not among"),
+        (["config", "set-role", "critic", "--add-model=auto"], "must have a name"),
     ],
 )
 def test_mistakes_are_explained_and_start_nothing(box, arguments, words):
@@ -112,6 +130,7 @@ def test_reading_a_record_from_a_subfolder(box):
     (row,) = map(json.loads, read("show", done["sid"], "--raw", *filters, "--limit=1").stdout.splitlines())
     assert (row["tool"], row["input"]) == ("read_file", {"path": "shop/cart.py"}) and "LIMIT" in row["output"]
     assert "There are: node_enter" in read("show", "--filter=kind=tool").stderr
+    assert "No rows match" in read("show", "--filter=lane=\udce9", f"--limit={10**30}").stdout
     assert read("result").stdout == done["summary"]
     assert re.search(r"researcher +1 +2 +dig +done +2 +1 ", read("status").stdout)
     box.write(".claude-hooks/consultants/torn/metadata.json", "{")

@@ -246,6 +246,49 @@ def test_a_run_in_which_everything_failed_can_be_resumed(box):
     assert (done["status"], done["missing"], len(server.chats)) == ("completed", [], 7)
 
 
+@pytest.mark.parametrize("useless", ["", '<tool_call>{"name": "read_file"}</tool_call>'])
+def test_resume_asks_again_where_the_replies_were_of_no_use(box, useless):
+    furnish(box)
+
+    def reads_then_fails(request):
+        return research(request) if len(request["messages"]) == 2 else useless
+
+    with ScriptedCouncil(researcher=reads_then_fails, synthesizer=useless) as server:
+        assert consult(box, server, "low", "--wait")["status"] == "failed"
+        assert council_json(box, server.url, "resume", "--wait")["status"] == "failed"
+    with ScriptedCouncil() as server:
+        done = council_json(box, server.url, "resume", "--wait")
+    assert (done["status"], done["missing"]) == ("completed", [])
+    assert server.calls() == {"researcher": 2, "synthesizer": 1} and len(rows(done, "tool_call")) == 2
+    assert all(request["tools"] for request in server.of("researcher"))
+
+
+def test_a_restart_of_the_server_is_waited_out(box):
+    furnish(box, "attempts = 1000")
+    config = box.config / "consultants.toml"
+    config.write_text(config.read_text().replace("max_wait_seconds = 0", "max_wait_seconds = 0.1"))
+    stopped = threading.Event()
+
+    def plan(_):
+        stopped.wait(120)
+        return "1. Find the limit."
+
+    with ScriptedCouncil(planner=plan) as server:
+        started = consult(box, server, "low")
+        wait_for(lambda: server.chats)
+    stopped.set()
+    wait_for(lambda: len(rows(started, "retry")) > 5 or len(rows(started, "node_exit")) > 1)
+
+    class Restarted(ScriptedCouncil):
+        def server_bind(self):
+            self.server_address = server.server_address
+            super().server_bind()
+
+    with Restarted():
+        done = council_json(box, server.url, "result", "--wait")
+    assert (done["status"], done["missing"]) == ("completed", [])
+
+
 def test_a_deadline_skips_to_synthesis(box):
     furnish(box, "deadline_minutes = 0.02")
     with ScriptedCouncil(researcher=answer("Too late.", delay=120)) as server:
