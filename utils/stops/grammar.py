@@ -44,7 +44,7 @@ _FINITE_VERBS = frozenset(
     involves avoids prevents allows lets saves adds removes reduces improves affects solves resolves
     produces creates introduces hides leaves brings puts turns throws raises crashes hangs wins beats feels
     dominates accounts sounds belongs matters carries forces ensures enables disables eliminates pulls sends
-    opens""".split()
+    opens provides explains notifies retains contains offers yields deletes""".split()
 )
 _PLURAL_VERBS = frozenset(
     """share pass fail work match agree show look appear behave render load run return stay line use get go

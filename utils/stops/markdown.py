@@ -1,9 +1,11 @@
 """A message as its author's own sentences: code, quotations and markup are set aside."""
 
 import re
+from itertools import pairwise
 
 CODE_WORD = "_code_"  # stands for inline code or a quoted phrase
 PROSE_LINE_LIMIT = 4000
+_NARROWEST_WRAP = 50
 
 _INLINE_MARKUP = (
     (r"``.{1,400}?``|`[^`]*`", CODE_WORD),
@@ -35,11 +37,17 @@ def _without_markup(line: str) -> str:
     return " ".join(line.split())
 
 
+def _wraps_onto(above: str, line: str) -> bool:
+    """Whether a sentence was broken only to fit a width."""
+    is_open = len(above) >= _NARROWEST_WRAP and not above.rstrip().endswith((".", "!", "?", ":"))
+    return is_open and bool(line) and not line[0].isupper()
+
+
 def prose_lines(message: str, count: int) -> list[ProseLine]:
     """The last `count` lines that hold anything, in lower case. A code block is one line."""
     found: list[tuple[str, str]] = []
     fence = ""
-    for raw in message.splitlines():
+    for above, raw in pairwise(["", *message.splitlines()]):
         line = raw.strip()
         if fence:
             fence = "" if line.startswith(fence) and not line.strip("`~") else fence
@@ -54,6 +62,8 @@ def prose_lines(message: str, count: int) -> list[ProseLine]:
             found.append(("item", line))
         elif raw.startswith(("    ", "\t")) and line:
             found.append(("code", ""))
+        elif found and found[-1][0] == "text" and _wraps_onto(above, line):
+            found[-1] = ("text", f"{found[-1][1][-PROSE_LINE_LIMIT:]} {line}")
         elif any(map(str.isalnum, line)):
             found.append(("text", line))
     return [ProseLine(kind, _without_markup(text)) for kind, text in found[-count:]]
