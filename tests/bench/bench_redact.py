@@ -28,6 +28,8 @@ UNITS = [
         " --token ",
         "curl -u a:",
         "?sig=",
+        "machine a.b login c password ",
+        "token=\n'",
     ),
     *(
         "PRIVATE KEY",

@@ -17,20 +17,30 @@ _PLAIN_QUALIFIERS = frozenset(
     "page next continuation cancellation sync pad eos bos unk sep cls mask max first last is has no "
     "public publishable primary foreign cache sort partition idempotency gpg".split()
 )
+_KEY_VENDORS = frozenset("openai anthropic azure aws google gemini stripe supabase sendgrid twilio".split())
+SPACED_KEY_QUALIFIERS = ("api", "access", "secret")  # as in "API key: ..."
 SECRET_NAME_TRAILERS = "base production prod dev staging test live old new value data hex".split()
 _NOT_A_VALUE = frozenset(
     "none null true false undefined string bytes bool boolean number text required optional value empty "
     "redacted hidden include omit same-origin write read inherit await bearer basic secretstr varchar "
-    "todo unset missing lambda function self this".split()
+    "todo unset missing lambda function self this buffer uint8array arraybuffer".split()
 )
 _PLACEHOLDER = (
     r"\[REDACTED|\{\w+[\[(]|\$[({]|\$[A-Z_][A-Z0-9_]*$|\$[a-z_]+$|\$env:|\{[\w.\[\]'\"()]*\}|\{\{|#\{"
     r"|<[\w |/-]+>|%\(|%s$|%\w+%$|(?i:your[-_ ]|[x*.•…_-]{3,}$)|\S{0,12}(?:\.\.\.|…|\*\*\*)$"
     r"|(?:~|\.\.?)/|/(?:[a-z._-]+/)+[\w.-]+$|https?://"
+    # A package's version, as for "generate-password".
+    r"|(?:[\^~]|[<>]=?)\d+\.\d+[\w.,<>= |^-]{0,30}$|\d{1,3}(?:\.\d{1,3}){2}(?:[.-][a-z]+\.?\d*)?$"
 )
+_PASSWORD_MESSAGE = r"(?=[A-Z][a-z]+ )(?i:(?=.*\bpasswords?\b).*\b(?:is|are|must|not|your|the|a)\b)"
 _NAME_WORDS = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+"
 _BLANKS = r"(?:[ \t]|\\{1,8}t){0,40}"
 _QUOTE_MARK = r"\\*+[\"'`]"
+# Plain, escaped or between a list's strings; then a diff's sign or a line number (the sieve folds →).
+_NEXT_LINE = (
+    r"(?:\r?\n|(?:\\{1,8}r)?\\{1,8}n|(?:\\r)?\", ?\")"
+    rf"(?: {{0,8}}\d{{1,7}}(?:[→:\t]|\\{{1,8}}t|\x7f{{3}})|[+-])?{_BLANKS}"
+)
 # How the name of a secret ends, but for a trailer or a number.
 SECRET_NAME_TAILS = (
     "key token secret password passwd passphrase pass pwd credentials credential authorization auth "
@@ -40,7 +50,7 @@ SECRET_NAME_TAILS = (
 _AFTER_SECRET_NAME = (
     rf"(?:[_-]?(?:{'|'.join(SECRET_NAME_TRAILERS)}|\d{{1,4}})){{0,2}}"
     rf"(?P<joint>(?:{_QUOTE_MARK}\]?|\*\*)?"
-    rf"(?:{_BLANKS}(?:: ?[\w&\[\]]{{1,20}} = |:=|=>|=(?![=~])|:(?!:)(?:\*\*(?= ))?)"
+    rf"(?:{_BLANKS}(?:: ?[\w&\[\]]{{1,20}}(?: \| \w{{1,20}})? = |:=|=>|=(?![=~])|:(?!:)(?:\*\*(?= ))?)"
     rf"|,?(?:\s|\\{{1,8}}[nr]){{0,40}}(?:{_QUOTE_MARK})?(?<!\w\w)value(?:{_QUOTE_MARK})?[:=]){_BLANKS}|>)"
 )
 SECRET_FLAG = (
@@ -49,11 +59,24 @@ SECRET_FLAG = (
     r"|(?P<name>-[a-z-]{0,30}(?:password|passwd|passphrase|secret|token|key))"
     r"(?: +|\n|\\n|\\*+[\"'], ?(?=\\*+[\"']))(?!\\*+[\"']?-))"
 )
-_BARE_VALUE = r"(?:[^\s\"'`\\]++|\\++(?=[^\snrt\"'`])){1,200}"
-_HEADER_VALUE = r"(?:[A-Za-z][\w-]{2,20} +)?(?P<secret>[\w+/.~:|%-]{6,}+=*)"
+_BARE_VALUE = r"(?:[^\s\"'`\\]++|\\++(?=[^\snrt\"'`])|(?<=\w)'(?=\w)){1,200}"
+_MOVED_VALUE = (
+    rf"(?:[|>]-?{_NEXT_LINE}|\(?{_NEXT_LINE}[bfr]?{_QUOTE_MARK}(?=[\w+/]))"
+    rf"(?P<secret>[^\s\"'`\\]++)(?!{_QUOTE_MARK}:|[ \t]+\w)"
+)
+_HEADER_VALUE = r"(?:[A-Za-z][\w-]{2,20} +)?(?P<secret>[\w+/.~:|%-]{6,}+(?:![\w.]++)?=*)"
 _BEARER_TOKEN = r"Bearer +(?P<secret>(?=[\w+/.~-]{0,40}\d)[\w+/.~-]{20,}+=*)"
 _URL_PASSWORD = r"://[^\s/:,\"'\\]{0,128}+:(?P<secret>(?:(?!://)[^\s\"\\]){1,256})(?<!/)@"
 _URL_TOKEN = r"s://(?P<secret>(?=[\w-]{0,40}\d)[\w-]{32,256}+)@"  # given as the user
+_NETRC_GAP = rf"(?>{_BLANKS}{_NEXT_LINE}|(?:[ \t]|\\{{1,8}}t){{1,40}})"
+_NETRC_WORD = r"[^\s\"\\]{1,200}+"
+# The host must look like one, or "machine learning login page password reset" would be an entry.
+_NETRC_ENTRY = (
+    rf"(?:machine{_NETRC_GAP}(?:localhost|[\w-]{{1,63}}+\.[\w.:-]{{1,200}}+)|default(?={_NETRC_GAP}login))"
+    rf"(?:{_NETRC_GAP}(?:login|account|port){_NETRC_GAP}{_NETRC_WORD}){{0,3}}{_NETRC_GAP}password{_NETRC_GAP}"
+    rf"(?:\\*+\"(?P<quoted>[^\"\n]{{0,200}}[^\"\n\\])\\*+\"|(?P<bare>{_BARE_VALUE})"
+    rf"(?={_BLANKS}(?:[\r\n\"'`#>\\]|\Z|(?:login|account|port|protocol|machine)\b)))"
+)
 _MYSQL_COMMAND = r"mysql(?:dump|admin)? (?:[^|;&\n\\]* )?\Z"
 
 
@@ -71,6 +94,8 @@ def secret_name_kind(name: str) -> str | None:
     is_constant = bool(before) and name.isupper()
     if before in _PLAIN_QUALIFIERS:
         return None
+    if " " in name:  # a label, which prose follows as often as a value does
+        return "token"
     if last.endswith(_PASSWORD_ENDINGS) or (last in ("pass", "pwd") and is_constant):
         return "password"
     if last.endswith(_KEY_ENDINGS) or (last in ("key", "token") and before in _KEY_QUALIFIERS):
@@ -81,7 +106,7 @@ def secret_name_kind(name: str) -> str | None:
         return "header" if last == "authorization" else "cookie"
     if (
         name in ("?sig", "&sig")
-        or (last == "key" and is_constant)
+        or (last == "key" and (is_constant or before in _KEY_VENDORS))
         or (last == "signature" and before in ("amz", "goog"))
     ):
         return "token"
@@ -109,6 +134,8 @@ def _is_quoted_secret(kind: str, value: str) -> bool:
         return False
     if re.match(r"[ ,)]|\\[nr]|\+\w+\+$", value):  # that quote closed a string: input("Password: ")
         return False
+    if re.match(_PASSWORD_MESSAGE, value[:200]):
+        return False
     first_word = re.split(r"[\s\\]", value, maxsplit=1)[0]
     if kind == "token" or (kind == "key" and " " in value):
         return _looks_random(first_word)
@@ -122,10 +149,13 @@ def _is_bare_secret(kind: str, name: str, joint: str, value: str, ends_line: boo
         return False
     is_literal = (joint == "=" and name.isupper()) or joint == ">" or name.startswith("--")
     if re.match(r"[!&*]*(?:[A-Za-z_][\w.:?!>-]*)?[(\[<{]", value):  # a call, an index or a generic
-        is_code = re.search(r"[(\[<{]$|[)\]>}]", value) or not (ends_line and re.search(r"\d", value))
+        is_code = re.search(r"[(\[<{]$|[)\]>}]!?(?:$|\??\.)", value) or not (
+            ends_line and re.search(r"\d", value)
+        )
         return is_literal and kind != "token" and not is_code
     if re.fullmatch(r"[$&*!]?[A-Za-z_]+\d{0,3}(?:(?:\??\.|->|::)[A-Za-z_]+\d{0,3})+!?", value):
-        return False
+        is_attribute = secret_name_kind(value) or value.islower() or "env" in value.lower()
+        return is_literal and ends_line and kind == "password" and not is_attribute
     is_variable = re.fullmatch(r"[$&*!]?(?:[A-Za-z_]+\d?|[\w.]+PrivateKey)", value) and secret_name_kind(
         value
     )
@@ -133,8 +163,13 @@ def _is_bare_secret(kind: str, name: str, joint: str, value: str, ends_line: boo
         return _looks_random(value) and not is_variable and not (value.isdigit() and len(value) < 16)
     if is_literal and (ends_line or not is_variable):
         return not (name.startswith("--") and (value.isupper() or value.islower()) and value.isalpha())
+    is_password = kind == "password" and "pass" in name.lower()
+    if is_password and ends_line and joint.startswith(":") and name.isupper():  # a Compose file's variable
+        return not (is_variable and value.isupper())
     if is_variable:
         return False
+    if is_password and ends_line and (joint == "=" or (joint.strip() == ":" and value[-1].isalpha())):
+        return True  # a properties file or YAML: code has blanks around its =, and a comma after its value
     if _looks_random(value) or not re.fullmatch(r"[$&*!]?[A-Za-z_]+[.:]?", value):
         return True
     return ends_line and value.isalpha() and value.islower() and not name.startswith(".")
@@ -161,9 +196,18 @@ def _header_span(text: str, start: int) -> tuple[int, int, bool]:
     return *found.span("secret"), is_secret and not text.startswith(("(", "["), found.end())
 
 
+def _moved_value_span(text: str, start: int) -> tuple[int, int] | None:
+    """A formatter moves a long string to the next line, and so does YAML's | or >."""
+    found = re.compile(_MOVED_VALUE).match(text, start)
+    is_secret = found and _looks_random(found["secret"]) and not _is_placeholder(found["secret"])
+    return found.span("secret") if found and is_secret else None
+
+
 def _value_span(text: str, start: int, kind: str, name: str, joint: str) -> tuple[int, int, bool]:
     """The value that starts here, and whether it is a secret."""
-    quote = re.compile(rf"[bfr]?({_QUOTE_MARK})").match(text, start)
+    if kind not in ("header", "cookie") and (moved := _moved_value_span(text, start)):
+        return *moved, True
+    quote = re.compile(rf"[bfr]?(?:({_QUOTE_MARK})\1(?=\1))?({_QUOTE_MARK})").match(text, start)
     start = quote.end() if quote else start
     if kind == "header":
         return _header_span(text, start)
@@ -172,7 +216,7 @@ def _value_span(text: str, start: int, kind: str, name: str, joint: str) -> tupl
         is_secret = found and _looks_random(found[1]) and not _is_placeholder(found[1])
         return (*found.span(1), bool(is_secret)) if found else (start, start, False)
     if quote:
-        end = _quoted_end(text, start, quote[1])
+        end = _quoted_end(text, start, quote[2])
         return start, end, _is_quoted_secret(kind, text[start:end])
     in_query = name.startswith(("?", "&"))
     pattern = r"[^\s<]{1,4096}+(?=</)" if joint == ">" else r"[^\s\"'`\\&]++" if in_query else _BARE_VALUE
@@ -180,9 +224,19 @@ def _value_span(text: str, start: int, kind: str, name: str, joint: str) -> tupl
     if not found:
         return start, start, False
     value = found[0].rstrip(",;" if re.search(r"[({\[]", found[0]) else ",;:)}]")
-    ends_line = value == found[0] and text[found.end() : found.end() + 1] in '\n\r\\<"'
+    ends_line = value == found[0] and bool(re.compile(r'[\n\r\\<"]|\Z| +#').match(text, found.end()))
     is_secret = _is_bare_secret(kind, name.lstrip("?&"), joint, value, ends_line or in_query)
     return start, start + len(value), is_secret
+
+
+def _name_read_backwards(backwards: str, joint: str) -> str:
+    found = re.match(r"(?:(?![nrt]\\)[\w-])*[.?&]?", backwards)
+    name = found[0][::-1] if found else ""
+    if name.lower() == "key":
+        label = backwards[:10][::-1].lower()
+        return next((f"{word} key" for word in SPACED_KEY_QUALIFIERS if label.endswith(f"{word} key")), name)
+    is_test_result = name == "PASS" and joint.startswith(":")
+    return "" if is_test_result or backwards.startswith("/etc/passwd"[::-1]) else name
 
 
 def _assignments(text: str) -> Iterator[tuple[str, str, int]]:
@@ -195,8 +249,8 @@ def _assignments(text: str) -> Iterator[tuple[str, str, int]]:
         while (position := lowered.find(tail, position + 1)) >= 0:
             if found := re.compile(_AFTER_SECRET_NAME).match(lowered, position + len(tail)):
                 backwards = text[max(0, position - 48) : found.start("joint")][::-1]
-                name = re.match(r"(?:(?![nrt]\\)[\w-])*[.?&]?", backwards)
-                yield name[0][::-1] if name else "", found["joint"], found.end()
+                if name := _name_read_backwards(backwards, found["joint"]):
+                    yield name, found["joint"], found.end()
 
 
 def _flags(text: str) -> Iterator[re.Match[str]]:
@@ -211,6 +265,11 @@ def _placed_secrets(text: str) -> Iterator[tuple[int, int]]:
             if not is_port and not _is_placeholder(found["secret"]):
                 yield found.span("secret")
         yield from (found.span("secret") for found in re.finditer(_URL_TOKEN, text))
+    if "password" in text and ("machine" in text or "login" in text):
+        for found in re.finditer(_NETRC_ENTRY, text):
+            part = "quoted" if found["quoted"] else "bare"
+            if not _is_placeholder(found[part]):
+                yield found.span(part)
     if "Bearer " in text:
         yield from (found.span("secret") for found in re.finditer(_BEARER_TOKEN, text))
 

@@ -8,7 +8,13 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from utils.secrets.named import SECRET_FLAG, SECRET_NAME_TAILS, SECRET_NAME_TRAILERS, named_secrets
+from utils.secrets.named import (
+    SECRET_FLAG,
+    SECRET_NAME_TAILS,
+    SECRET_NAME_TRAILERS,
+    SPACED_KEY_QUALIFIERS,
+    named_secrets,
+)
 from utils.secrets.private_keys import PRIVATE_KEY_HINT
 from utils.secrets.shapes import TOKEN_LITERALS, TOKEN_SHAPES, shaped_secrets
 
@@ -61,20 +67,32 @@ def _backward_name_search() -> re.Pattern[bytes]:
     tab = r't [ "]*+'  # as JSON escapes it
     opening = rf"(?=[{first}][{second}][{third}]|\d[\d_-]{{0,4}}+[{first}]|t )"
     trailer = rf"(?:{'|'.join(trailers)}|\d{{1,4}})[_-]?"
-    tail = rf"(?:{'|'.join(tails)})(?<!yek(?![\w-]))(?<!gis(?![?&]))"  # a bare `key` or `sig` is no secret
+    labels = "|".join(word[::-1] for word in SPACED_KEY_QUALIFIERS)
+    # A bare `key` or `sig` is no secret.
+    tail = rf"(?:{'|'.join(tails)})(?<!yek(?![\w-]| (?:{labels})))(?<!gis(?![?&]))"
     name = rf'(?:eulav[\s",nr]{{1,90}})?(?:{trailer}){{0,2}}{tail}'
     return re.compile(rf':[ "]*+{opening}(?:{tab}){{0,40}}{name}'.encode())
 
 
 def _token_clues(raw: bytes) -> Iterator[int]:
-    folded = raw.translate(_FOLD_FOR_TOKENS)
+    folded = bytearray(raw).translate(_FOLD_FOR_TOKENS)  # faster than on bytes
     for anchor, search in _token_searches().items():
         if anchor[-1] in folded:
             yield from (found.start() for found in search.finditer(folded))
 
 
+def _netrc_clues(raw: bytes) -> Iterator[int]:
+    position = -1
+    while (position := raw.find(b"password", position + 1)) >= 0:
+        before = raw[max(0, position - _SIEVE_REACH) : position]
+        if raw[position + 8 : position + 9] in b" \t\\" and (b"machine" in before or b"login" in before):
+            yield position
+
+
 def _name_clues(raw: bytes) -> Iterator[int]:
-    backwards = raw.translate(_FOLD_FOR_NAMES)[::-1]
+    yield from _netrc_clues(raw)
+    backwards = bytearray(raw).translate(_FOLD_FOR_NAMES)
+    backwards.reverse()  # far faster than a slice
     yield from (len(raw) - found.start() for found in _backward_name_search().finditer(backwards))
     for pattern in (SECRET_FLAG.encode(), rb"Bearer ", rb"/(?<=:/)/[^\s/:@\"]{0,128}+[:@]"):
         yield from (found.end() for found in re.finditer(pattern, raw))
