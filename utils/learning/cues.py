@@ -223,12 +223,16 @@ LESSON_SUPPORT = (
         not yet; dont|no * * * yet; for this one|task|pr|run|test|case|session|change|step
         in this case|instance; temporarily
         just|only investigate|explain|answer|plan|report|research|analyze|review|discuss|think|look
-        dont change|edit|modify|implement|write|do|make|fix|touch anything|any $|changes|code|files|edits"""),
+        dont change|edit|modify|implement|write|do|make|fix|touch anything|any $|changes|code|files|edits
+        dont change|edit|modify|write|touch files|code $; dont make any code|file changes
+        ^ no edits|changes $; while you do|fix this|that|it; ^ keep going; i meant; you missed one"""),
     ("moment", -8, """one line|off; today|tonight|tomorrow|yesterday|now|currently|still
-        this pr|branch|task|file|function|test|one; for this $; i will * * first; give me"""),
+        this pr|branch|task|file|function|test|one; for this $; i will * * first; give me
+        $ just|only move|fix|get|show; $ fix|remove it $; ^ ok|okay|fine|yes $? use"""),
     ("product", -12, "the|a user @plural"),
     ("product", -9, "@product"),
     ("product", -7, "@fault; doesnt|not work|working; the wrong @word; the problem"),
+    ("product", -7, "is down|red; not being @past; are being @past; not found"),
     ("hedge", -7, """maybe|perhaps|probably|might|wondering|wonder; not sure; i guess|thought|suspect
         or $|should|is|do"""),
     ("hedge", -5, "@tool|@manner to @task; you added|wrote|made"),

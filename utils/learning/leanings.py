@@ -12,55 +12,57 @@ LESSON_LEANINGS = {
     39: """@manner @plural @repo me run""",
     36: """@often dont rather""",
     33: """than your""",
-    30: """edit or""",
-    27: """@notes @rule ^@craft ^@order every for have please read stop""",
-    24: """@code @craft ^that ask commits goes in is isnt time uv way with""",
-    21: """@any @habit ^not ^we generated hard keep my our package task them""",
-    18: """@ing @oughtnt ^@habit ^for ^write app be claude.md code directly doesnt everywhere functions go
-        instead pip plan pnpm prefer ship under use""",
-    15: """@asks @lead @tool ^@ing ^@tool ^in ^its ^when ^why adding before default from git handlers its
-        messages more names no put python say text ui write""",
-    12: """^nope ^please always around as at call changed come convention everything fails general github if
-        just library like long next nobody nope note old open pr prs running shouldnt spec stuff system test
-        those when work""",
-    9: """^@ought ^@this ^all ^do ^fyi ^hm ^if ^one ^should ^stop ^they by docs drop end files fixed format
-        fyi gh grep hand has here hm imports issue make migrations myself needs new of over package.json
-        really reason reply repo scripts section step there things ticket update writing""",
-    6: """@past @this ^@any ^@lead ^@manner ^a ^also ^could ^drop ^hmm ^just ^note ^our ^remember ^run ^show
-        again answer any api avoid backend breaks callers cant changelog codebase compose dependencies dev did
-        didnt follow gets global good handler hmm inside legacy let lines log logging machine never npm ones
-        project query remember rerun rest return schema sql state style suite todo tokens url using""",
-    3: """4 @order @path ^@past ^@plural ^and ^commit ^did ^ignore ^instead ^leave ^looks ^make ^move ^never
-        ^only ^tell ^tests ^the ^there ^use ^you add arent backwards body break cause change ci clean client
-        commands comments commit component components design e2e endpoint exist find fine fix fixtures full
-        future header helper helpers history install leave load local main mention min mock move name network
-        ok only pytest readme real reference regenerate rid rows runs said screenshot size skip something
-        split status summary thing to told typescript used users want worker""",
-    -3: """1 200 ^always ^are ^check ^find ^let ^my ^ok ^open ^put ^see ^still ^this actually after against
-        ahead amend apply back branches bugs button called click continue debug diff different double draft
-        else eslint existing flag folder got happy ignore implementation include index inline installed issues
-        left link lint map match merged model much must one output permission playwright prettier push restart
-        search settings share store take they touch twice until unused uses whole why will without would""",
+    30: """^@order edit or""",
+    27: """@notes @rule ^@craft every have please read stop""",
+    24: """@code @craft ^that ask commits for goes in is isnt time way with""",
+    21: """@any @habit @ing ^not generated hard keep my our package them uv""",
+    18: """@oughtnt ^@habit ^for ^we ^write app claude.md code directly doesnt everywhere functions go instead
+        pip plan prefer ship task under""",
+    15: """@asks @lead @tool ^@ing ^@tool ^in ^its ^when ^why adding be before call default from git handlers
+        its just messages more names no pnpm put python say text ui use write""",
+    12: """^nope ^please always around as at changed come convention everything fails general github if
+        library like long next nobody nope note old open pr prs running shouldnt spec stuff system test those
+        when work""",
+    9: """^@ought ^@this ^all ^do ^fyi ^hm ^one ^should ^stop by docs drop end files fixed format fyi gh grep
+        hand has here hm imports issue make migrations myself needs new of over package.json really reason
+        reply repo scripts section step there things ticket update writing""",
+    6: """@past @this ^@any ^@lead ^@manner ^@plural ^a ^also ^could ^drop ^hmm ^if ^just ^note ^our ^remember
+        ^run ^show ^they again answer any api avoid backend breaks callers cant changelog codebase compose
+        dependencies dev did didnt follow gets global good handler hmm inside legacy let lines log machine npm
+        ones project query remember rerun rest return schema sql state style suite todo tokens using""",
+    3: """4 @order @path ^@past ^and ^commit ^did ^ignore ^instead ^leave ^looks ^move ^never ^only ^tell
+        ^tests ^the ^there ^use ^you add arent backwards body break cause change ci clean client commands
+        comments commit component components design e2e endpoint exist find fine fix fixtures full future
+        header helper helpers history hooks install leave load local logging main mention min mock move name
+        network never ok only pytest readme real reference regenerate rid rows runs said screenshot size skip
+        something status summary thing to told typescript url used users want""",
+    -3: """1 200 ^always ^are ^check ^find ^let ^my ^ok ^open ^put ^see ^still ^thanks ^this actually after
+        ahead amend anymore apply back branches bugs button called click continue debug diff different done
+        double draft else eslint existing flag folder got happy ignore implementation include index inline
+        installed issues lint map match merged model much must number output permission playwright prettier
+        push restart search settings share should store take thanks they touch twice unused uses whole why
+        will without would""",
     -6: """12 @ought ^add ^after ^but ^can ^continue ^delete ^errors ^explain ^go ^here ^how ^lets ^need ^now
-        ^pull ^rename ^same all another anymore anything approach cards changes close command count delete do
-        done email env failing feature fetch few get green happens i implement import job lets line message
-        mobile need node notes nothing number numbers off on once option own point pushed refactor remove
-        request retry save second seeing seems separate sessions set should simple squash stored sure sync
-        table that through timeout today try typo user where""",
-    -9: """^@task ^cant ^it ^look ^read ^right ^update ^yes able added between both branch curl does each
-        error errors getting hook it json lock lockfile logs memory merge module page pass path pick places
-        post production reading rename root ruff script staging switch their thinking token up validate var
-        whether works worry wrong yes yet zod""",
+        ^pull ^rename ^same ^update all another anything approach cards changes close command count delete do
+        email env failing feature fetch few get green happens i implement import job left lets line link
+        message mobile need node notes nothing numbers off on once option own pass point pushed refactor
+        remove request retry save second seeing seems separate sessions set simple squash staging stored sure
+        sync table through timeout today try typo user where""",
+    -9: """^@task ^cant ^it ^look ^read ^right ^yes able added between both branch curl does each error errors
+        hook it json lock lockfile logs meant memory merge module page path pick places post production
+        reading root ruff script switch that their thinking token up validate var whether works worry wrong
+        yes yet zod""",
     -12: """@task ^before ^review ^start ^then ^which a broke cache case comment conflicts dashboard failed
-        first found id last locally meant migration minutes missing other parser pull ran release sense show
-        since takes then which working worktree""",
-    -15: """2 3 @fault ^so am are can handle into problem red same says seconds tests the was""",
-    -18: """5 ? about empty file flow going how know list report session still think understand""",
-    -21: """^keep docker function out review see some three two""",
+        first found getting going id last locally migration minutes missing parser pull ran release rename
+        sense show since takes then which worktree""",
+    -15: """2 3 @fault ^keep ^so am can handle other problem red report same says seconds tests the was
+        working""",
+    -18: """5 ? about are empty file flow function how into know list session still think understand""",
+    -21: """docker out review see some three two""",
     -24: """^@asks right""",
-    -27: """^is ^what look""",
-    -30: """and now this what""",
-    -33: """@verb but""",
+    -27: """^is ^what look what""",
+    -30: """and this""",
+    -33: """@verb but now""",
     -36: """@product""",
     -69: """@inert""",
 }
