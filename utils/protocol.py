@@ -183,6 +183,7 @@ def run_hook(handle: Callable[[Event], Reply | None], *, silent: bool = False) -
     nothing; a `silent` hook exits 0 and prints nothing.
     """
     hook = os.path.basename(sys.argv[0]).removesuffix(".py")
+    gc.set_threshold(100_000)  # hooks build trees and tables, which frequent collections walk for nothing
     try:
         event = read_event()
         if event.name == PROBE_EVENT:

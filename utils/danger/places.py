@@ -39,6 +39,7 @@ _DISK_NAMES = tuple("sd hd vd xvd nvme mmcblk disk rdisk mapper/ md dm- ada da v
 _SYSTEM_FOLDERS = (
     "/bin /sbin /lib /lib32 /lib64 /boot /etc /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /System"
 )
+_SYSTEM_PREFIXES = tuple(f"{folder}/" for folder in _SYSTEM_FOLDERS.split())
 _SYSTEM_ROOTS = (
     "/ /usr /usr/local /usr/share /usr/include /var /var/lib /var/log /opt /srv /home /Users /root "
     "/dev /proc /sys "
@@ -151,12 +152,12 @@ def is_disk(path: str) -> bool:
 
 def is_system_path(path: str) -> bool:
     """Within the folders that the system's own packages fill."""
-    return any(is_within(path.removeprefix("/private"), folder) for folder in _SYSTEM_FOLDERS.split())
+    return f"{path}/".removeprefix("/private").startswith(_SYSTEM_PREFIXES)
 
 
 def is_system_program(path: str) -> bool:
     """A program or library that came with the system."""
-    folder, name = posixpath.split(path)
+    folder, _, name = path.rpartition("/")
     return is_system_path(path) and not is_within(path, "/etc") and (folder.endswith("bin") or ".so" in name)
 
 

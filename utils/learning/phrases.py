@@ -1,7 +1,7 @@
 """Matching the phrases of cues.py against a sentence. Tables of words cost far less to load than regexes."""
 
 import re
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 
 from utils.learning.vocabulary import LESSON_SPELLINGS, LESSON_WORD_CLASSES
 
@@ -115,13 +115,18 @@ class PhraseTable:
     """Rows of (label, weight, phrases), indexed by each phrase's first word."""
 
     def __init__(self, rows: tuple[tuple[str, int, str], ...]) -> None:
-        self._by_first: dict[str, list[tuple[bool, str, str, int]]] = {}
-        for label, weight, phrases in rows:
+        self._rows = rows
+
+    @cached_property
+    def _by_first(self) -> dict[str, list[tuple[bool, str, str, int]]]:
+        index: dict[str, list[tuple[bool, str, str, int]]] = {}
+        for label, weight, phrases in self._rows:
             for phrase in split_phrases(phrases):
                 first, _, rest = phrase.lstrip("^ ").partition(" ")
                 entry = (CLAUSE_START in phrase, rest, label, weight)
                 for word in first.split("|"):
-                    self._by_first.setdefault(word, []).append(entry)
+                    index.setdefault(word, []).append(entry)
+        return index
 
     def find(self, words: list[WordReadings]) -> list[FoundCue]:
         return [
