@@ -10,3 +10,7 @@ class AdvisorError(UserError):
         super().__init__(message)
         self.kind = kind
         self.retry_after = retry_after
+
+    @property
+    def server_is_absent(self) -> bool:
+        return self.kind in ("no_server", "server_lost")

@@ -37,7 +37,7 @@ def convene(tier: Tier) -> tuple[dict[str, list[str]], list[str]]:
     try:
         entries = {entry["name"]: entry for entry in seats.client.installed()}
     except AdvisorError as error:
-        if error.kind in ("no_server", "server_lost"):
+        if error.server_is_absent:
             raise
         entries = {}  # the run itself waits out an outage
     names = dict.fromkeys(name for names in models.values() for name in names)

@@ -91,7 +91,7 @@ class Seats:
             try:
                 return attempt(deadline)
             except AdvisorError as error:
-                if error.kind in ("no_server", "server_lost"):
+                if error.server_is_absent:
                     raise AdvisorError("unavailable", str(error)) from None
                 raise
 
