@@ -25,10 +25,8 @@ class Inquiry:
         self.files: dict[str, str] = {}  # what the command itself has written so far
         self.git_answers: dict[tuple[str, ...], str | None] = {}
         self.changes: dict[str, str] = {}  # by work tree: see WorkTree.changes
-        self.saved_paths: dict[
-            str, set[str]
-        ] = {}  # by folder: what the command has stashed or committed by name
-        self.staged_paths: dict[str, set[str]] = {}
+        self.saved_paths: dict[str, set[str]] = {}  # by folder: what the command stashes or commits by name
+        self.staged_paths: dict[str, set[str]] = {}  # the same, for what it adds
         self.secret_sources: list[str] = []
         self.old_versions: set[str] = set()  # files whose committed content git has printed
         self.source = ""
