@@ -1,1 +1,1 @@
-"""The `hookrack` command: one module per verb."""
+"""The `hookrack` command: one module or package per verb."""

@@ -7,7 +7,7 @@ import argparse
 import os
 import sys
 
-from cli.support.output import print_json, print_table, say
+from cli.terminal import print_json, print_table, say
 from utils.danger.answer import gravest_first, guard_reply
 from utils.danger.rules import GUARD_RULES
 from utils.danger.verdict import GUARD_SETTINGS, judge_tool_call
@@ -51,8 +51,8 @@ def run(options: argparse.Namespace) -> int:
     settings, faults = GUARD_SETTINGS.inspect(event.cwd)
     for fault in faults:
         print(f"Ignored: {printable(fault)}", file=sys.stderr)
-    inquiry = judge_tool_call(event, settings)
-    reply, findings = guard_reply(event, inquiry), gravest_first(inquiry.findings)
+    context = judge_tool_call(event, settings)
+    reply, findings = guard_reply(event, context), gravest_first(context.findings)
     verdict = reply.action if reply and reply.action in VERDICTS else "pass"
     if options.json:
         listed = [vars(finding) for finding in findings]
@@ -60,7 +60,7 @@ def run(options: argparse.Namespace) -> int:
         return 0
     say(*VERDICTS[verdict])
     if reply is None:
-        asked = any(answer is not None for answer in inquiry.git_answers.values())
+        asked = any(answer is not None for answer in context.git_answers.values())
         say(
             "A rule was in play, but git found nothing to lose."
             if asked

@@ -5,8 +5,8 @@ import os
 import shlex
 from pathlib import Path
 
-from cli.support.catalog import RACK
-from cli.support.output import say
+from cli.catalog import RACK
+from cli.terminal import say
 from utils.files import read_edited_text, write_atomically
 from utils.git import git_output
 from utils.paths import config_dir

@@ -12,10 +12,10 @@ import textwrap
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from cli.support.catalog import GROUPS, RACK, Hook, catalog, hook_name, hooks_in_rack, hooks_named
-from cli.support.checking import find_problems
-from cli.support.output import say
-from cli.support.problem import print_problems
+from cli.catalog import GROUPS, RACK, Hook, catalog, hook_name, hooks_in_rack, hooks_named
+from cli.doctor.checking import find_problems
+from cli.doctor.problem import print_problems
+from cli.terminal import say
 from cli.wiring.change import Change, carry_out
 from cli.wiring.entries import Entry, entries_for
 from cli.wiring.launchers import COMMAND_SCRIPTS, commands_of, launcher_updates, path_advice
@@ -85,7 +85,7 @@ def run(options: argparse.Namespace) -> int:
     for name, fault in unready.items():
         say(f"\nuv could not get what {name} needs. Once it can, install it again.\n  {fault}", "red")
     if "memory" in groups or "memory_recall" in new:
-        from cli.pg_tools.offer import offer_timers
+        from cli.pg.offer import offer_timers
 
         offer_timers(interactive=sys.stdin.isatty() and sys.stdout.isatty())
     if by_default:
@@ -167,4 +167,4 @@ def _warn(scope: Scope, groups: set[str]) -> None:
         say(f"\n{advice}")
     if scope.name == "project" and not RACK.is_relative_to(scope.project):
         say(f"\nWhoever shares this file needs hookrack at {scope.shell_word(RACK)} too.", "yellow")
-    print_problems(find_problems("", ("twice", "config", "settings")))
+    print_problems(find_problems("", ("duplicates", "config", "settings")))

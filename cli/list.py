@@ -4,11 +4,11 @@ import argparse
 import sys
 from contextlib import redirect_stdout
 
-from cli.checks.entries import scripts_gone
-from cli.support.catalog import Hook, catalog
-from cli.support.checking import find_problems
-from cli.support.output import print_json, print_table, say
-from cli.support.problem import print_problems
+from cli.catalog import Hook, catalog
+from cli.doctor.checking import find_problems
+from cli.doctor.checks.entries import scripts_gone
+from cli.doctor.problem import print_problems
+from cli.terminal import print_json, print_table, say
 from cli.wiring.scopes import visible_scopes
 from cli.wiring.settings_file import SettingsFile
 from cli.wiring.survey import survey

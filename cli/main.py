@@ -14,17 +14,29 @@ import sys
 sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
 
 from utils.command import add_verb, build_command, run_command
+from utils.version import VERSION
+
+NOT_VERBS = ("catalog", "main", "stores", "terminal", "wiring")
+
+
+def verb_modules() -> dict[str, str]:
+    """Each verb's module: one beside this file, or `command` in a package beside it."""
+    return {
+        found.name: f"cli.{found.name}.command" if found.ispkg else f"cli.{found.name}"
+        for found in pkgutil.iter_modules([os.path.dirname(__file__)])
+        if found.name not in NOT_VERBS
+    }
 
 
 def build_parser(only: str | None = None) -> argparse.ArgumentParser:
-    """Every module beside this one is a verb, with a docstring, `EXAMPLE`, `add_arguments` and `run`."""
+    """A verb's module has a docstring, `EXAMPLE`, `add_arguments` and `run`."""
     parser = build_command("hookrack", __doc__, "hookrack install")
+    parser.add_argument("--version", action="version", version=f"hookrack {VERSION}")
     verbs = parser.add_subparsers(title="commands", metavar="COMMAND")
-    modules = pkgutil.iter_modules([os.path.dirname(__file__)])
-    names = [module.name for module in modules if not module.ispkg and module.name != "main"]
-    for name in [only] if only in names else names:
-        module = importlib.import_module(f"cli.{name}")
-        module.add_arguments(add_verb(verbs, str(name), module.__doc__ or "", module.EXAMPLE, module.run))
+    modules = verb_modules()
+    for name in [only] if only in modules else modules:
+        module = importlib.import_module(modules[name])
+        module.add_arguments(add_verb(verbs, name, module.__doc__ or "", module.EXAMPLE, module.run))
     return parser
 
 

@@ -6,9 +6,9 @@ With no names it takes out all of them. Your other settings, your hookrack.json 
 import argparse
 from collections.abc import Iterator
 
-from cli.pg_tools.timers import our_units
-from cli.support.catalog import GROUPS, hook_name, hooks_in_rack, hooks_named
-from cli.support.output import say
+from cli.catalog import GROUPS, hook_name, hooks_in_rack, hooks_named
+from cli.pg.timers import our_units
+from cli.terminal import say
 from cli.wiring.change import Change, carry_out
 from cli.wiring.entries import entries_for
 from cli.wiring.launchers import commands_of, launcher_removals

@@ -22,7 +22,7 @@ import time
 sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
 
 from utils.git import git_output
-from utils.learning.daybook import has_learnings_entry, todays_learnings_path
+from utils.learning.daily_file import has_learnings_entry, todays_learnings_path
 from utils.learning.settings import LEARNING_SETTINGS
 from utils.paths import session_root
 from utils.protocol import Event, Reply, block, run_hook

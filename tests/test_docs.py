@@ -5,10 +5,10 @@ import re
 
 import pytest
 
-from cli.support.catalog import catalog
-from docs.generate import generated_files
+from cli.catalog import catalog
 from tests.support.events import bash_event
 from tests.support.parts import RACK
+from tools.generate_docs import generated_files
 from utils.config import DECLARED_SETTINGS
 
 PAGES = [RACK / "README.md", RACK / "deprecated" / "CLAUDE.md", *sorted(RACK.glob("docs/*.md"))]
@@ -24,7 +24,7 @@ def code_blocks(page, language):
 
 def test_generated_files_are_current():
     stale = [path.name for path, text in generated_files().items() if text_of(path) != text]
-    assert stale == [], "run: uv run python -m docs.generate"
+    assert stale == [], "run: uv run python -m tools.generate_docs"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from cli.support.catalog import catalog, load_hook
+from cli.catalog import catalog, load_hook
 from tests.support.parts import RACK, program
 from tests.support.teams import TEAMS_ON
 from tests.support.transcripts import append_records, assistant, typed

@@ -8,7 +8,7 @@ from collections import defaultdict
 
 import pytest
 
-from cli.support.catalog import HEADER
+from cli.catalog import HEADER
 from tests.support.parts import RACK
 
 SOURCES = sorted(
@@ -92,9 +92,3 @@ def test_top_level_names_in_utils_do_not_clash():
         for name in defined_names(path):
             homes[name].add(relative(path))
     assert {name: paths for name, paths in homes.items() if len(paths) > 1} == {}
-
-
-def test_the_wheel_lists_every_package():
-    folders = {path.parent for path in SOURCES if not relative(path).startswith("deprecated")}
-    packages = {"hookrack." + relative(folder).replace("/", ".") for folder in folders}
-    assert packages - set(PROJECT["tool"]["setuptools"]["packages"]) == set()

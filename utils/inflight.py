@@ -3,13 +3,13 @@
 import os
 import time
 
-from utils.background.output import task_output_closed
 from utils.jsontypes import JsonObject
 from utils.process import process_exists
 from utils.state import read_state, session_state_path
 from utils.text import shorten
 from utils.transcript.entries import text_at
 from utils.transcript.notifications import task_notifications
+from utils.transcript.task_output import task_output_closed
 
 MAIN_OWNER = "main"
 # How long an item is believed without news of it. Each Stop that lists the item starts this again.

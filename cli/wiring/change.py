@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from cli.support.output import say
+from cli.terminal import say
 
 
 @dataclass(frozen=True)

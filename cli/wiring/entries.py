@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from cli.support.catalog import RACK, Hook, Trigger
+from cli.catalog import RACK, Hook, Trigger
 from utils.jsontypes import JsonObject
 from utils.protocol import WAKE_STATUS_VARIABLE
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from cli.support.catalog import RACK
+from cli.catalog import RACK
 from cli.wiring.change import Change
 from cli.wiring.entries import CLEAN_ENVIRONMENT
 from utils.files import write_atomically

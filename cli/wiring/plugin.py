@@ -1,13 +1,14 @@
-"""The files that make this repository a plugin marketplace. `python -m docs.generate` writes them."""
+"""The files that make this repository a plugin marketplace. `python -m tools.generate_docs` writes them."""
 
 import json
 import tomllib
 from pathlib import Path
 
-from cli.support.catalog import RACK, catalog
+from cli.catalog import RACK, catalog
 from cli.wiring.entries import entries_for
 from cli.wiring.settings_file import add_entry
 from utils.jsontypes import JsonObject
+from utils.version import VERSION
 
 PLUGIN_NAME = "hookrack"
 
@@ -27,7 +28,7 @@ def plugin_files() -> dict[Path, str]:
     documents = {
         "hooks/hooks.json": {"hooks": events},
         ".claude-plugin/plugin.json": about
-        | {"version": project["version"], "license": project["license"], "author": owner},
+        | {"version": VERSION, "license": project["license"], "author": owner},
         ".claude-plugin/marketplace.json": {
             "name": PLUGIN_NAME,
             "description": project["description"],

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
-from cli.support.repeats import repeated_keys
 from cli.wiring.entries import Entry
+from cli.wiring.repeated_keys import repeated_keys
 from utils.errors import UserError
 from utils.files import read_edited_json, write_atomically
 from utils.jsontypes import JsonObject

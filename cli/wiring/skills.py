@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from cli.support.catalog import RACK
+from cli.catalog import RACK
 from cli.wiring.change import Change
 from cli.wiring.scopes import Scope, escape_in_quotes
 from utils.files import write_atomically

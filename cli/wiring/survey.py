@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from cli.support.catalog import hook_in
+from cli.catalog import hook_in
 from cli.wiring.entries import Entry
 from cli.wiring.plugin import PLUGIN_NAME
 from cli.wiring.scopes import Scope

@@ -8,7 +8,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from cli.support.catalog import RACK
+from cli.catalog import RACK
 from cli.wiring.entries import CLEAN_ENVIRONMENT, Entry, lasting_python
 from cli.wiring.scopes import Scope
 from utils.errors import UserError

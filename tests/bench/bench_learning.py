@@ -4,8 +4,8 @@ import json
 import sys
 
 from tests.bench.measure import BARE, compare, hook_command, measure, report, scratch_box
-from tests.support.lessons import labelled_prompts
 from tests.support.transcripts import append_records, assistant, call, result, typed
+from tools.fit_word_weights import labelled_prompts
 from utils.learning.classifier import find_lessons
 
 REQUEST = "The export still drops the last row. Can you find out why, fix it, and add a test that covers it?"

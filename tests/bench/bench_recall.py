@@ -6,7 +6,7 @@ import sys
 from unittest import mock
 
 from tests.bench.measure import BARE, compare, hook_command, report, scratch_box
-from tests.support.recall_cases import RELEVANT, UNRELATED, filler
+from tests.cases.recall import RELEVANT, UNRELATED, filler
 from utils.memory.record import new_memory
 from utils.memory.store import MemoryStore
 

@@ -5,8 +5,8 @@ import sys
 import time
 
 from tests.bench.measure import report
+from utils.backup.json_lines import redact_json_lines
 from utils.redact import redact
-from utils.secrets.json_lines import redact_json_lines
 from utils.secrets.shapes import MARKED_TOKEN_SHAPES, TOKEN_SHAPES
 
 UNITS = [

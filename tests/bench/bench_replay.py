@@ -17,7 +17,7 @@ import re
 import shutil
 import sys
 
-from cli.replaying.workers import WORKERS
+from cli.replay.workers import WORKERS
 from tests.bench.measure import compare, report, scratch_box
 from tests.support.client import run_client
 from tests.support.model import bash, tool
@@ -66,10 +66,10 @@ def filler(rng):
         [case["command"] for case in cases if "command" in case and (case["expect"] == "stop") == stops]
         for stops in (False, True)
     ]
-    sections = (RACK / "tests/utils/turn_endings.txt").read_text(encoding="utf-8")
+    sections = (RACK / "tests/cases/stops/turn_endings.txt").read_text(encoding="utf-8")
     bodies = (sections.partition(f"[[{name}]]")[2].partition("[[")[0] for name in ("fine", "stall"))
     endings = [list(filter(None, body.splitlines())) for body in bodies]
-    labelled = (RACK / "tests/utils/lesson_prompts.txt").read_text(encoding="utf-8").splitlines()
+    labelled = (RACK / "tests/cases/lessons/lesson_prompts.txt").read_text(encoding="utf-8").splitlines()
     prompts = [[line[2:] for line in labelled if line.startswith(sign)] for sign in "-+"]
 
     def fill(slot, copy):

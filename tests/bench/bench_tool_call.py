@@ -8,7 +8,7 @@ import json
 import shutil
 import sys
 
-from cli.support.catalog import catalog
+from cli.catalog import catalog
 from cli.wiring.one_process import matches
 from tests.bench.measure import BARE, compare, report, scratch_box
 from tests.support.rack import installed_entries

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cli.checks.advisor import check
+from cli.doctor.checks.advisor import check
 from tests.support.ollama import CHAT_MODEL, ScriptedOllama, unused_host
 
 

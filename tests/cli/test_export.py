@@ -7,8 +7,8 @@ import textwrap
 
 import pytest
 
-from cli.support.catalog import catalog
-from cli.support.flatten import flatten
+from cli.catalog import catalog
+from cli.export.flatten import flatten
 from tests.support.events import bash_event
 from tests.support.parts import RACK
 from tests.support.rack import decision_of, hookrack

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from cli.support.catalog import load_hook
+from cli.catalog import load_hook
 from tests.support.events import event
 from tests.support.parts import RACK
 

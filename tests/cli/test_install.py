@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cli.support.catalog import catalog
+from cli.catalog import catalog
 from cli.wiring.entries import entries_for
 from cli.wiring.scopes import scope_named
 from tests.support.events import bash_event, event

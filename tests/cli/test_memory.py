@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from cli.checks.memory import check
-from cli.support.memory_file import parse_export
+from cli.doctor.checks.memory import check
+from cli.memory.export_file import parse_export
 from tests.support.ollama import ScriptedOllama, unused_host
 from tests.support.parts import RACK
 from tests.support.postgres import database, free_port, postgres_server  # noqa: F401

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from cli.support.catalog import catalog
+from cli.catalog import catalog
 from cli.wiring.entries import RUNNER, can_share, joint_matcher
 from cli.wiring.one_process import matches
 from tests.support.events import bash_event, event, tool_event

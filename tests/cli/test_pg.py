@@ -10,14 +10,14 @@ from urllib.parse import quote
 import pytest
 from psycopg.conninfo import conninfo_to_dict
 
-from cli.pg import open_shelf
-from cli.pg_tools import offer
-from cli.pg_tools.connection import format_connection, parse_connection
-from cli.pg_tools.shelf import checksum_path, sha256_of
-from cli.pg_tools.timers import unit_texts
+from cli.pg import offer
+from cli.pg.command import open_dump_folder
+from cli.pg.connection import format_connection, parse_connection
+from cli.pg.dump_folder import checksum_path, sha256_of
+from cli.pg.timers import unit_texts
+from tests.cases.recall import filler
 from tests.support.parts import program
 from tests.support.postgres import TOOLS, database, free_port, postgres_server  # noqa: F401
-from tests.support.recall_cases import filler
 from utils.errors import UserError
 from utils.memory.store import MemoryStore
 
@@ -35,10 +35,10 @@ def db(request, box):
 
 @pytest.fixture
 def calendar(box, monkeypatch):
-    """A shelf whose dumps cost nothing, for tests that live through months."""
+    """A dump_folder whose dumps cost nothing, for tests that live through months."""
     box.configure("memory", postgres="dbname=memory")
-    monkeypatch.setattr("cli.pg_tools.server.Server.run", lambda *_, **__: None)
-    return open_shelf
+    monkeypatch.setattr("cli.pg.server.Server.run", lambda *_, **__: None)
+    return open_dump_folder
 
 
 @pytest.fixture(autouse=True)
@@ -65,13 +65,13 @@ def rows(db):
     return db.sql("SELECT count(*) FROM hookrack_memories")[0][0]
 
 
-def days(shelf, tier):
-    return [f"{dump.taken:%m-%d}" for dump in shelf.dumps(tier)]
+def days(dump_folder, tier):
+    return [f"{dump.taken:%m-%d}" for dump in dump_folder.dumps(tier)]
 
 
-def back_up(shelf, *nights):
-    shelf.make_folders()
-    return [shelf.back_up(FIRST_NIGHT + timedelta(days=night)) for night in nights][-1][0][0]
+def back_up(dump_folder, *nights):
+    dump_folder.make_folders()
+    return [dump_folder.back_up(FIRST_NIGHT + timedelta(days=night)) for night in nights][-1][0][0]
 
 
 def reseal(dump, data):
@@ -96,13 +96,13 @@ def test_backup_check_and_restore(box, db):
     pg(box, "restore", "latest_daily", "--yes")
     assert db.sql("SELECT count(*) FROM hookrack_vectors WHERE embedding = '[0.6,0.8]'") == [(300,)]
     assert rows(db) == 300 and MemoryStore().add("It still works.")[1]
-    pg(box, "restore", open_shelf().dumps("before-restore")[0].path, "--yes")
+    pg(box, "restore", open_dump_folder().dumps("before-restore")[0].path, "--yes")
     assert rows(db) == 10
 
 
 @pytest.mark.parametrize(("typed", "left"), [("y\n", 300), ("\n", 0)])
 def test_restore_asks_at_a_terminal(box, db, typed, left):
-    back_up(open_shelf(), 0)
+    back_up(open_dump_folder(), 0)
     db.sql("DELETE FROM hookrack_memories")
     at_terminal = "import pty, sys; pty.spawn(sys.argv[1:])"
     command = [sys.executable, offer.RACK / "cli" / "main.py", "pg", "restore", "latest_daily"]
@@ -111,43 +111,52 @@ def test_restore_asks_at_a_terminal(box, db, typed, left):
 
 
 def test_tiers_over_four_months(calendar):
-    shelf = calendar()
+    dump_folder = calendar()
     for night in range(120):
-        back_up(shelf, night)
-        assert all(verdict.ok for verdict in shelf.check(FIRST_NIGHT + timedelta(night, hours=1), deep=False))
-    assert days(shelf, "daily") == ["04-28", "04-29", "04-30", "05-01", "05-02", "05-03", "05-04"]
-    assert days(shelf, "weekly") == ["04-12", "04-19", "04-26", "05-03"]
-    assert days(shelf, "monthly") == ["03-01", "04-01", "05-01"]
-    assert shelf.find("latest_weekly").samefile(shelf.dumps("daily")[-2].path)
-    assert len(list(shelf.folder.glob("*/*"))) == 2 * 14
+        back_up(dump_folder, night)
+        assert all(
+            verdict.ok for verdict in dump_folder.check(FIRST_NIGHT + timedelta(night, hours=1), deep=False)
+        )
+    assert days(dump_folder, "daily") == ["04-28", "04-29", "04-30", "05-01", "05-02", "05-03", "05-04"]
+    assert days(dump_folder, "weekly") == ["04-12", "04-19", "04-26", "05-03"]
+    assert days(dump_folder, "monthly") == ["03-01", "04-01", "05-01"]
+    assert dump_folder.find("latest_weekly").samefile(dump_folder.dumps("daily")[-2].path)
+    assert len(list(dump_folder.folder.glob("*/*"))) == 2 * 14
 
 
 def test_counts_and_weekday_are_settings(box, calendar):
     box.configure("pg_backup", keep_daily=2, keep_weekly=1, keep_monthly=0, weekday=" WED")
-    back_up(shelf := calendar(), *range(30))
-    assert [days(shelf, tier) for tier in shelf.keep] == [["02-02", "02-03"], ["01-28"], []]
+    back_up(dump_folder := calendar(), *range(30))
+    assert [days(dump_folder, tier) for tier in dump_folder.keep] == [["02-02", "02-03"], ["01-28"], []]
 
 
 def test_a_missed_sunday_is_made_up_and_many_runs_evict_no_other_day(box, calendar):
-    shelf = calendar()
-    foreign = box.write(shelf.folder / "daily" / "memory-old-20200101T000000.dump")
-    back_up(shelf, 0, 1, *(8 + hour / 24 for hour in range(10)))
-    assert (days(shelf, "daily"), days(shelf, "weekly")) == (["01-05", "01-06", "01-13"], ["01-13"])
+    dump_folder = calendar()
+    foreign = box.write(dump_folder.folder / "daily" / "memory-old-20200101T000000.dump")
+    back_up(dump_folder, 0, 1, *(8 + hour / 24 for hour in range(10)))
+    assert (days(dump_folder, "daily"), days(dump_folder, "weekly")) == (
+        ["01-05", "01-06", "01-13"],
+        ["01-13"],
+    )
     assert foreign.exists()
 
 
 def test_a_stale_or_missing_tier_fails(calendar):
-    back_up(shelf := calendar(), *range(8))
-    assert "stale" in shelf.freshness("daily", FIRST_NIGHT + timedelta(9)).detail
-    assert "future" in shelf.freshness("daily", FIRST_NIGHT).detail
-    shelf.find("latest_weekly").unlink()
-    assert [verdict.ok for verdict in shelf.check(FIRST_NIGHT + timedelta(7), False)] == [True, False, True]
+    back_up(dump_folder := calendar(), *range(8))
+    assert "stale" in dump_folder.freshness("daily", FIRST_NIGHT + timedelta(9)).detail
+    assert "future" in dump_folder.freshness("daily", FIRST_NIGHT).detail
+    dump_folder.find("latest_weekly").unlink()
+    assert [verdict.ok for verdict in dump_folder.check(FIRST_NIGHT + timedelta(7), False)] == [
+        True,
+        False,
+        True,
+    ]
 
 
 @pytest.mark.parametrize("fault", ["server", "truncated", "typo"])
 def test_a_failed_backup_changes_nothing(box, db, stand_in, fault):
-    back_up(shelf := open_shelf(), -400, -399)
-    before = sorted(shelf.folder.glob("*/*"))
+    back_up(dump_folder := open_dump_folder(), -400, -399)
+    before = sorted(dump_folder.folder.glob("*/*"))
     box.configure("pg_backup", keep_daily=1)
     if fault == "server":
         box.configure("memory", postgres=f"postgresql://postgres@127.0.0.1:{free_port()}/{db.name}")
@@ -158,12 +167,12 @@ def test_a_failed_backup_changes_nothing(box, db, stand_in, fault):
     else:
         box.configure("pg_backup", keep_weekly="40")
     pg(box, "backup", status=1)
-    assert sorted(shelf.folder.glob("*/*")) == before
+    assert sorted(dump_folder.folder.glob("*/*")) == before
 
 
 @pytest.mark.parametrize("resealed", [False, True])
 def test_flipped_bits_and_truncation_are_caught(db, resealed):
-    dump = back_up(shelf := open_shelf(), 0)
+    dump = back_up(dump_folder := open_dump_folder(), 0)
     good, pick = dump.read_bytes(), random.Random(3)
     damaged = [good[: len(good) // 2], good[:-20], b""]
     for _ in range(8):  # without the checksum's help, only the data is protected
@@ -171,22 +180,22 @@ def test_flipped_bits_and_truncation_are_caught(db, resealed):
         damaged.append(good[:at] + bytes([good[at] ^ 1 << pick.randrange(8)]) + good[at + 1 :])
     for data in damaged:
         reseal(dump, data) if resealed else dump.write_bytes(data)
-        assert not next(shelf.check(FIRST_NIGHT, deep=False)).ok
+        assert not next(dump_folder.check(FIRST_NIGHT, deep=False)).ok
     reseal(dump, good)
-    assert next(shelf.check(FIRST_NIGHT, deep=False)).ok
+    assert next(dump_folder.check(FIRST_NIGHT, deep=False)).ok
 
 
 def test_only_a_deep_check_sees_a_bad_schema_and_its_restore_changes_nothing(box, db):
-    dump = back_up(shelf := open_shelf(), 0)
+    dump = back_up(dump_folder := open_dump_folder(), 0)
     reseal(dump, dump.read_bytes().replace(b"    source text", b"    sourcf text"))
-    assert [next(shelf.check(FIRST_NIGHT, deep)).ok for deep in (False, True)] == [True, False]
+    assert [next(dump_folder.check(FIRST_NIGHT, deep)).ok for deep in (False, True)] == [True, False]
     db.sql("DELETE FROM hookrack_memories WHERE position > 10")
     assert "rolled back" in pg(box, "restore", dump, "--yes", status=1)
     assert rows(db) == 10
 
 
 def test_what_the_server_lacks_comes_with_its_remedy(box, db, request):
-    back_up(open_shelf(), 0)
+    back_up(open_dump_folder(), 0)
     box.configure("memory", postgres=db.url(f"{db.new_owner('pw')}:pw"))
     assert "set hooks.pg_backup.user" in pg(box, "check", "--deep", status=1)
     request.getfixturevalue("postgres_server").sql(f"DROP DATABASE {db.name}")
@@ -194,7 +203,7 @@ def test_what_the_server_lacks_comes_with_its_remedy(box, db, request):
 
 
 def test_a_restore_that_is_cut_short_commits_nothing_and_says_so(box, db, stand_in):
-    dump = back_up(open_shelf(), 0)
+    dump = back_up(open_dump_folder(), 0)
     db.sql("DELETE FROM hookrack_memories WHERE position > 10")
     stand_in("psql", f"sed '/^COPY /,$d' | {TOOLS}/psql \"$@\"")
     for tool in ("pg_dump", "pg_restore"):
@@ -281,4 +290,4 @@ def test_install_offers_the_timers_only_for_postgres(box, request, monkeypatch):
 
 def test_with_no_database_set_the_remedy_is_named():
     with pytest.raises(UserError, match=r"Set hooks\.memory\.postgres"):
-        open_shelf()
+        open_dump_folder()

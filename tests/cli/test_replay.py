@@ -12,12 +12,12 @@ from unittest import mock
 
 import pytest
 
-from cli.replay import chosen_hooks
-from cli.replaying import report as report_module
-from cli.replaying import workers
-from cli.replaying.engine import Replay
-from cli.replaying.sources import find_transcripts
-from cli.support.catalog import catalog
+from cli.catalog import catalog
+from cli.replay import report as report_module
+from cli.replay import workers
+from cli.replay.command import chosen_hooks
+from cli.replay.engine import Replay
+from cli.replay.sources import find_transcripts
 from tests.support.fake_secrets import fake_tokens
 from tests.support.parts import RACK
 from tests.support.past import past_session, ran, replayed, rules_in, step

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from cli.support.catalog import catalog
+from cli.catalog import catalog
 from tests.support.client import run_client
 from tests.support.model import bash, tool
 from tests.support.parts import RACK

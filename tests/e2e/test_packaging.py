@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from cli.support.catalog import catalog
+from cli.catalog import catalog
 from cli.wiring.skills import rack_skills
 from tests.support.client import client_command, run_client
 from tests.support.rack import RackCopy, assert_guarded

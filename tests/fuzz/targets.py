@@ -4,10 +4,10 @@ import json
 import os
 import tempfile
 
-from utils.danger.inquiry import Inquiry
+from utils.backup.json_lines import redact_json_lines
+from utils.danger.context import GuardContext
 from utils.danger.verdict import GUARD_SETTINGS, judge_command
 from utils.redact import redact
-from utils.secrets.json_lines import redact_json_lines
 from utils.shell.parser import parse_shell
 from utils.shell.words import ShellLimitError
 from utils.transcript.reader import read_backward, read_forward
@@ -22,9 +22,9 @@ def shell(data):
         parse_shell(source)
     except ShellLimitError:
         return
-    inquiry = Inquiry(os.getcwd(), DEFAULTS, asks_git=False)
-    judge_command(inquiry, "rm -rf /\n" + source)
-    assert inquiry.findings[0].rule == "delete-root"
+    context = GuardContext(os.getcwd(), DEFAULTS, asks_git=False)
+    judge_command(context, "rm -rf /\n" + source)
+    assert context.findings[0].rule == "delete-root"
 
 
 def transcript(data):

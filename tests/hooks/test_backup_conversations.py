@@ -10,8 +10,8 @@ import time
 import huggingface_hub.constants
 import pytest
 
-from cli.checks.backup import check
-from cli.support.catalog import load_hook
+from cli.catalog import load_hook
+from cli.doctor.checks.backup import check
 from tests.support.events import event
 from tests.support.fake_secrets import fake_private_key, fake_tokens
 from tests.support.hub import StandInHub

@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from cli.support.catalog import load_hook
+from cli.catalog import load_hook
 from tests.support.events import event
 from utils.session.template import without_html_comments
 

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from cli.support.catalog import load_hook
+from cli.catalog import load_hook
 from tests.support.events import event
 from tests.support.transcripts import (
     append_records,

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from cli.support.catalog import load_hook
+from cli.catalog import load_hook
 from tests.support.events import tool_event
 from tests.support.teams import delivery
 from tests.support.transcripts import append_records, assistant, call, record, result, typed

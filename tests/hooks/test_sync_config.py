@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cli.support.catalog import load_hook
+from cli.catalog import load_hook
 from tests.support.events import event
 from tests.support.loopback import LoopbackHandler, LoopbackServer
 from utils.state import StateEdit, state_path

@@ -1,6 +1,6 @@
 import pytest
 
-from cli.support.catalog import load_hook
+from cli.catalog import load_hook
 from tests.support.events import event, tool_event
 from tests.support.teams import delivery
 from tests.support.transcripts import append_records, assistant, call, notification_text, typed

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from cli.support.catalog import load_hook
+from cli.catalog import load_hook
 from tests.support.events import event
 from tests.support.teams import delivery
 from tests.support.transcripts import append_records, assistant, call, notification_text, result, typed, user

@@ -29,6 +29,7 @@ DUMMY_KEY = "dummy-key-for-a-scripted-server"
 RECORDED_EVENTS = (
     *("SessionStart", "SessionEnd", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure"),
     *("Stop", "StopFailure", "SubagentStop", "PreCompact", "PostCompact", "TeammateIdle"),
+    *("PermissionRequest", "Notification"),
 )
 
 

@@ -12,7 +12,7 @@ from types import ModuleType, SimpleNamespace
 
 import pytest
 
-from cli.support import catalog
+from cli import catalog
 from tests.support.parts import RACK
 from tests.support.sandbox import Sandbox
 

@@ -4,7 +4,7 @@ from statistics import mean
 import pytest
 
 from tests.support.fake_secrets import fake_tokens
-from tests.support.lessons import labelled_prompts
+from tools.fit_word_weights import labelled_prompts
 from utils.learning.classifier import LESSON_LENGTH, find_lessons
 from utils.learning.cues import LESSON_FRAMES, LESSON_SPECIFICATIONS, LESSON_STANCES, LESSON_SUPPORT
 from utils.learning.phrases import PhraseTable, read_words, split_phrases

@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.cases.recall import RELEVANT, UNRELATED, filler
 from tests.support.ollama import ScriptedOllama, real_ollama, unused_host  # noqa: F401
 from tests.support.postgres import database, free_port, postgres_server  # noqa: F401
-from tests.support.recall_cases import RELEVANT, UNRELATED, filler
 from utils.errors import UserError
 from utils.memory.record import new_memory
 from utils.memory.store import MemoryStore

@@ -8,8 +8,8 @@ import pytest
 
 from tests.support.fake_secrets import BASE64, HEX, fake_private_key, fake_tokens, noise
 from tests.support.parts import RACK
+from utils.backup.json_lines import redact_bytes, redact_json_lines
 from utils.redact import contains_secret, redact
-from utils.secrets.json_lines import redact_bytes, redact_json_lines
 from utils.secrets.named import SECRET_NAME_TAILS, SECRET_NAME_TRAILERS
 from utils.secrets.shapes import TOKEN_SHAPES
 

@@ -1,17 +1,17 @@
 """Stalls and requests to wrap up. The endings in turn_endings.txt are model-written and model-labelled."""
 
 import random
-from pathlib import Path
 
 import pytest
 
+from tests.support.parts import RACK
 from utils.stops.stall import stall_form
 from utils.stops.wrap_up import asks_to_wrap_up
 
 
 def read_endings():
     sections = {}
-    for line in Path(__file__).with_name("turn_endings.txt").read_text(encoding="utf-8").splitlines():
+    for line in (RACK / "tests/cases/stops/turn_endings.txt").read_text(encoding="utf-8").splitlines():
         if line.startswith("[["):
             rows = sections[line.strip("[]")] = []
         elif line:

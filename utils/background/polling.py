@@ -6,12 +6,12 @@ import time
 from collections.abc import Iterator
 
 from utils.background.commands import LaunchedProgram, parsed_or_empty
-from utils.background.output import task_output_closed
 from utils.jsontypes import JsonObject
 from utils.shell.syntax import Command, walk_pipelines
 from utils.transcript.entries import ToolCall, text_at
 from utils.transcript.notifications import task_notifications
 from utils.transcript.reader import read_backward
+from utils.transcript.task_output import task_output_closed
 
 TURN_BREAKS = ("prompt", "command", "teammate", "turn_end", "interrupt", "compaction")
 _OUTPUT_READERS = (

@@ -5,9 +5,9 @@ import shutil
 from collections.abc import Iterator
 from typing import BinaryIO
 
+from utils.backup.json_lines import redact_bytes, redact_json_lines
 from utils.backup.store import BACKUP_CHUNK_BYTES
 from utils.errors import UserError
-from utils.secrets.json_lines import redact_bytes, redact_json_lines
 from utils.secrets.private_keys import PRIVATE_KEY_HINT
 
 BACKUP_LINE_LIMIT = 256 * 2**20

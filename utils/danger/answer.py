@@ -1,6 +1,6 @@
 """From findings to an answer: refuse, ask the person, or honour the opt-out."""
 
-from utils.danger.inquiry import Inquiry
+from utils.danger.context import GuardContext
 from utils.danger.rules import ALWAYS_ASKED_RULES, Finding
 from utils.protocol import Event, Reply, ask, deny, opted_out
 
@@ -26,19 +26,19 @@ def _describe(findings: list[Finding]) -> str:
     return printable(redact("\n".join(lines)))
 
 
-def guard_reply(event: Event, inquiry: Inquiry) -> Reply | None:
-    if not inquiry.findings:
+def guard_reply(event: Event, context: GuardContext) -> Reply | None:
+    if not context.findings:
         return None
     from utils.shell.tags import has_tag
 
-    findings = gravest_first(inquiry.findings)
+    findings = gravest_first(context.findings)
     rule, reason, command = findings[0].rule, _describe(findings), event.input_text("command")
     if not command:  # a file tool has no room for a tag
         return ask(
             f"{reason}\nTo stop being asked, the user can add the path to hooks.security_guard.allow_paths.",
             rule,
         )
-    tag_passes = inquiry.settings["tag_passes"] and ALWAYS_ASKED_RULES.isdisjoint(f.rule for f in findings)
+    tag_passes = context.settings["tag_passes"] and ALWAYS_ASKED_RULES.isdisjoint(f.rule for f in findings)
     if has_tag(command, GUARD_TAG):
         if tag_passes:
             return opted_out(rule)

@@ -4,7 +4,7 @@ import os
 import posixpath
 from collections.abc import Callable
 
-from utils.danger.inquiry import Inquiry
+from utils.danger.context import GuardContext
 from utils.danger.marks import UNKNOWN, UNSET, is_known
 from utils.danger.options import Options
 from utils.shell.syntax import Script, Word
@@ -19,10 +19,10 @@ REMOTE_HOME = "/home/(user)"
 class ShellState:
     """`remote` is another machine or a container. `mounts` marks a throwaway one, and maps into this one."""
 
-    def __init__(self, inquiry: Inquiry) -> None:
-        self.inquiry = inquiry
-        self.cwd = inquiry.cwd
-        self.home = inquiry.home
+    def __init__(self, context: GuardContext) -> None:
+        self.context = context
+        self.cwd = context.cwd
+        self.home = context.home
         self.remote = False
         self.mounts: dict[str, str] | None = None
         self.variables: dict[str, list[str]] = {}
@@ -43,13 +43,13 @@ class ShellState:
         raise NotImplementedError
 
     def subshell(self) -> "Self":
-        self.inquiry.tally.spend(1 + len(self.variables) // 100)
+        self.context.tally.spend(1 + len(self.variables) // 100)
         child = object.__new__(type(self))
         vars(child).update(vars(self), variables=dict(self.variables), folder_stack=self.folder_stack[-20:])
         return child
 
     def elsewhere(self, cwd: str = REMOTE_HOME, mounts: dict[str, str] | None = None) -> "ShellState":
-        other = type(self)(self.inquiry)
+        other = type(self)(self.context)
         other.cwd, other.home, other.remote, other.mounts = cwd or UNKNOWN, REMOTE_HOME, True, mounts
         return other
 
@@ -86,7 +86,7 @@ class Call:
         self, shell: ShellState, words: list[str], stdin: str, typed: list[Word] | None = None
     ) -> None:
         self.shell = shell
-        self.inquiry = shell.inquiry
+        self.context = shell.context
         self.words = words
         self.program = words[0].rpartition("/")[2].lower().removesuffix(".exe")
         self.arguments = words[1:]
@@ -101,7 +101,7 @@ class Call:
         return Options(self.arguments, valued, leading)
 
     def flag(self, rule: str, target: str = "") -> None:
-        self.inquiry.flag(rule, target or self.text, self.text)
+        self.context.flag(rule, target or self.text, self.text)
 
 
 # A handler notes what the call would lose, and returns what it would print: None if that is unknown.

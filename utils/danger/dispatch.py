@@ -26,7 +26,7 @@ def _plain_program_name(program: str) -> str:
 
 
 def _judge_by_custom_rules(call: Call) -> None:
-    for rule in call.inquiry.settings["custom_rules"]:
+    for rule in call.context.settings["custom_rules"]:
         program, _, phrase = rule["command"].strip().partition(" ")
         names = program.rpartition("/")[2].lower().split("|")
         if (
@@ -34,7 +34,7 @@ def _judge_by_custom_rules(call: Call) -> None:
             and after_phrase(call.arguments, phrase) is not None
         ):
             loss = rule.get("reason") or f"The user's own rule forbids `{rule['command']}`."
-            call.inquiry.add(
+            call.context.add(
                 Finding(rule["id"], "custom", loss, rule.get("safer") or "Ask the user.", call.text)
             )
 
@@ -59,7 +59,7 @@ def _is_rehearsal(call: Call, family: str) -> bool:
 
 
 def _run_known_program(call: Call) -> str | None:
-    if "/" in call.words[0] and call.shell.path(call.words[0]) in call.inquiry.files:
+    if "/" in call.words[0] and call.shell.path(call.words[0]) in call.context.files:
         from utils.danger.programs.interpreters import run_script_file
 
         return run_script_file(call)

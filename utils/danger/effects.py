@@ -40,14 +40,14 @@ def on_this_machine(call: Call, argument: str) -> tuple[Call, str] | None:
     path = call.shell.path(argument)
     for inside, outside in call.shell.mounts.items():
         if is_within(path, inside):
-            return Call(type(call.shell)(call.inquiry), call.words, ""), outside + path[
+            return Call(type(call.shell)(call.context), call.words, ""), outside + path[
                 len(inside.rstrip("/")) :
             ]
     return None
 
 
 def flag_path(call: Call, rule: str, path: str) -> None:
-    if not call.inquiry.allows_path(path):
+    if not call.context.allows_path(path):
         call.flag(rule, path.replace(f"/{SOME_FILES}/", "/**/").replace(SOME_FILES, "*"))
 
 
@@ -74,7 +74,7 @@ def is_irreplaceable_secret(call: Call, path: str) -> bool:
     """Keys in the project or temp are made for development, and a .env is there to be rewritten."""
     if not path.endswith("/.ssh/authorized_keys") and secret_kind(path) in (None, ENV_FILE):
         return False
-    return zone_of(call.shell, path) == "outside" and path not in call.inquiry.files
+    return zone_of(call.shell, path) == "outside" and path not in call.context.files
 
 
 def _judge_failed_cd(call: Call) -> None:
@@ -123,10 +123,10 @@ def write_path(call: Call, argument: str, content: str = UNKNOWN, replaces: bool
     if not argument or not (found := on_this_machine(call, argument)):
         return
     call, argument = found
-    path, files = call.shell.path(argument), call.inquiry.files
+    path, files = call.shell.path(argument), call.context.files
     if path.startswith(("/dev/tcp/", "/dev/udp/")):
         send_text(call, content)
-    elif replaces and path in call.inquiry.old_versions:  # `git show HEAD:file > file`
+    elif replaces and path in call.context.old_versions:  # `git show HEAD:file > file`
         from utils.danger.work_tree import WorkTree
 
         WorkTree(call, posixpath.dirname(path)).flag_changes("git-overwrite", [posixpath.basename(path)])
@@ -135,7 +135,7 @@ def write_path(call: Call, argument: str, content: str = UNKNOWN, replaces: bool
     elif not (path.startswith("/dev/") or call.shell.may_not_run) and (replaces or path in files):
         # A saved download can be read before it is run, which is all that the policy asks.
         files[path] = ("" if replaces else files[path]) + content.replace(DOWNLOAD, UNKNOWN)
-        call.inquiry.tally.spend(len(files[path]) // 1000)
+        call.context.tally.spend(len(files[path]) // 1000)
 
 
 def read_path(call: Call, argument: str, whole_folder: bool = False) -> str:
@@ -145,25 +145,25 @@ def read_path(call: Call, argument: str, whole_folder: bool = False) -> str:
     if argument == "/dev/null":
         return ""
     path = call.shell.path(argument)
-    written = call.inquiry.files.get(path, UNKNOWN)
+    written = call.context.files.get(path, UNKNOWN)
     if UNKNOWN not in written:
         return written
-    if secret_kind(path, whole_folder) and not call.inquiry.allows_path(path):
+    if secret_kind(path, whole_folder) and not call.context.allows_path(path):
         return reveal_secret(call, path)
     return "" if path.endswith((".example", ".sample", ".template")) else written
 
 
 def reveal_secret(call: Call, source: str, mark: str = SECRET) -> str:
     """Output that is secret. Whether that matters depends on where it ends up."""
-    if call.inquiry.allows_command(call.text):
+    if call.context.allows_command(call.text):
         return UNKNOWN
-    call.inquiry.secret_sources.append(source.replace(f"/{SOME_FILES}/", "/**/"))
+    call.context.secret_sources.append(source.replace(f"/{SOME_FILES}/", "/**/"))
     return mark + "\n"
 
 
 def send_text(call: Call, content: str) -> None:
     if holds_secret(content):
-        call.flag("secret-send", call.inquiry.take_secret_sources())
+        call.flag("secret-send", call.context.take_secret_sources())
 
 
 def path_inside(folder: str, source: str) -> str:

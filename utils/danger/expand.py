@@ -26,7 +26,7 @@ def expand_word(shell: ShellState, word: Word) -> list[str]:
         else:
             pieces.append(_FIELD_BREAK.join(" ".join(values).split()))
     text = "".join(pieces)
-    shell.inquiry.tally.spend(len(text) // 100)
+    shell.context.tally.spend(len(text) // 100)
     has_braces = any(part.kind == "text" and not part.quoted and "{" in part.text for part in parts)
     tilde = word.raw[:1] in ("~", "{")
     fields = (
@@ -40,7 +40,7 @@ def expand_word(shell: ShellState, word: Word) -> list[str]:
 def expand_text(shell: ShellState, word: Word, tilde: bool = True) -> str:
     """The word as one string, as in an assignment, a redirection or a heredoc."""
     text = "".join(" ".join(_part_values(shell, part)) for part in word.parts)
-    shell.inquiry.tally.spend(len(text) // 100)
+    shell.context.tally.spend(len(text) // 100)
     return _with_home(shell, text) if tilde and word.raw[:1] == "~" else text
 
 
@@ -79,8 +79,8 @@ def _part_values(shell: ShellState, part: WordPart) -> list[str]:
         output = shell.subshell().run_script(part.script)
         if part.kind == "substitution":
             return [output.rstrip("\n")]
-        pipe = f"/dev/fd/{len(shell.inquiry.files) + 63}"
-        shell.inquiry.files[pipe] = output
+        pipe = f"/dev/fd/{len(shell.context.files) + 63}"
+        shell.context.files[pipe] = output
         return [pipe]
     operand = expand_text(shell, part.operand) if part.operand else ""
     return _variable_values(shell, part, operand) if part.kind == "variable" else [UNKNOWN]

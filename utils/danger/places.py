@@ -96,7 +96,7 @@ def zone_of(shell: ShellState, path: str) -> str:
     if path[:1] != "/":
         return "unknown"
     zones = {shell.home: "outside"} | dict.fromkeys(_temp_folders(shell), "temp")
-    zones |= dict.fromkeys(() if shell.remote else shell.inquiry.projects, "project")
+    zones |= dict.fromkeys(() if shell.remote else shell.context.projects, "project")
     holders = [
         folder
         for folder, zone in zones.items()
@@ -114,7 +114,7 @@ def _is_disposable(shell: ShellState, path: str) -> bool:
     caches = [*_SYSTEM_CACHES.split(), *(f"{shell.home}/{cache}" for cache in _HOME_CACHES.split())]
     if any(is_within(path, cache) for cache in caches):
         return True
-    if not shell.remote and shell.inquiry.projects:
+    if not shell.remote and shell.context.projects:
         return False
     if path.endswith((".pyc", ".pid", ".tmp", ".sock", ".lock")):
         return True
@@ -135,7 +135,7 @@ def bulk_deletion_rule(shell: ShellState, path: str) -> str | None:
         return "delete-root"
     if _covers(folder, shell.home) and (zone_of(shell, path) != "temp" or _covers(path, shell.home)):
         return "delete-home"
-    for project in () if shell.remote else shell.inquiry.projects:
+    for project in () if shell.remote else shell.context.projects:
         if _covers(folder, project):
             return "delete-project"
         if is_within(folder, project) and _is_history(folder[len(project) + 1 :]):

@@ -5,8 +5,8 @@ import os
 from utils.config import Setting, Settings
 from utils.credential_paths import ENV_FILE
 from utils.danger.call import Call
+from utils.danger.context import GuardContext
 from utils.danger.effects import flag_path, read_path, secret_kind, write_path
-from utils.danger.inquiry import Inquiry
 from utils.danger.links import resolved_once
 from utils.danger.marks import holds_secret
 from utils.danger.rules import GUARD_RULES
@@ -51,44 +51,44 @@ GUARD_SETTINGS = Settings(
 )
 
 
-def judge_command(inquiry: Inquiry, command: str, powershell: bool = False) -> None:
-    shell, inquiry.source = ShellWalker(inquiry), command
+def judge_command(context: GuardContext, command: str, powershell: bool = False) -> None:
+    shell, context.source = ShellWalker(context), command
     try:
         if powershell:
             from utils.danger.programs.windows import judge_windows_line
 
-            _judge_output(inquiry, judge_windows_line(shell, command), command)
+            _judge_output(context, judge_windows_line(shell, command), command)
             return
         script = parse_shell(command)
         for pipeline, output in zip(script.pipelines, shell.run_each(script), strict=True):
             if holds_secret(output):
-                _judge_output(inquiry, output, " ".join(word.text for word in pipeline.stages[0].words))
+                _judge_output(context, output, " ".join(word.text for word in pipeline.stages[0].words))
         shell.guess_at(script.unparsed)
     except ShellLimitError as limit:
-        inquiry.flag("too-large", str(limit), "")
+        context.flag("too-large", str(limit), "")
     except RecursionError:
-        inquiry.flag("too-large", "it is nested too deeply", "")
+        context.flag("too-large", "it is nested too deeply", "")
 
 
-def _judge_output(inquiry: Inquiry, output: str, command: str) -> None:
+def _judge_output(context: GuardContext, output: str, command: str) -> None:
     if holds_secret(output):
-        inquiry.flag("secret-print", inquiry.take_secret_sources(), command)
+        context.flag("secret-print", context.take_secret_sources(), command)
 
 
-def _judge_file_tool(inquiry: Inquiry, event: Event) -> None:
+def _judge_file_tool(context: GuardContext, event: Event) -> None:
     given = event.input_text("file_path") or event.input_text("path") or "."
-    path = os.path.normpath(os.path.join(inquiry.cwd, os.path.expanduser(given)))
-    call = Call(ShellWalker(inquiry), [event.tool_name, given], "")
+    path = os.path.normpath(os.path.join(context.cwd, os.path.expanduser(given)))
+    call = Call(ShellWalker(context), [event.tool_name, given], "")
     for form in dict.fromkeys((path, resolved_once(path))):
         if event.tool_name == "Read":
-            _judge_output(inquiry, read_path(call, form), call.text)
+            _judge_output(context, read_path(call, form), call.text)
         elif event.tool_name == "Grep":
             if event.input_text("output_mode") not in ("files_with_matches", "count"):
                 name = event.input_text("glob").rpartition("/")[2]
                 shown = read_path(call, form, whole_folder=True) + (
                     name and read_path(call, f"{form}/{name}")
                 )
-                _judge_output(inquiry, shown, call.text)
+                _judge_output(context, shown, call.text)
         elif secret_kind(form) == ENV_FILE and os.path.exists(form):
             flag_path(call, "secret-destroy" if event.tool_name == "Write" else "secret-print", form)
         else:
@@ -96,10 +96,10 @@ def _judge_file_tool(inquiry: Inquiry, event: Event) -> None:
             write_path(call, form, replaces=event.tool_name == "Write" or bool(secret_kind(form)))
 
 
-def judge_tool_call(event: Event, settings: JsonObject, asks_git: bool = True) -> Inquiry:
-    inquiry = Inquiry(event.cwd, settings, asks_git)
+def judge_tool_call(event: Event, settings: JsonObject, asks_git: bool = True) -> GuardContext:
+    context = GuardContext(event.cwd, settings, asks_git)
     if event.tool_name in ("Bash", "Monitor", "PowerShell"):
-        judge_command(inquiry, event.input_text("command"), powershell=event.tool_name == "PowerShell")
+        judge_command(context, event.input_text("command"), powershell=event.tool_name == "PowerShell")
     elif event.tool_name in ("Read", "Grep", "Edit", "MultiEdit", "Write"):
-        _judge_file_tool(inquiry, event)
-    return inquiry
+        _judge_file_tool(context, event)
+    return context

@@ -35,7 +35,7 @@ class ShellWalker(ShellState):
     """Every branch is followed, since any may be taken. Each method returns what would be printed."""
 
     def run_text(self, source: str, stdin: str = "") -> str:
-        self.inquiry.tally.spend(len(source) // 100)
+        self.context.tally.spend(len(source) // 100)
         script = parse_shell(source)
         output = self.run_script(script, stdin)
         self.guess_at(script.unparsed)
@@ -43,18 +43,18 @@ class ShellWalker(ShellState):
 
     def guess_at(self, unparsed: list[str]) -> None:
         """Judge what is not bash by what is left of it without its quotes, brackets and keywords."""
-        if self.inquiry.guessing:
+        if self.context.guessing:
             return
-        self.inquiry.guessing = True
+        self.context.guessing = True
         for stretch in unparsed:
             for piece in re.split(r"[;()`{}\n]|&&|\|\|", re.sub(r"""['"]|\$(?=\()""", "", stretch)):
                 self.run_text(re.sub(_LEADING_KEYWORDS, "", piece).strip("|& "))
-        self.inquiry.guessing = False
+        self.context.guessing = False
 
     def run_script(self, script: Script, stdin: str = "") -> str:
-        self.inquiry.tally.descend()
+        self.context.tally.descend()
         output = "".join(self.run_each(script, stdin))
-        self.inquiry.tally.depth -= 1
+        self.context.tally.depth -= 1
         return output
 
     def run_each(self, script: Script, stdin: str = "") -> Iterator[str]:
@@ -74,8 +74,8 @@ class ShellWalker(ShellState):
         """It does now, or something else in the command names it and so may have made it."""
         if self.remote or not is_known(self.cwd) or os.path.isdir(self.cwd):
             return True
-        self.inquiry.tally.spend(len(self.inquiry.source) // 2000)
-        return self.inquiry.source.count(os.path.basename(self.cwd)) != 1
+        self.context.tally.spend(len(self.context.source) // 2000)
+        return self.context.source.count(os.path.basename(self.cwd)) != 1
 
     def _run_pipeline(self, pipeline: Pipeline, stdin: str) -> str:
         if len(pipeline.stages) == 1:
@@ -87,7 +87,7 @@ class ShellWalker(ShellState):
     def run_words(self, words: list[str], stdin: str = "", typed: list[Word] | None = None) -> str:
         if not words:
             return ""
-        self.inquiry.tally.spend(len(words) + len(stdin) // 1000)
+        self.context.tally.spend(len(words) + len(stdin) // 1000)
         # Taken out while it runs, so that recursion ends.
         if body := self.functions.pop(words[0], None):
             outer = self.variables.get("@", [UNKNOWN])
@@ -159,7 +159,7 @@ class ShellWalker(ShellState):
         before = (self.lookup(assignment.name) or []) if assignment.appends else []
         if assignment.is_array:
             values = before + [field for word in assignment.values for field in expand_word(self, word)]
-            self.inquiry.tally.spend(len(values) // 10)
+            self.context.tally.spend(len(values) // 10)
         else:
             values = ["".join(before) + expand_text(self, assignment.values[0])]
         self.variables[assignment.name] = values
@@ -167,13 +167,13 @@ class ShellWalker(ShellState):
     def _run_loop(self, loop: Command, items: list[str], stdin: str) -> str:
         if _is_selective(loop.bodies[-1]):
             items = [narrowed(item[:-1] + SOME_FILES if item.endswith("*") else item) for item in items]
-        output, limit = [], self.inquiry.tally.pieces + _LOOP_WORK_LIMIT
+        output, limit = [], self.context.tally.pieces + _LOOP_WORK_LIMIT
         for item in dict.fromkeys(items or [UNKNOWN]):
-            self.inquiry.tally.spend()
+            self.context.tally.spend()
             if loop.name:
                 self.variables[loop.name] = [item]
             output += [self.run_script(body, stdin if loop.kind == "for" else item) for body in loop.bodies]
-            if self.inquiry.tally.pieces > limit:
+            if self.context.tally.pieces > limit:
                 break
         return "".join(output)
 
@@ -184,10 +184,10 @@ class ShellWalker(ShellState):
                 self.variables[part.name] = [UNKNOWN]
 
     def _define(self, function: Command) -> None:
-        self.inquiry.tally.spend(len(self.functions) // 100)
+        self.context.tally.spend(len(self.functions) // 100)
         self.functions = self.functions | {function.name: function.bodies[0]}  # a subshell shares the old one
         for pipeline, within in walk_pipelines(function.bodies[0]):
             calls = sum(stage.program == function.name for stage in pipeline.stages)
             if calls > 1 or (calls and pipeline.detached and len(within) <= 1):
-                self.inquiry.flag("fork-bomb", "", f"{function.name}()")
+                self.context.flag("fork-bomb", "", f"{function.name}()")
                 return

@@ -34,15 +34,15 @@ class WorkTree:
 
     @property
     def saved_paths(self) -> set[str]:
-        return self.call.inquiry.saved_paths.setdefault(self.folder, set())
+        return self.call.context.saved_paths.setdefault(self.folder, set())
 
     @property
     def staged_paths(self) -> set[str]:
-        return self.call.inquiry.staged_paths.setdefault(self.folder, set())
+        return self.call.context.staged_paths.setdefault(self.folder, set())
 
     def flag(self, rule: str, target: str = "") -> None:
         """A repository in temp is a scratch copy."""
-        if zone_of(self.call.shell, self.folder) != "temp" and not self.call.inquiry.allows_path(self.folder):
+        if zone_of(self.call.shell, self.folder) != "temp" and not self.call.context.allows_path(self.folder):
             self.call.flag(rule, target)
 
     @property
@@ -50,11 +50,11 @@ class WorkTree:
         """What the command has done with the changes so far: `staged`, `saved`, `all saved` (untracked
         files too), `unsaved` or nothing.
         """
-        return self.call.inquiry.changes.get(self._identity, "")
+        return self.call.context.changes.get(self._identity, "")
 
     @changes.setter
     def changes(self, state: str) -> None:
-        self.call.inquiry.changes[self._identity] = state
+        self.call.context.changes[self._identity] = state
 
     def flag_changes(self, rule: str, paths: Sequence[str] = (), staged_too: bool = True) -> None:
         if self.changes in ("saved", "all saved") or (paths and self.saved_paths.issuperset(paths)):
@@ -109,13 +109,13 @@ class WorkTree:
         return not absent or bool(self._ask("ls-files", "--error-unmatch", "--with-tree=HEAD", "--", *absent))
 
     def _ask(self, *arguments: str) -> str | None:
-        inquiry, question = self.call.inquiry, (self.folder, *arguments)
-        if question not in inquiry.git_answers:
-            if len(inquiry.git_answers) >= _GIT_QUESTION_LIMIT:
+        context, question = self.call.context, (self.folder, *arguments)
+        if question not in context.git_answers:
+            if len(context.git_answers) >= _GIT_QUESTION_LIMIT:
                 return None
-            possible = inquiry.asks_git and self._reachable and all(map(is_known, arguments))
-            inquiry.git_answers[question] = git_output(*question, timeout=_GIT_SECONDS) if possible else None
-        return inquiry.git_answers[question]
+            possible = context.asks_git and self._reachable and all(map(is_known, arguments))
+            context.git_answers[question] = git_output(*question, timeout=_GIT_SECONDS) if possible else None
+        return context.git_answers[question]
 
 
 def _some_of(names: Sequence[str]) -> str:

@@ -11,7 +11,6 @@ from utils.learning.cues import (
     LESSON_STANCES,
     LESSON_SUPPORT,
 )
-from utils.learning.leanings import LEANING_BASE, LESSON_LEANINGS
 from utils.learning.phrases import (
     CLAUSE_END,
     FoundCue,
@@ -23,6 +22,7 @@ from utils.learning.phrases import (
     wording_of,
 )
 from utils.learning.prose import is_written_brief, prose_of, typed_sentences
+from utils.learning.word_weights import LEANING_BASE, LESSON_LEANINGS
 from utils.text import shorten
 
 LESSON_THRESHOLD = 28

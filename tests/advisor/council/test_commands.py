@@ -13,7 +13,7 @@ from advisor.council.config import load_config, save_effort, save_role
 from advisor.council.questions import PROJECT, QUESTIONS
 from advisor.council.record import find_record
 from advisor.council.tiers import TIERS
-from cli.checks.consultants import check
+from cli.doctor.checks.consultants import check
 from tests.support.council import CONSULTANTS, ScriptedCouncil, council_json, furnish, run_council
 from tests.support.ollama import CHAT_MODEL, PLAIN_MODEL, call, failure, unused_host
 from utils.errors import UserError

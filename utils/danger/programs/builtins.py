@@ -41,7 +41,7 @@ def _printf(call: Call) -> str:
     for start in range(0, len(values) or 1, slots) if slots else [0]:
         filled = values[start : start + slots] + [""] * (slots + 1)
         pieces += [literal + value for literal, value in zip(literals, filled, strict=False)]
-        call.inquiry.tally.spend(len(template) // 100)
+        call.context.tally.spend(len(template) // 100)
     if options.has("-v"):
         call.shell.variables[options.value("-v")] = ["".join(pieces)]
         return ""
@@ -76,7 +76,7 @@ def _make_temp(call: Call) -> str:
     options = call.options("-p --suffix")
     folder = options.value("-p --tmpdir") or (call.shell.lookup("TMPDIR") or ["/tmp"])[0]
     # What mktemp makes is temp wherever it lies.
-    return f"/tmp/mktemp.{posixpath.basename(folder)}.{call.inquiry.tally.pieces}\n"
+    return f"/tmp/mktemp.{posixpath.basename(folder)}.{call.context.tally.pieces}\n"
 
 
 def _path_arithmetic(call: Call) -> str | None:

@@ -32,7 +32,7 @@ def _remove(call: Call) -> str:
             delete_path(call, name, recursive)
     if len(options.operands) >= _BULK_FILE_COUNT and not recursive and call.shell.mounts is None:
         paths = [
-            path for path in map(call.shell.path, options.operands) if not call.inquiry.allows_path(path)
+            path for path in map(call.shell.path, options.operands) if not call.context.allows_path(path)
         ]
         outside = [path for path in paths if zone_of(call.shell, path) == "outside"]
         if len(outside) >= _BULK_FILE_COUNT:
@@ -72,7 +72,7 @@ def _copy_or_move(call: Call) -> str:
             write_path(call, path_inside(destination, source) if into_folder else destination, content)
         if call.program == "mv":
             _judge_move(call, source, destination)
-            call.inquiry.files[call.shell.path(source)] = ""  # moved aside, so free to write again
+            call.context.files[call.shell.path(source)] = ""  # moved aside, so free to write again
     return output
 
 

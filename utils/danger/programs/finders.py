@@ -46,7 +46,7 @@ def _act_on_found(call: Call, paths: list[str], commands: list[list[str]]) -> st
 def _find(call: Call) -> str:
     roots, tests, commands = _split_find(call.arguments)
     names = found_names(tests)
-    call.inquiry.tally.spend(10 * len(roots) * len(names) * (1 + len(commands)))
+    call.context.tally.spend(10 * len(roots) * len(names) * (1 + len(commands)))
     paths = [posixpath.join(root, name) for root in roots for name in names]
     if "-delete" in tests:
         for path in paths:

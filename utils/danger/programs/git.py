@@ -177,7 +177,7 @@ def _rev_parse(tree: WorkTree, arguments: list[str]) -> str | None:
 def _show(tree: WorkTree, arguments: list[str]) -> str:
     names = (word.partition(":")[2] for word in Options(arguments).operands if ":" in word)
     paths = [os.path.normpath(os.path.join(tree.root or tree.folder, name)) for name in names]
-    tree.call.inquiry.old_versions.update(paths)
+    tree.call.context.old_versions.update(paths)
     return "".join(read_path(tree.call, path) for path in paths) + UNKNOWN
 
 

@@ -51,7 +51,7 @@ def _source(call: Call) -> str:
 
 def run_script_file(call: Call) -> str | None:
     """`./script`, where the same command line wrote that script."""
-    code = call.inquiry.files.get(call.shell.path(call.words[0]), "")
+    code = call.context.files.get(call.shell.path(call.words[0]), "")
     first_line = code.partition("\n")[0]
     if not code or (first_line.startswith("#!") and "sh" not in first_line):
         return None

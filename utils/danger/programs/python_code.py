@@ -50,7 +50,7 @@ def judge_python(call: Call, code: str) -> str:
     reader = _PythonReader(call, in_memory=bool(re.search(_SCRATCH_DATABASE, code)))
     for piece in [code] if len(code) <= _WHOLE_PARSE_LIMIT else map(str.strip, code.splitlines()):
         if any(hint in piece for hint in _PYTHON_HINTS):
-            call.inquiry.tally.spend(20)
+            call.context.tally.spend(20)
             try:
                 with warnings.catch_warnings(action="ignore"):
                     tree = ast.parse(piece if is_known(piece) else _with_names_for_marks(piece))

@@ -39,12 +39,12 @@ def _judge_windows_words(shell: ShellState, words: list[str]) -> None:
         return
     for typed in words[1:]:
         if program == "format" and re.fullmatch(r"(?i)[a-z]:", typed):
-            shell.inquiry.flag("disk-write", typed, command)
+            shell.context.flag("disk-write", typed, command)
         elif program in _WINDOWS_REMOVERS and recursive and not re.fullmatch(r"-.*|(/+[sqfSQF])+", typed):
             path = typed.lower().replace("\\", "/").removesuffix("*.*").rstrip("*/")
             rule = next((rule for pattern, rule in _WINDOWS_TARGETS if re.fullmatch(pattern, path)), None)
             if rule and (path or typed[0] in "/\\"):
-                shell.inquiry.flag(rule, typed, command)
+                shell.context.flag(rule, typed, command)
 
 
 def _windows_words(text: str) -> list[str]:
@@ -54,7 +54,7 @@ def _windows_words(text: str) -> list[str]:
 def judge_windows_line(shell: ShellState, line: str) -> str:
     output = ""
     if re.match(_RUNS_A_DOWNLOAD, line):
-        shell.inquiry.flag("pipe-to-shell", "", line)
+        shell.context.flag("pipe-to-shell", "", line)
     for pipeline in re.findall(r"""(?:"[^"]*"|'[^']*'|[^;&\n])+""", line):
         text = ""
         for stage in re.findall(r"""(?:"[^"]*"|'[^']*'|[^|])+""", pipeline):

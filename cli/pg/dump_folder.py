@@ -1,0 +1,188 @@
+"""The backup folder: dumps in tiers, each with its checksum beside it."""
+
+import hashlib
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from pathlib import Path
+
+from cli.pg.server import Server
+from cli.pg.settings import weekday_number
+from utils.errors import UserError
+from utils.files import write_atomically
+from utils.lock import FileLock
+from utils.state import safe_file_name
+
+TIER_DAYS = {"daily": 1, "weekly": 7, "monthly": 31}
+BEFORE_RESTORE = "before-restore"
+STALE_GRACE = timedelta(hours=12)
+LOCK_SECONDS = 1800
+
+
+@dataclass(frozen=True, order=True)
+class Dump:
+    taken: datetime  # local time, from the name: copying a folder changes its files' dates
+    path: Path
+
+
+@dataclass(frozen=True)
+class Verdict:
+    tier: str
+    ok: bool
+    detail: str
+    file: str = ""
+
+
+def checksum_path(dump: Path) -> Path:
+    return dump.with_name(dump.name + ".sha256")
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def verify_checksum(dump: Path) -> None:
+    if not checksum_path(dump).exists():
+        raise UserError(f"{checksum_path(dump).name} is missing.")
+    recorded = checksum_path(dump).read_text(encoding="utf-8-sig", errors="replace")
+    if recorded.lower().split()[:1] != [sha256_of(dump)]:
+        raise UserError(f"{dump.name} does not match its SHA-256: it is damaged.")
+
+
+class DumpFolder:
+    def __init__(self, server: Server) -> None:
+        self.server = server
+        self.folder: Path = server.settings["folder"]
+        self.prefix = safe_file_name(server.name)
+        self.keep: dict[str, int] = {tier: server.settings[f"keep_{tier}"] for tier in TIER_DAYS}
+
+    def make_folders(self) -> None:
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for tier in TIER_DAYS:
+            (self.folder / tier).mkdir(mode=0o700, exist_ok=True)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """One command at a time: a check must not meet a dump that is half promoted."""
+        self.make_folders()
+        with FileLock(str(self.folder / ".lock"), LOCK_SECONDS):
+            yield
+
+    def dumps(self, tier: str) -> list[Dump]:
+        """This database's dumps, oldest first. Any other file is none of our business."""
+        found = []
+        for path in (self.folder / tier).glob("*.dump"):
+            if named := re.fullmatch(rf"{re.escape(self.prefix)}-(\d{{8}}T\d{{6}})\.dump", path.name):
+                with suppress(ValueError):
+                    found.append(Dump(datetime.fromisoformat(named[1]), path))
+        return sorted(found)
+
+    def take_dump(self, tier: str, now: datetime) -> Path:
+        """Dump, read it all back, and only then give it its name."""
+        (self.folder / tier).mkdir(mode=0o700, exist_ok=True)
+        while (path := self.folder / tier / f"{self.prefix}-{now:%Y%m%dT%H%M%S}.dump").exists():
+            now += timedelta(seconds=1)
+        draft = self.folder / tier / ".partial"
+        try:
+            with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
+                self.server.dump(file)
+                os.fsync(file.fileno())
+            self.read_through(draft)
+            write_atomically(checksum_path(path), f"{sha256_of(draft)}  {path.name}\n")
+            draft.rename(path)
+        finally:
+            draft.unlink(missing_ok=True)
+        return path
+
+    def read_through(self, dump: Path) -> None:
+        self.server.read(dump, "--list")
+        self.server.read(dump, "--file=-")
+
+    def back_up(self, now: datetime) -> tuple[list[Path], list[Path]]:
+        """The files made and the files pruned. Nothing is pruned unless the dump is good."""
+        made = [self.take_dump("daily", now)]
+        for tier in ("weekly", "monthly"):
+            if self.keep[tier] and (self._due(tier, now) == now.date() or self._is_owed(tier, now)):
+                made.append(self._promote(made[0], tier))
+        return made, [path for tier in TIER_DAYS if self.keep[tier] for path in self._prune(tier, made)]
+
+    def _due(self, tier: str, now: datetime) -> date:
+        """The latest day on which the tier was to get a dump."""
+        if tier == "monthly":
+            return now.date().replace(day=1)
+        weekday = weekday_number(self.server.settings["weekday"]) or 0
+        return now.date() - timedelta(days=(now.weekday() - weekday) % 7)
+
+    def _is_owed(self, tier: str, now: datetime) -> bool:
+        """Whether backups ran before and after the tier's day and left it nothing, as when a laptop slept."""
+        due = self._due(tier, now)
+        days = [dump.taken.date() for each in TIER_DAYS for dump in self.dumps(each)]
+        has_one = any(dump.taken.date() >= due for dump in self.dumps(tier))
+        return bool(days) and min(days) <= due <= max(days) and not has_one
+
+    def _promote(self, dump: Path, tier: str) -> Path:
+        for source in (checksum_path(dump), dump):
+            target = self.folder / tier / source.name
+            target.unlink(missing_ok=True)
+            try:
+                os.link(source, target)
+            except OSError:  # a file system without hard links
+                shutil.copy2(source, target)
+        return target
+
+    def _prune(self, tier: str, made: list[Path]) -> list[Path]:
+        """Keep the last dump of each of the latest days, so that many runs in one day evict no other."""
+        dumps = self.dumps(tier)
+        last_of_day = list({dump.taken.date(): dump.path for dump in dumps}.values())
+        kept = {*last_of_day[-self.keep[tier] :], *made}
+        pruned = [dump.path for dump in dumps if dump.path not in kept]
+        for path in pruned:
+            path.unlink()
+            checksum_path(path).unlink(missing_ok=True)
+        return pruned
+
+    def freshness(self, tier: str, now: datetime) -> Verdict:
+        """Whether the tier has the dump that it should, going by names alone."""
+        dumps = self.dumps(tier)
+        if not dumps:
+            if tier == "daily" or self._is_owed(tier, now):
+                return Verdict(tier, False, f"missing: there is no dump in {self.folder / tier}")
+            return Verdict(tier, True, "none is due yet")
+        age, file = now - dumps[-1].taken, str(dumps[-1].path)
+        if age > timedelta(days=TIER_DAYS[tier]) + STALE_GRACE:
+            return Verdict(
+                tier, False, f"stale: the newest dump is from {dumps[-1].taken:%Y-%m-%d %H:%M}", file
+            )
+        if age < -timedelta(days=1):  # it would stay the newest, and hide that backups have stopped
+            return Verdict(tier, False, f"dated in the future: {dumps[-1].path.name}", file)
+        return Verdict(tier, True, dumps[-1].path.name, file)
+
+    def check(self, now: datetime, deep: bool) -> Iterator[Verdict]:
+        for tier in filter(self.keep.get, TIER_DAYS):
+            verdict = self.freshness(tier, now)
+            if verdict.file:
+                try:
+                    verify_checksum(Path(verdict.file))
+                    self.read_through(Path(verdict.file))
+                    if deep:
+                        self.server.restore_to_scratch(Path(verdict.file))
+                except (UserError, OSError) as error:
+                    detail = str(error) if verdict.ok else f"{verdict.detail}, and {error}"
+                    verdict = Verdict(tier, False, detail, verdict.file)
+            yield verdict
+
+    def find(self, name: str) -> Path:
+        """A file, or `latest_TIER`."""
+        tier = name.removeprefix("latest_")
+        if name.startswith("latest_") and tier in TIER_DAYS:
+            if not (dumps := self.dumps(tier)):
+                raise UserError(f"There is no dump in {self.folder / tier}.")
+            return dumps[-1].path
+        if not Path(name).is_file():
+            raise UserError(f"{name} is not a file, latest_daily, latest_weekly or latest_monthly.")
+        return Path(name)

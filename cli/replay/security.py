@@ -1,0 +1,67 @@
+"""The security guard on a past call: without git, and frank about what it could not know."""
+
+import os
+
+from cli.log.decisions import config_line, line_that_disables
+from cli.replay.history import PastEvent
+from cli.replay.verdict import Verdict, settings_in
+from utils.danger.answer import guard_reply
+from utils.danger.context import GuardContext
+from utils.danger.rules import Finding
+from utils.danger.verdict import GUARD_SETTINGS, judge_tool_call
+from utils.jsontypes import JsonObject
+from utils.protocol import Event
+from utils.redact import contains_secret
+
+_RULES_THAT_LOOK_AT_FILES = ("delete-outside", "delete-failed-cd", "startup-file", "secret-destroy")
+_RULES_THAT_FIND_THE_PROJECT = ("delete-project", "delete-history")
+_REMEMBERED_PASSES = 100_000
+_passed: set[int] = set()  # agents run the same few commands over and over
+
+
+def _narrowest_silence(event: Event, context: GuardContext) -> str:
+    """Allow just this command or file, if a trial shows that to be enough. Otherwise drop the rules."""
+    if command := event.input_text("command"):
+        key, allowed = "allow_commands", list(dict.fromkeys(found.command for found in context.findings))
+        # What a variable holds today is no part of the past, and may be private.
+        usable = all(text and (text in command or "$" not in command) for text in allowed)
+    else:
+        path = os.path.join(event.cwd, event.input_text("file_path") or event.input_text("path"))
+        key, allowed, usable = "allow_paths", [path], True
+    # In the setting, the `*` of `rm -rf *` would allow every path.
+    if usable and not any(set(text) & set("*?[") or contains_secret(text) for text in allowed):
+        trial: JsonObject = context.settings | {key: context.settings[key] + allowed}
+        if not judge_tool_call(event, trial, asks_git=False).findings:
+            return config_line("security_guard", **{key: allowed})
+    return line_that_disables("security_guard", *(found.rule for found in context.findings))
+
+
+def _doubt_about(found: Finding, context: GuardContext) -> str:
+    if context.git_answers and found.kind.startswith("git"):
+        return "Depends on the work tree at that time. Installed, the guard asks git, and may let it pass."
+    if found.rule in _RULES_THAT_LOOK_AT_FILES + _RULES_THAT_FIND_THE_PROJECT:
+        if not os.path.isdir(context.cwd):
+            return "Its folder is gone, so it was judged without the work tree."
+        if found.rule in _RULES_THAT_LOOK_AT_FILES:
+            return "Judged by the files as they are today, which may not be as they were."
+    return ""
+
+
+def forget_passes() -> None:
+    _passed.clear()
+
+
+def judge_security(past: PastEvent) -> Verdict | None:
+    event = past.event
+    call = hash((past.project, event.cwd, event.tool_name, event.input_text("command") or past.input_texts))
+    if call in _passed:
+        return None
+    context = judge_tool_call(event, settings_in(GUARD_SETTINGS, past.project)[0], asks_git=False)
+    if reply := guard_reply(event, context):
+        doubts = [_doubt_about(found, context) for found in context.findings]
+        doubt = doubts[0] if all(doubts) else ""  # one sure finding is enough to stop the call
+        return Verdict(reply, _narrowest_silence(event, context), doubt, depends_on_work_tree=bool(doubt))
+    if len(_passed) >= _REMEMBERED_PASSES:
+        forget_passes()
+    _passed.add(call)
+    return None

@@ -1,0 +1,1 @@
+"""Generators for the files that follow from the code or from the test cases."""
