@@ -72,13 +72,18 @@ def _load_state(path: str, version: int) -> JsonObject | None:
         return None
     if not isinstance(data, dict) or not isinstance(data.get("version"), int):
         return None
-    if data.pop("version") > version:
+    stored = data.pop("version")
+    if stored > version:
         raise UserError(f"{path} was written by a newer hookrack. Upgrade to read it.")
+    if stored < version:
+        from utils.migrations import migrate_state
+
+        migrate_state(os.path.basename(path), data, stored, version)
     return data
 
 
 def read_state(path: str, version: int = 1) -> JsonObject:
-    """What is stored, without its `version`. Missing or corrupt reads as empty, and nothing changes."""
+    """What is stored, migrated to `version`. Missing or corrupt reads as empty, and no file changes."""
     return _load_state(path, version) or {}
 
 
