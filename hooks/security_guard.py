@@ -47,4 +47,4 @@ def handle(event: Event) -> Reply | None:
 
 
 if __name__ == "__main__":
-    run_hook(handle)
+    run_hook(handle, name="security_guard")

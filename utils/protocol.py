@@ -8,6 +8,16 @@ from collections.abc import Callable
 
 from utils.jsontypes import JsonObject
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+    Action = Literal[
+        "deny", "ask", "approve", "block", "wake", "rewrite", "mask", "saved", "context", "notice",
+        "opt-out",
+        "capture",  # only in a replay
+    ]  # fmt: skip
+
 # Sent by `install` and `doctor`: the hook proves that it starts, and does nothing.
 PROBE_EVENT = "HookrackProbe"
 # uv and Python also exit 2 when they fail, so an entry asks for another status and maps that to 2.
@@ -55,17 +65,19 @@ class Reply:
 
     def __init__(
         self,
-        action: str,
+        action: "Action",
         text: str = "",
         rule: str = "",
         notice: str = "",
         updated_input: JsonObject | None = None,
+        updated_output: object = None,
     ) -> None:
         self.action = action
         self.text = text
         self.rule = rule
         self.notice = notice
         self.updated_input = updated_input
+        self.updated_output = updated_output
         self.overridden = action == "opt-out"  # an opt-out was used, even if a person must still agree
 
     def __repr__(self) -> str:
@@ -75,14 +87,20 @@ class Reply:
         """What the client reads on stdout. It drops an answer with a null in it, so none is sent."""
         answer: JsonObject = {"systemMessage": self.notice} if self.notice else {}
         specific: JsonObject = {}
-        if self.action in ("deny", "ask"):
+        if self.action == "approve":
+            specific = {"decision": {"behavior": "allow"}}
+        elif self.action == "deny" and event_name == "PermissionRequest":
+            specific = {"decision": {"behavior": "deny", "message": self.text}}
+        elif self.action in ("deny", "ask"):
             specific = {"permissionDecision": self.action, "permissionDecisionReason": self.text}
         elif self.action == "block":
             answer |= {"decision": "block", "reason": self.text}
-        elif self.action in ("context", "rewrite") and self.text:
+        elif self.action in ("context", "rewrite", "mask", "saved") and self.text:
             specific = {"additionalContext": self.text}
         if self.updated_input is not None:
             specific["updatedInput"] = self.updated_input
+        if self.updated_output is not None:
+            specific["updatedToolOutput"] = self.updated_output
         if specific:
             answer["hookSpecificOutput"] = {"hookEventName": event_name, **specific}
         return answer
@@ -96,6 +114,21 @@ def deny(reason: str, rule: str = "") -> Reply:
 def ask(reason: str, rule: str = "") -> Reply:
     """Have the person decide. With nobody there, the client refuses."""
     return Reply("ask", reason, rule)
+
+
+def approve(reason: str, rule: str = "") -> Reply:
+    """Answer a PermissionRequest with the person's own yes. Never send it on anyone else's word."""
+    return Reply("approve", reason, rule)
+
+
+def saved_first(note: str, rule: str = "") -> Reply:
+    """Let a call through because what it destroys is in a snapshot. The note says how to get it back."""
+    return Reply("saved", note, rule)
+
+
+def mask_output(tool_response: object, note: str = "", rule: str = "") -> Reply:
+    """Replace a tool's output. The client ignores one that is not in the shape of its `tool_response`."""
+    return Reply("mask", note, rule, updated_output=tool_response)
 
 
 def rewrite(tool_input: JsonObject, note: str = "", rule: str = "") -> Reply:
@@ -113,8 +146,9 @@ def wake(reason: str, rule: str = "") -> Reply:
     return Reply("wake", reason, rule)
 
 
-def add_context(text: str, notice: str = "") -> Reply:
-    return Reply("context", text, notice=notice)
+def add_context(text: str, notice: str = "", rule: str = "") -> Reply:
+    """Give the model something to read. With a `rule`, `hookrack log` shows it too."""
+    return Reply("context", text, rule, notice)
 
 
 def tell_person(notice: str) -> Reply:
@@ -133,6 +167,15 @@ def read_event() -> Event:
     return Event(json.loads(data.decode(errors="replace")))
 
 
+def settle_reply(hook: str, event: Event, reply: Reply) -> Reply:
+    """What holds for every hook's answer, however the hook was started: each message names its hook."""
+    reply.text, reply.notice = (
+        message if not message or message.startswith(hook) else f"{hook}: {message}"
+        for message in (reply.text, reply.notice)
+    )
+    return reply
+
+
 def send_reply(event: Event, reply: Reply) -> int:
     """Write the answer, and return the exit status that goes with it."""
     if reply.action == "wake":
@@ -144,7 +187,7 @@ def send_reply(event: Event, reply: Reply) -> int:
 
 
 def record_decision(hook: str, event: Event, reply: Reply) -> None:
-    if reply.action in ("context", "notice"):
+    if reply.action in ("context", "notice") and not reply.rule:
         return
     from utils.journal import append_to_journal
 
@@ -176,20 +219,20 @@ def record_crash(hook: str, error: BaseException) -> None:
     log_error(hook, f"{type(error).__name__}: {error} ({os.path.basename(frame.filename)}:{frame.lineno})")
 
 
-def run_hook(handle: Callable[[Event], Reply | None], *, silent: bool = False) -> None:
+def run_hook(handle: Callable[[Event], Reply | None], *, silent: bool = False, name: str = "") -> None:
     """Answer the event on stdin.
 
     A crash is logged for `doctor`. Then a guard fails loud, with a traceback and exit 1, which blocks
-    nothing; a `silent` hook exits 0 and prints nothing.
+    nothing; a `silent` hook exits 0 and prints nothing. The hook's `name` is its file's, unless given.
     """
-    hook = os.path.basename(sys.argv[0]).removesuffix(".py")
+    hook = name or os.path.basename(sys.argv[0]).removesuffix(".py")
     gc.set_threshold(100_000)  # hooks build trees and tables, which frequent collections walk for nothing
     try:
         event = read_event()
         if event.name == PROBE_EVENT:
             print(json.dumps({"ready": hook}))
         elif reply := handle(event):
-            status = send_reply(event, reply)
+            status = send_reply(event, settle_reply(hook, event, reply))
             record_decision(hook, event, reply)
             sys.exit(status)
     except Exception as error:

@@ -9,11 +9,15 @@ import re
 import sys
 from collections.abc import Callable
 
-from utils.protocol import PROBE_EVENT, Event, Reply, read_event, record_crash, record_decision
+from utils.protocol import PROBE_EVENT, Event, Reply, read_event, record_crash, record_decision, settle_reply
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from utils.protocol import Action
 
 Handler = Callable[[Event], Reply | None]
 
-STRONGEST_FIRST = ("deny", "ask", "block", "rewrite")
+STRONGEST_FIRST: "tuple[Action, ...]" = ("deny", "ask", "approve", "block", "rewrite", "context")
 MATCHED_FIELDS = ("tool_name", "source", "trigger", "reason", "agent_type")
 
 
@@ -61,12 +65,14 @@ def merge(replies: list[Reply], event_name: str) -> dict[str, object]:
     def texts(*actions: str) -> str:
         return "\n\n".join(r.text for action in actions for r in replies if r.action == action and r.text)
 
-    action = next((a for a in STRONGEST_FIRST if any(reply.action == a for reply in replies)), "context")
+    action = next(a for a in STRONGEST_FIRST if a == "context" or any(r.action == a for r in replies))
     rewrites = [reply.updated_input for reply in replies if reply.action == "rewrite" and action != "deny"]
     notices = "\n".join(reply.notice for reply in replies if reply.notice)
     decision = Reply(action, texts("deny", "ask", "block"), notice=notices).as_json(event_name)
-    note = texts("context", "rewrite") if rewrites else texts("context")
-    extras = Reply("context", note, updated_input=rewrites[-1] if rewrites else None).as_json(event_name)
+    # A refused call destroys and changes nothing, so the notes on that would mislead.
+    note = texts("context") if action == "deny" else texts("context", "rewrite", "saved", "mask")
+    output = next((reply.updated_output for reply in replies if reply.action == "mask"), None)
+    extras = Reply("context", note, "", "", rewrites[-1] if rewrites else None, output).as_json(event_name)
     if specific := decision.get("hookSpecificOutput", {}) | extras.get("hookSpecificOutput", {}):
         decision["hookSpecificOutput"] = specific
     return decision
@@ -100,7 +106,7 @@ def run_together(arguments: list[str]) -> int:
             continue
         # The client ignores a rewrite of a Monitor command that was shown as Bash.
         if seen and reply and (reply.action != "rewrite" or seen.tool_name == event.tool_name):
-            decisions.append((member.name, seen, reply))
+            decisions.append((member.name, seen, settle_reply(member.name, seen, reply)))
     if answer := merge([reply for _, _, reply in decisions], event.name or "PreToolUse"):
         print(json.dumps(answer), file=stdout, flush=True)
     for decision in decisions:
