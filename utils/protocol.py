@@ -23,6 +23,7 @@ PROBE_EVENT = "HookrackProbe"
 # uv and Python also exit 2 when they fail, so an entry asks for another status and maps that to 2.
 WAKE_STATUS_VARIABLE = "HOOKRACK_WAKE_STATUS"
 EVENT_BYTES_LIMIT = 64 * 2**20
+NOBODY_TO_ASK = "Nobody can be asked now. Skip this, carry on with the rest, and mention it at the end."
 
 
 def _string_field(source: JsonObject, key: str) -> str:
@@ -48,6 +49,11 @@ class Event:
         self.cwd = self.text("cwd")
         self.tool_name = self.text("tool_name")
         self.tool_input: JsonObject = payload.get("tool_input", {})
+
+    @property
+    def can_ask(self) -> bool:
+        """Whether a question would reach a person. Another agent's adapter says when it would not."""
+        return self.payload.get("can_ask") is not False
 
     def text(self, key: str) -> str:
         return _string_field(self.payload, key)
@@ -168,7 +174,10 @@ def read_event() -> Event:
 
 
 def settle_reply(hook: str, event: Event, reply: Reply) -> Reply:
-    """What holds for every hook's answer, however the hook was started: each message names its hook."""
+    """What holds for every hook: a question that nobody can answer is a refusal, and messages are signed."""
+    if reply.action == "ask" and not event.can_ask:
+        reply.action = "deny"
+        reply.text += f"\n{NOBODY_TO_ASK}"
     reply.text, reply.notice = (
         message if not message or message.startswith(hook) else f"{hook}: {message}"
         for message in (reply.text, reply.notice)
