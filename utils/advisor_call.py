@@ -2,7 +2,7 @@
 
 import json
 
-from utils.companion import companion_command, companion_environment
+from utils.companion import CompanionFailed, CompanionTimedOut, run_companion
 from utils.config import Setting, Settings
 from utils.errors import UserError
 from utils.jsontypes import JsonObject
@@ -26,29 +26,20 @@ def call_advisor(
     verb: str, *arguments: str, stdin: str = "", timeout: float, start_seconds: float = _ADVISOR_START_SECONDS
 ) -> JsonObject:
     """Run one verb of the advisor, and return its JSON. It has `start_seconds` on top of `timeout`."""
-    import subprocess
-
-    configured = ADVISOR_SETTINGS.load()["script"]
     try:
-        command = companion_command(
-            "advisor/claude_advisor.py", configured=configured, program="claude-advisor", needs="httpx"
-        )
-        done = subprocess.run(
-            [*command, verb, f"--timeout={timeout}", *arguments],
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            env=companion_environment(),
+        answer = run_companion(
+            "advisor/claude_advisor.py",
+            *(verb, f"--timeout={timeout}", *arguments),
+            stdin=stdin,
             timeout=timeout + start_seconds,
+            configured=ADVISOR_SETTINGS.load()["script"],
+            program="claude-advisor",
+            needs="httpx",
         )
-        answer: JsonObject = json.loads(done.stdout)
-    except subprocess.TimeoutExpired:
+    except CompanionTimedOut:
         raise AdvisorUnavailable(f"The advisor did not answer in {timeout:g} s.", "timeout") from None
-    except (UserError, OSError) as error:
+    except CompanionFailed as error:
         raise AdvisorUnavailable(str(error), "no_advisor") from None
-    except json.JSONDecodeError:
-        raise AdvisorUnavailable(f"The advisor did not start: {done.stderr[-500:]}", "no_advisor") from None
     if not answer["ok"]:
         raise AdvisorUnavailable(answer["error"], answer["kind"])
     return answer

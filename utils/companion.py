@@ -1,9 +1,19 @@
-"""Finding the scripts that hooks run for work that needs packages: the advisor, the PostgreSQL store."""
+"""Running the scripts that do the work that needs packages: the advisor, the PostgreSQL store."""
 
+import json
 import os
 import sys
 
 from utils.errors import UserError
+from utils.jsontypes import JsonObject
+
+
+class CompanionFailed(UserError):
+    """The script was not found, did not start, or printed no JSON object."""
+
+
+class CompanionTimedOut(CompanionFailed):
+    """The script was ended at its deadline."""
 
 
 def _script_command(script: str, needs: str) -> list[str]:
@@ -40,3 +50,38 @@ def companion_command(script: str, *, configured: str = "", program: str = "", n
 def companion_environment() -> dict[str, str]:
     """This environment, less what would bend the companion's Python towards the user's project."""
     return {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "PYTHONHOME", "UV_PYTHON")}
+
+
+def run_companion(
+    script: str,
+    *arguments: str,
+    stdin: str = "",
+    timeout: float,
+    configured: str = "",
+    program: str = "",
+    needs: str = "",
+) -> JsonObject:
+    """Run what `companion_command` finds, and return the JSON object that it prints, whatever its status."""
+    import subprocess
+
+    name = program or script
+    try:
+        done = subprocess.run(
+            [*companion_command(script, configured=configured, program=program, needs=needs), *arguments],
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            env=companion_environment(),
+            timeout=timeout,
+        )
+        answer = json.loads(done.stdout)
+    except subprocess.TimeoutExpired:
+        raise CompanionTimedOut(f"{name} did not answer in {timeout:.3g} s.") from None
+    except (UserError, OSError) as error:
+        raise CompanionFailed(str(error)) from None
+    except json.JSONDecodeError:
+        answer = None
+    if not isinstance(answer, dict):
+        raise CompanionFailed(f"{name} gave no answer: {done.stderr[-500:].strip()}")
+    return answer
