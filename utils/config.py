@@ -88,6 +88,47 @@ class Settings:
         """Every key's value. A faulty one keeps its default, so that a typo never disables a hook."""
         return self.inspect(cwd)[0]
 
+    def load_strict(self, cwd: str = "") -> JsonObject:
+        """Like `load`, for settings that choose where data goes: a default must not stand in for a typo.
+
+        Raises UserError if the user's file has a problem that may hide one of these keys. A project's file
+        cannot set a `user_only` key, so it cannot stop anything either.
+        """
+        path = user_config_path()
+        values, problems = self.inspect(cwd)
+        problem = next((problem for problem in problems if problem.startswith(path)), None)
+        try:
+            problem = problem or self._hidden_section(path)
+        except OSError as error:
+            problem = f"{path} cannot be read: {error.strerror}."
+        if problem:
+            raise UserError(f"{problem} Correct it: until then, nothing that it governs is sent or stored.")
+        return values
+
+    def _hidden_section(self, path: str) -> str | None:
+        """What makes a valid file seem to lack this section: a dead link, a repeat or a misplaced name."""
+        if not os.path.exists(path):
+            return f"{path} is a link to a file that is missing." if os.path.islink(path) else None
+        whole = read_edited_json(path, unique_keys=("hooks", self.section, *self.keys))
+        for outer, content in whole.items():
+            inner = content.items() if isinstance(content, dict) else ()
+            for place, name, values in ((outer, outer, content), *((f"{outer}.{k}", k, v) for k, v in inner)):
+                if place != f"hooks.{self.section}" and self._is_meant(name, values):
+                    return f"{path}: {place} is ignored. Its settings belong in hooks.{self.section}."
+        return None
+
+    def _is_meant(self, name: str, values: object) -> bool:
+        """Whether an object under a name much like this section's holds settings of this section alone."""
+        if name != self.section and name in DECLARED_SETTINGS:
+            return False
+        name = name.lower()
+        return (
+            (name[:6] == self.section[:6] or name[-4:] == self.section[-4:] or name[:-2] == self.section[:-2])
+            and isinstance(values, dict)
+            and values.keys() <= self.keys.keys()
+            and any(self.keys[key].user_only for key in values)
+        )
+
     def inspect(self, cwd: str = "") -> tuple[JsonObject, list[str]]:
         """The values, and a sentence for each thing in the files that had to be ignored."""
         values: JsonObject = {key: setting.default for key, setting in self.keys.items()}

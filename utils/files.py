@@ -21,10 +21,21 @@ def read_edited_text(path: str | os.PathLike[str]) -> str:
     return text
 
 
-def read_edited_json(path: str | os.PathLike[str]) -> JsonObject:
-    """The JSON object in a file that a person edits. A missing or blank file is an empty one."""
+def read_edited_json(path: str | os.PathLike[str], unique_keys: tuple[str, ...] = ()) -> JsonObject:
+    """The JSON object in a file that a person edits. A missing or blank file is an empty one.
+
+    It is an error for one of `unique_keys` to stand twice in an object, where the later would hide the other.
+    """
+
+    def checked(pairs: list[tuple[str, object]]) -> JsonObject:
+        names = [name for name, _ in pairs]
+        if repeated := next((key for key in unique_keys if names.count(key) > 1), None):
+            raise UserError(f'{path} has "{repeated}" twice in one object. Join the two.')
+        return dict(pairs)
+
     try:
-        value = json.loads(read_edited_text(path).rstrip() or "{}")
+        text = read_edited_text(path).rstrip() or "{}"
+        value = json.loads(text, object_pairs_hook=checked if unique_keys else None)
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except json.JSONDecodeError as error:
@@ -37,16 +48,39 @@ def read_edited_json(path: str | os.PathLike[str]) -> JsonObject:
     return value
 
 
-def write_atomically(path: str | os.PathLike[str], content: str | bytes, mode: int = 0o600) -> None:
-    """Replace a file by rename. A symlink is written through, and an existing file keeps its mode."""
+def flush_to_disk(path: str | os.PathLike[str]) -> None:
+    """Have a file's content, or a folder's list of names, survive a power cut."""
+    is_folder = os.path.isdir(path)
+    try:
+        descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        if not is_folder:  # Windows and some network drives cannot flush a folder
+            raise
+
+
+def write_atomically(
+    path: str | os.PathLike[str], content: str | bytes, mode: int = 0o600, *, durable: bool = False
+) -> None:
+    """Replace a file by rename. A symlink is written through, and an existing file keeps its mode.
+
+    `durable` waits for the disk, so that a power cut cannot leave an empty file. Use it for an only copy.
+    """
     target = os.path.realpath(path)
     draft = f"{target}.{os.urandom(4).hex()}.tmp"
     try:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
             file.write(content.encode() if isinstance(content, str) else content)
+        if durable:
+            flush_to_disk(draft)
         if os.path.exists(target):
             os.chmod(draft, os.stat(target).st_mode & 0o7777)
         os.replace(draft, target)
+        if durable:
+            flush_to_disk(os.path.dirname(target))
     finally:
         if os.path.exists(draft):
             os.unlink(draft)

@@ -88,9 +88,13 @@ def read_state(path: str, version: int = 1) -> JsonObject:
 
 
 class StateEdit:
-    """`with StateEdit(path) as data:` locks, loads, and saves `data` if the block changed it."""
+    """`with StateEdit(path) as data:` locks, loads, and saves `data` if the block changed it.
 
-    def __init__(self, path: str, version: int = 1, timeout: float = 10.0) -> None:
+    Pass `durable` where the file is the only copy of something: the save then waits for the disk.
+    """
+
+    def __init__(self, path: str, version: int = 1, timeout: float = 10.0, *, durable: bool = False) -> None:
+        self._durable = durable
         self._path = path
         self._version = version
         self._lock = FileLock(path + ".lock", timeout)
@@ -112,7 +116,7 @@ class StateEdit:
     def __exit__(self, error_type: object, *details: object) -> None:
         try:
             if error_type is None and (after := self._serialised()) != self._before:
-                write_atomically(self._path, after)
+                write_atomically(self._path, after, durable=self._durable)
         finally:
             self._lock.__exit__()
 

@@ -2,6 +2,7 @@ import pytest
 
 from utils import config
 from utils.config import Setting, Settings
+from utils.errors import UserError
 
 DEFAULTS = {"limit": 3, "words": [], "program": ""}
 
@@ -51,3 +52,38 @@ def test_a_fault_is_named_and_the_defaults_hold(box, settings, content, cause):
     (box.config / "hookrack.json").write_bytes(content)
     values, [fault] = settings.inspect()
     assert values == DEFAULTS and cause in fault
+    with pytest.raises(UserError, match=cause):
+        settings.load_strict()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('{"demo": {"program": "x"}}', "demo is ignored"),
+        ('{"hook": {"demo": {"program": "x"}}}', "hook.demo is ignored"),
+        ('{"hooks": {"Demo": {"program": "x"}}}', "hooks.Demo is ignored"),
+        ('{"hooks": {"deom": {"program": "x"}}}', "hooks.deom is ignored"),
+        ('{"hooks": {"demo": {"program": "x"}, "demo": {}}}', '"demo" twice'),
+        ('{"hooks": {"demo": {"program": "x"}}, "hooks": {}}', '"hooks" twice'),
+    ],
+)
+def test_a_strict_load_stops_where_valid_json_hides_a_setting(box, settings, content, cause):
+    box.write(box.config / "hookrack.json", content)
+    with pytest.raises(UserError, match=cause):
+        settings.load_strict()
+
+
+def test_a_strict_load_stops_at_a_file_that_it_cannot_reach(box, settings):
+    (box.config / "hookrack.json").symlink_to(box.home / "unmounted" / "hookrack.json")
+    with pytest.raises(UserError, match="link to a file that is missing"):
+        settings.load_strict()
+    (box.home / "unmounted" / "hookrack.json").mkdir(parents=True)
+    with pytest.raises(UserError, match="cannot be read"):
+        settings.load_strict()
+
+
+def test_a_strict_load_is_not_stopped_by_a_project_or_by_another_section(box, settings):
+    box.configure("demo", program="mine")
+    box.configure("other", program=3)
+    box.write(box.project / ".claude" / "hookrack.json", "{,}")
+    assert settings.load_strict(str(box.project))["program"] == "mine"

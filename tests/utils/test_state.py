@@ -95,3 +95,12 @@ def test_a_journal_is_bounded_and_survives_a_torn_line(box, monkeypatch):
     journal.log_error("hook", "100")
     numbers = [int(entry["message"]) for entry in journal.read_journal("errors")]
     assert 5 < len(numbers) < 25 and numbers == list(range(numbers[0], 101))
+
+
+@pytest.mark.parametrize(("durable", "flushes"), [(False, []), (True, ["before", "after"])])
+def test_an_only_copy_reaches_the_disk_before_and_after_its_rename(box, monkeypatch, durable, flushes):
+    path, seen = state_path("only.json"), []
+    monkeypatch.setattr("os.fsync", lambda _: seen.append("after" if read_state(path) else "before"))
+    with StateEdit(path, durable=durable) as data:
+        data["kept"] = True
+    assert seen == flushes
