@@ -51,9 +51,16 @@ class Event:
         self.tool_input: JsonObject = payload.get("tool_input", {})
 
     @property
+    def away(self) -> bool:
+        """Whether away mode is on. It says nothing about the past, so a `replayed` event ignores it."""
+        from utils.away.mode import is_away
+
+        return not self.payload.get("replayed") and is_away()
+
+    @property
     def can_ask(self) -> bool:
         """Whether a question would reach a person. Another agent's adapter says when it would not."""
-        return self.payload.get("can_ask") is not False
+        return self.payload.get("can_ask") is not False and not self.away
 
     def text(self, key: str) -> str:
         return _string_field(self.payload, key)
@@ -85,6 +92,7 @@ class Reply:
         self.updated_input = updated_input
         self.updated_output = updated_output
         self.overridden = action == "opt-out"  # an opt-out was used, even if a person must still agree
+        self.unasked = False  # a refusal that stands for a question which nobody could answer
 
     def __repr__(self) -> str:
         return f"Reply({', '.join(f'{key}={value!r}' for key, value in vars(self).items() if value)})"
@@ -176,7 +184,7 @@ def read_event() -> Event:
 def settle_reply(hook: str, event: Event, reply: Reply) -> Reply:
     """What holds for every hook: a question that nobody can answer is a refusal, and messages are signed."""
     if reply.action == "ask" and not event.can_ask:
-        reply.action = "deny"
+        reply.action, reply.unasked = "deny", True
         reply.text += f"\n{NOBODY_TO_ASK}"
     reply.text, reply.notice = (
         message if not message or message.startswith(hook) else f"{hook}: {message}"
@@ -208,6 +216,8 @@ def record_decision(hook: str, event: Event, reply: Reply) -> None:
         action=reply.action,
         rule=reply.rule or hook,
         opt_out="used" if reply.overridden else "",
+        unasked="yes" if reply.unasked else "",
+        away="yes" if event.away else "",
         session_id=event.session_id,
         cwd=event.cwd,
         tool=event.tool_name,

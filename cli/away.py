@@ -1,0 +1,40 @@
+"""Say that you are away, so that no hook stops an agent to ask you something.
+
+Each question becomes a refusal that tells the agent to skip that step, carry on and mention it at the end.
+Nothing is approved for you. This holds for every session, running or new, until `hookrack back`.
+"""
+
+import argparse
+
+from cli.terminal import say
+from utils.away.durations import format_moment, parse_duration
+from utils.away.mode import begin_absence
+
+EXAMPLE = 'hookrack away\nhookrack away --for 8h\nHOOKRACK_AWAY=1 claude -p "..."   # for one run only'
+LONGEST_ABSENCE_DAYS = 365
+
+
+def length_of_absence(text: str) -> float:
+    seconds = parse_duration(text)
+    if not seconds or seconds > LONGEST_ABSENCE_DAYS * 86400:
+        raise argparse.ArgumentTypeError(
+            f"takes a time like 8h, 90m, 1h30m or 2d, up to {LONGEST_ABSENCE_DAYS}d, not {text!r}"
+        )
+    return seconds
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--for",
+        dest="seconds",
+        metavar="TIME",
+        type=length_of_absence,
+        help="end by itself after this long, such as 8h or 90m (default: at `hookrack back`)",
+    )
+
+
+def run(options: argparse.Namespace) -> int:
+    absence = begin_absence(options.seconds)
+    end = f"{format_moment(absence.until)}, or " if absence.until else ""
+    say(f"Away mode is on until {end}`hookrack back`. Hooks now refuse what they would have asked you about.")
+    return 0

@@ -1,0 +1,1 @@
+"""Running unattended: away mode, messages to the phone, and what each session is doing."""
