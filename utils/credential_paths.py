@@ -1,6 +1,7 @@
 """Telling from its path whether a file holds secrets."""
 
 import os
+import re
 
 PRIVATE_KEY = "a private key"
 CREDENTIALS = "stored credentials"
@@ -18,17 +19,26 @@ _PUBLIC_MARKS = ("pub", "cert", "crt", "chain", "csr", "bundle", "dhparam", "roo
 _CREDENTIAL_NAMES = frozenset(
     ".git-credentials .netrc _netrc .pgpass .pypirc .my.cnf .mylogin.cnf .vault-token .s3cfg .boto "
     ".dockercfg .credentials.json credentials.tfrc.json application_default_credentials.json "
-    ".databrickscfg .terraformrc .authinfo kubeconfig".split()
+    ".databrickscfg .terraformrc .authinfo kubeconfig .modal.toml .sentryclirc .msmtprc "
+    ".pg_service.conf".split()
 )
 _CREDENTIAL_ENDINGS = tuple(
-    "/.aws/credentials /.docker/config.json /.kube/config /gh/hosts.yml /.config/hub /glab-cli/config.yml "
-    "/.cargo/credentials /.cargo/credentials.toml /.gem/credentials /gcloud/credentials.db "
-    "/gcloud/access_tokens.db /.azure/accesstokens.json /.azure/msal_token_cache.json /.azure/credentials "
-    "/.azure/service_principal_entries.json /huggingface/token /.huggingface/token /rclone/rclone.conf "
-    "/containers/auth.json /composer/auth.json /.composer/auth.json /pypoetry/auth.toml /doctl/config.yaml "
+    "/.aws/credentials /.docker/config.json /.kube/config /gh/hosts.yml /.config/hub "
+    "/glab-cli/config.yml /.cargo/credentials /.cargo/credentials.toml /.gem/credentials "
+    "/gcloud/credentials.db /gcloud/access_tokens.db /.azure/accesstokens.json "
+    "/.azure/msal_token_cache.json /.azure/credentials /.azure/service_principal_entries.json "
+    "/huggingface/token /.huggingface/token /rclone/rclone.conf /containers/auth.json "
+    "/composer/auth.json /.composer/auth.json /pypoetry/auth.toml /doctl/config.yaml "
     "/.config/git/credentials /.pulumi/credentials.json /.fly/config.yml /.kaggle/kaggle.json "
-    "/.codex/auth.json /sops/age/keys.txt /helm/registry/config.json /etc/shadow /etc/gshadow "
-    "/etc/master.passwd /etc/kubernetes/admin.conf /k3s/k3s.yaml /serviceaccount/token".split()
+    "/ngrok/ngrok.yml /.ngrok2/ngrok.yml /.cloudflared/cert.pem /.wrangler/config/default.toml "
+    "/com.vercel.cli/auth.json /.vercel/auth.json /.netlify/config.json /netlify/config.json "
+    "/.railway/config.json /configstore/firebase-tools.json /.supabase/access-token "
+    "/.config/stripe/config.toml /hcloud/cli.toml /.config/linode-cli /scw/config.yaml "
+    "/.mc/config.json /.snowsql/config /.snowflake/connections.toml /.circleci/cli.yml "
+    "/.config/sentry/sentrycli.ini /.gemini/oauth_creds.json /github-copilot/hosts.json "
+    "/github-copilot/apps.json /opencode/auth.json /argocd/config /.codex/auth.json "
+    "/sops/age/keys.txt /helm/registry/config.json /etc/shadow /etc/gshadow /etc/master.passwd "
+    "/etc/kubernetes/admin.conf /k3s/k3s.yaml /serviceaccount/token".split()
 )
 _CREDENTIAL_FOLDERS = (
     "/.aws/sso/cache/",
@@ -37,6 +47,14 @@ _CREDENTIAL_FOLDERS = (
     "/keyrings/login",
 )
 _KEY_FOLDERS = ("/.gnupg/private-keys", "/.gnupg/secring", "/etc/ssl/private/", "/.password-store/")
+# Names that often hold secrets, and as often do not.
+_LIKELY_SECRETS = r"""(?ix) (^|/) (
+    \.envrc | \.htpasswd | \.claude\.json | \.\w+_history | tokens?\.json | cookies\.txt
+    | [^/]*\.tf(state|vars)(\.json|\.backup)?
+    | \.? (secrets?|credentials)
+    | ([^/]*[._-])? (secrets?|credentials) (\.(dev|local|prod|production))? \.(ya?ml|json|toml|ini|txt|csv)
+    | \.?secrets/ (.*/)? ( [^/.]+ | [^/]+\.(ya?ml|json|toml|ini|txt) )
+)$"""
 # Folders that stand for the credentials in them, when read, sent or deleted whole.
 CREDENTIAL_HOMES = ("/.ssh", "/.aws", "/.gnupg", "/.kube", "/.azure", "/.config/gcloud", "/.config/gh")
 
@@ -93,3 +111,12 @@ def credential_kind(path: str) -> str | None:
     if _is_private_key(folder, name):
         return PRIVATE_KEY
     return CREDENTIALS if _is_credential_store(path, folder, name) else None
+
+
+def may_hold_secrets(root: str, name: str) -> bool:
+    """A wider net than `credential_kind`, for a reader that loses little by doing without a file.
+
+    `name` is relative to `root`, with forward slashes.
+    """
+    name = name.rstrip("~")  # an editor's backup
+    return bool(credential_kind(os.path.join(root, name)) or re.search(_LIKELY_SECRETS, name))

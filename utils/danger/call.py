@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from utils.danger.context import GuardContext
 from utils.danger.marks import UNKNOWN, UNSET, is_known
-from utils.danger.options import Options
+from utils.shell.options import Options
 from utils.shell.syntax import Script, Word
 
 TYPE_CHECKING = False

@@ -4,10 +4,10 @@ import os
 
 from utils.danger.links import projects_around, resolved_once
 from utils.danger.marks import without_marks
-from utils.danger.options import matches_glob
 from utils.danger.rules import GUARD_RULES, Finding
 from utils.jsontypes import JsonObject
 from utils.paths import is_within, session_folder, session_root
+from utils.shell.options import matches_glob
 from utils.shell.words import ScanTally
 from utils.text import shorten
 

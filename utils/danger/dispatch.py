@@ -3,11 +3,11 @@
 from utils.danger.call import Call
 from utils.danger.families import FAMILY_OF_PROGRAM, family_handlers
 from utils.danger.marks import DOWNLOAD, UNKNOWN, UNSET
-from utils.danger.options import after_phrase, matches_glob
 from utils.danger.programs.builtins import BUILTIN_PROGRAMS
 from utils.danger.programs.subcommands import judge_subcommand
 from utils.danger.programs.wrappers import WRAPPER_PROGRAMS
 from utils.danger.rules import Finding
+from utils.shell.options import after_phrase, matches_glob
 
 _REHEARSAL_FLAGS = frozenset(
     "--help -help --version --dry-run --dryrun --dry_run --pretend --preview-only --what-if -WhatIf "

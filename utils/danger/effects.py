@@ -8,7 +8,6 @@ from utils.credential_paths import CREDENTIAL_HOMES, ENV_FILE, credential_kind
 from utils.danger.call import Call
 from utils.danger.links import resolved_once
 from utils.danger.marks import DOWNLOAD, SECRET, SOME_FILES, UNKNOWN, UNTRACKED, holds_secret
-from utils.danger.options import matches_glob
 from utils.danger.places import (
     ACCOUNT_FILES,
     bulk_deletion_rule,
@@ -20,6 +19,7 @@ from utils.danger.places import (
     zone_of,
 )
 from utils.paths import is_within
+from utils.shell.options import matches_glob
 
 _STARTUP_FILES = (
     ".bashrc",

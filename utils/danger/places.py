@@ -6,8 +6,8 @@ import posixpath
 from utils.danger.call import ShellState
 from utils.danger.links import resolved_once
 from utils.danger.marks import SOME_FILES, UNSET, is_known
-from utils.danger.options import matches_glob
 from utils.paths import is_within, work_tree
+from utils.shell.options import matches_glob
 
 _EVERYTHING_GLOBS = ("*", "**", ".*", "*.*", ".[!.]*", ".[^.]*", "..?*", ".??*", "?*")
 _TEMP_FOLDERS = (

@@ -199,10 +199,12 @@ GUARD_RULES = {
         "Split it up, or write long text with the Write tool.",
     ),
 }
-# A person always decides these, even where the opt-out tag passes outright. So too what could hide one.
-ALWAYS_ASKED_RULES = frozenset(
+# What wipes the system, home or a disk, and what could hide that.
+WIPING_RULES = frozenset(
     ("delete-root", "delete-home", "delete-unset", "delete-failed-cd", "disk-write", "too-large")
 )
+# A person always decides these, even where the opt-out tag passes outright.
+ALWAYS_ASKED_RULES = WIPING_RULES | {"guard-config"}
 
 
 class Finding:

@@ -9,7 +9,7 @@ from utils.danger.context import GuardContext
 from utils.danger.effects import flag_path, read_path, secret_kind, write_path
 from utils.danger.links import resolved_once
 from utils.danger.marks import holds_secret
-from utils.danger.rules import GUARD_RULES
+from utils.danger.rules import GUARD_RULES, WIPING_RULES
 from utils.danger.walker import ShellWalker
 from utils.jsontypes import JsonObject
 from utils.protocol import Event
@@ -103,3 +103,11 @@ def judge_tool_call(event: Event, settings: JsonObject, asks_git: bool = True) -
     elif event.tool_name in ("Read", "Grep", "Edit", "MultiEdit", "Write"):
         _judge_file_tool(context, event)
     return context
+
+
+def wipes_machine(event: Event) -> bool:
+    """Whether the call would wipe the system, home or a disk, or is too large to tell. No setting counts."""
+    defaults = {key: setting.default for key, setting in GUARD_SETTINGS.keys.items()}
+    return any(
+        found.rule in WIPING_RULES for found in judge_tool_call(event, defaults, asks_git=False).findings
+    )

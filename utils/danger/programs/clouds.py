@@ -5,10 +5,10 @@ import re
 from utils.danger.call import Call, handlers_by_name
 from utils.danger.effects import read_path, send_text, write_path
 from utils.danger.marks import DOWNLOAD
-from utils.danger.options import Options, after_phrase
 from utils.danger.places import zone_of
 from utils.danger.programs.databases import judge_query_arguments
 from utils.danger.programs.network import judge_http_request, run_remotely
+from utils.shell.options import Options, after_phrase
 
 _DESTROY_PLAN = "a plan to destroy"
 _CLOUD_TOOLS = (

@@ -4,7 +4,7 @@ import re
 
 from utils.danger.call import Call, handlers_by_name
 from utils.danger.marks import EVERY_ID, UNKNOWN
-from utils.danger.options import Options, after_phrase
+from utils.shell.options import Options, after_phrase
 
 _DOCKER_RUN_VALUED = (
     "-e -u -w -v -p -l -h -m --env --env-file --user --workdir --volume --publish --name --network "

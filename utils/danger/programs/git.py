@@ -7,8 +7,8 @@ from collections.abc import Callable
 from utils.danger.call import Call, handlers_by_name
 from utils.danger.effects import read_path, reveal_secret, secret_kind
 from utils.danger.marks import SECRET_PART, SOME_FILES, UNKNOWN, UNTRACKED
-from utils.danger.options import Options
 from utils.danger.work_tree import WorkTree
+from utils.shell.options import Options
 
 _GIT_GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace --config-env"
 _ABBREVIATED_FLAGS = {"--ha": "--hard", "--har": "--hard", "--for": "--force", "--forc": "--force"}

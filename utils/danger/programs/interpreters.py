@@ -3,8 +3,8 @@
 from utils.danger.call import Call, handlers_by_name
 from utils.danger.effects import read_path
 from utils.danger.marks import DOWNLOAD, UNKNOWN, holds_secret
-from utils.danger.options import Options
 from utils.danger.programs.filters import after_substitution
+from utils.shell.options import Options
 
 # program: (flags whose value is code, other flags that take a value)
 _CODE_FLAGS = {

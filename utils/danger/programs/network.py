@@ -5,9 +5,9 @@ import re
 from utils.danger.call import Call, handlers_by_name
 from utils.danger.effects import delete_path, path_inside, read_path, send_text, write_path
 from utils.danger.marks import DOWNLOAD, SECRET, UNKNOWN
-from utils.danger.options import Options, after_phrase
 from utils.danger.programs.databases import judge_cache_commands
 from utils.danger.programs.sql import judge_query
+from utils.shell.options import Options, after_phrase
 
 _CURL_BODY = "-d -F --data --data-binary --data-raw --data-ascii --data-urlencode --form --json --post-data"
 _CURL_FILE = "-T --upload-file --post-file --body-file"

@@ -6,8 +6,8 @@ from utils.credential_paths import ENV_FILE
 from utils.danger.call import Call, handlers_by_name
 from utils.danger.effects import flag_path, on_this_machine, secret_kind
 from utils.danger.marks import SOME_FILES
-from utils.danger.options import Options
 from utils.danger.places import is_core_file, is_system_path, is_system_root, without_wildcards, zone_of
+from utils.shell.options import Options
 
 _WORLD_WRITE, _SHARED_READ, _SHARED_WRITE, _SET_ID = 0o002, 0o044, 0o022, 0o6000
 

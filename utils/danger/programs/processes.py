@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from utils.danger.call import Call, handlers_by_name
 from utils.danger.marks import EVERY_ID, RUNTIME_PIDS, UNKNOWN
-from utils.danger.options import Options
+from utils.shell.options import Options
 
 _SHARED_RUNTIMES = frozenset(
     "node nodejs npm npx yarn pnpm bun deno python pythonw py java javaw ruby perl php dotnet beam.smp erl "

@@ -3,7 +3,7 @@
 from utils.danger.call import Call
 from utils.danger.effects import reveal_secret
 from utils.danger.marks import SECRET_PART
-from utils.danger.options import after_phrase
+from utils.shell.options import after_phrase
 
 _RAILS_RESETS = (
     "db:drop*|db:reset*|db:purge*|db:migrate:reset|db:truncate_all|"

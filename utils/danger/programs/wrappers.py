@@ -3,57 +3,9 @@
 from utils.danger.call import Call, ShellState, handlers_by_name
 from utils.danger.effects import read_path
 from utils.danger.marks import DOWNLOAD, UNKNOWN, is_known
-from utils.danger.options import Options, after_phrase
+from utils.shell.options import Options, after_phrase
+from utils.shell.wrappers import COMMAND_WRAPPERS, NODE_RUNNER_FLAGS, split_wrapper
 
-_NODE_FLAGS = "-p --package -w --workspace --filter -F -C --dir --cwd --prefix"
-_UV_FLAGS = (
-    "--with --with-requirements --from --python -p --project --directory --package --extra --group "
-    "--env-file --index"
-)
-# program [subcommand]: (flags that take a value, operands that come before the command)
-_PREFIXES = {
-    "sudo": ("-u -g -h -p -C -D -R -r -t -T -U --user --group --host --prompt --chdir", 0),
-    "doas": ("-u -C", 0),
-    "pkexec": ("--user", 0),
-    "env": ("-u -C -S --unset --chdir --split-string", 0),
-    "timeout": ("-k -s --kill-after --signal", 1),
-    "gtimeout": ("-k -s --kill-after --signal", 1),
-    "nice": ("-n --adjustment", 0),
-    "ionice": ("-c -n --class --classdata", 0),
-    "stdbuf": ("-i -o -e", 0),
-    "time": ("-f -o --format --output", 0),
-    "exec": ("-a", 0),
-    "caffeinate": ("-t -w", 0),
-    "strace": ("-e -o -p -s -u", 0),
-    "systemd-run": ("-p -u -E --unit --property --uid", 0),
-    "nsenter": ("-t --target", 0),
-    "xvfb-run": ("-n -s -f", 0),
-    "sshpass": ("-p -f -d", 0),
-    "dotenv": ("-e -f -v", 0),
-    "wsl": ("-d -u --distribution --user --cd", 0),
-    "npx": (_NODE_FLAGS, 0),
-    "uvx": (_UV_FLAGS, 0),
-    **dict.fromkeys("gosu su-exec chroot taskset chrt setuidgid".split(), ("", 1)),
-    **dict.fromkeys(
-        "command builtin nohup setsid busybox unbuffer chronic fakeroot coproc noglob".split(), ("", 0)
-    ),
-    **dict.fromkeys(
-        "bunx pnpx cross-env proxychains torsocks winpty spring run0 rtk shx arch unshare".split(), ("", 0)
-    ),
-}
-_RUNNERS = {
-    "uv": ("run", _UV_FLAGS, 0),
-    "conda": ("run", "-n -p --name --prefix", 0),
-    "micromamba": ("run", "-n -p --name --prefix", 0),
-    "mamba": ("run", "-n -p --name --prefix", 0),
-    "direnv": ("exec", "", 1),
-    "aws-vault": ("exec", "-d --duration", 1),
-    **dict.fromkeys("poetry pipenv pdm hatch rye pipx pixi devbox".split(), ("run", "-e --spec", 0)),
-    **dict.fromkeys(
-        "doppler op infisical dotenvx".split(), ("run", "-c -p -f --config --project --env --env-file", 0)
-    ),
-    **dict.fromkeys("bundle rbenv pyenv asdf composer ddev".split(), ("exec", "", 0)),
-}
 # After `yarn` these are its own subcommands, or scripts of the project's, and not the programs.
 _OWN_NAMES = "rm install init ln shutdown reboot halt format kill".split()
 _RESET_SCRIPTS = (
@@ -78,41 +30,35 @@ def run_with_assignments(shell: ShellState, words: list[str], stdin: str) -> str
     return UNKNOWN
 
 
-def _run_after_flags(call: Call, arguments: list[str], valued: str, skipped: int) -> str | None:
-    options, shell = Options(arguments, valued, leading=True), call.shell.subshell()
-    if call.program == "command" and options.has("-v -V"):
-        return "".join(f"{UNKNOWN}/{name}\n" for name in options.operands)
-    if call.program == "sudo" and options.has("-l -e -v"):
+def _run_after_flags(call: Call, valued: str, skipped: int) -> str:
+    words = call.options(valued, leading=True).operands[skipped:]
+    return run_with_assignments(call.shell.subshell(), words, call.stdin)
+
+
+def _wrapper(call: Call) -> str | None:
+    if call.program == "command" and call.options(leading=True).has("-v -V"):
+        return "".join(f"{UNKNOWN}/{name}\n" for name in call.options(leading=True).operands)
+    if not (found := split_wrapper(call.program, call.arguments)):
         return None
-    if call.program == "sudo" and options.has("-s -i") and not options.operands:
+    (options, words), shell = found, call.shell.subshell()
+    if call.program == "sudo" and options.has("-s -i") and not words:
         return shell.run_text(call.stdin)
     if folder := options.value("-C --chdir --directory --dir --cwd"):
         shell.cwd = shell.path(folder)
     if call.program == "npx" and options.has("-c --call"):
-        return shell.run_text("".join(options.operands[:1]))
-    words = options.value("-S --split-string").split() + options.operands[skipped:]
+        return shell.run_text("".join(words[:1]))
+    if call.program == "uv" and words == ["-"]:
+        words = ["python", "-"]
+    elif call.program == "uv" and words and words[0].startswith(("https://", "http://")):
+        words = [DOWNLOAD]
     return run_with_assignments(shell, words, call.stdin)
 
 
-def _prefix(call: Call) -> str | None:
-    return _run_after_flags(call, call.arguments, *_PREFIXES[call.program])
-
-
-def _runner(call: Call) -> str | None:
-    phrase, valued, skipped = _RUNNERS[call.program]
-    rest = after_phrase(call.arguments, phrase)
-    if call.program == "uv" and rest and rest[-1] == "-" and rest[0][:1] == "-":
-        rest = ["python", "-"]
-    elif call.program == "uv" and rest and rest[0].startswith(("https://", "http://")):
-        rest = [DOWNLOAD]
-    return None if rest is None else _run_after_flags(call, rest, valued, skipped)
-
-
 def _node_package_manager(call: Call) -> str | None:
-    words = call.options(_NODE_FLAGS, leading=True).operands
+    words = call.options(NODE_RUNNER_FLAGS, leading=True).operands
     words = words[2:] if words[:1] == ["workspace"] else words
     explicit = bool(words) and words[0] in ("exec", "dlx", "x", "run", "run-script")
-    words = Options(words[explicit:], _NODE_FLAGS, leading=True).operands
+    words = Options(words[explicit:], NODE_RUNNER_FLAGS, leading=True).operands
     if words and words[0] in _RESET_SCRIPTS:
         call.flag("db-reset")
 
@@ -131,7 +77,7 @@ def _switch_user(call: Call) -> str | None:
 def _command_in_flag(call: Call) -> str | None:
     flags = "-c --command --run"
     if call.program == "flock" and not {"-c", "--command"}.intersection(call.arguments[:4]):
-        return _run_after_flags(call, call.arguments, "-w -E --timeout", 1)
+        return _run_after_flags(call, "-w -E --timeout", 1)
     return call.shell.subshell().run_text(call.options(flags).value(flags), call.stdin)
 
 
@@ -203,8 +149,7 @@ def _parallel(call: Call) -> str:
 
 WRAPPER_PROGRAMS = handlers_by_name(
     {
-        " ".join(_PREFIXES): _prefix,
-        " ".join(_RUNNERS): _runner,
+        " ".join(COMMAND_WRAPPERS): _wrapper,
         "npm pnpm yarn": _node_package_manager,
         "su runuser": _switch_user,
         "flock script nix-shell sg": _command_in_flag,
@@ -215,7 +160,7 @@ WRAPPER_PROGRAMS = handlers_by_name(
         "hyperfine": _hyperfine,
         "concurrently": lambda call: _run_each_line(call, call.options("-n -c -p --names").operands),
         "tmux": _tmux,
-        "screen": lambda call: _run_after_flags(call, call.arguments, "-S -c -t", 0),
+        "screen": lambda call: _run_after_flags(call, "-S -c -t", 0),
         "xargs": _xargs,
         "parallel": _parallel,
         "eval": lambda call: call.shell.run_text(" ".join(call.arguments), call.stdin),
