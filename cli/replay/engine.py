@@ -8,10 +8,10 @@ from pathlib import Path
 from cli.catalog import Hook, load_hook
 from cli.replay.history import History, PastEvent
 from cli.replay.judges import JUDGES, WATCH_EVERY_CALL
+from cli.replay.outcome import settings_in
 from cli.replay.report import Report
 from cli.replay.security import forget_passes
 from cli.replay.sources import project_folder
-from cli.replay.verdict import settings_in
 from cli.wiring.one_process import matches
 from utils.config import DECLARED_SETTINGS
 
@@ -92,10 +92,10 @@ class Replay:
             try:
                 if setting != self._setting:
                     self._enter_session(*setting)
-                verdict = JUDGES[name][1](past)
+                outcome = JUDGES[name][1](past)
             except Exception as error:  # installed, the hook would have failed on this one event too
                 tally.unreadable += counts
                 self.report.warn(f"{name} could not read some events ({type(error).__name__}).")
                 continue
-            if verdict:
-                self.report.add(tally, past, verdict, transcript)
+            if outcome:
+                self.report.add(tally, past, outcome, transcript)

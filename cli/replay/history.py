@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from cli.replay.sources import session_file
+from cli.replay.turn_ends import UNSHOWN_END, turn_ending
 from utils.background.polling import TURN_BREAKS
 from utils.inflight import launched_work, stopped_work_id
 from utils.jsontypes import JsonObject
@@ -53,6 +54,7 @@ class PastEvent:
     project: str  # where the session began
     at: float
     call: ToolCall | None = None
+    caveat: str = ""  # why it may never have been sent
 
     @property
     def unattended(self) -> bool:
@@ -101,6 +103,7 @@ class History:
         openings = (text_at(entry.record, "cwd") for entry in islice(read_forward(str(main)), 5))
         self.project = self.cwd = next(filter(None, openings), "")
         self.main = Thread("" if main == path else path.stem)
+        self.shows_ends = False
         self.sidechain = Thread("sidechain") if main == path else self.main  # old clients mix the two
 
     def events(self) -> Iterator[PastEvent]:
@@ -110,13 +113,13 @@ class History:
                 if thread.reply:
                     thread.answers.append(entry)
                 continue
-            yield from self._settle(thread, entry.kind)
+            yield from self._settle(thread, entry)
             if entry.kind == "reply":
                 thread.reply, thread.failures = entry, 0
             else:
                 yield from self._take_in(thread, entry)
         for thread in (self.main, self.sidechain):
-            yield from self._settle(thread, "turn_end")
+            yield from self._settle(thread, None)
 
     def _event(self, name: str, entry: TranscriptEntry, thread: Thread, **fields: object) -> PastEvent:
         self.cwd = text_at(entry.record, "cwd") or self.cwd or UNKNOWN_FOLDER
@@ -126,7 +129,7 @@ class History:
         )
         return PastEvent(Event(fields), entry, thread, self.project, entry.epoch_seconds)
 
-    def _settle(self, thread: Thread, following: str) -> Iterator[PastEvent]:
+    def _settle(self, thread: Thread, following: TranscriptEntry | None) -> Iterator[PastEvent]:
         """The events of the reply that was held back."""
         if reply := thread.reply:
             for call in reply.calls:
@@ -135,9 +138,12 @@ class History:
                 )
                 past.call = call
                 yield past
-            cut_short = following in ("reply", "interrupt", "api_error")
-            if not (reply.calls or cut_short or thread.agent_id) and reply.stop_reason == "end_turn":
-                yield self._stop(thread, reply)
+            ending = "none" if thread.agent_id else turn_ending(self.path, reply, following, self.shows_ends)
+            if ending != "none":
+                self.shows_ends |= ending == "shown"
+                past = self._stop(thread, reply)
+                past.caveat = UNSHOWN_END if ending == "unshown" else ""
+                yield past
                 thread.turn += 1
             if thread.answers:
                 self._note_answers(thread, reply)

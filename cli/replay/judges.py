@@ -9,8 +9,8 @@ from collections.abc import Callable
 from cli.catalog import load_hook
 from cli.log.decisions import config_line, line_that_disables
 from cli.replay.history import CLOSING_LINE, PastEvent
+from cli.replay.outcome import Outcome, settings_in
 from cli.replay.security import judge_security
-from cli.replay.verdict import Verdict, settings_in
 from utils.background.polling import only_passes_time, outputs_looked_at, task_id_of
 from utils.background.sleeps import OPEN_ENDED_WAIT, foreground_wait_seconds
 from utils.jsontypes import JsonObject
@@ -18,7 +18,7 @@ from utils.learning.classifier import find_lessons
 from utils.protocol import Event, Reply, wake
 from utils.stops.wrap_up import asks_to_wrap_up
 
-Judge = Callable[[PastEvent], Verdict | None]
+Judge = Callable[[PastEvent], Outcome | None]
 
 
 def _settings_of(hook: str, past: PastEvent) -> JsonObject:
@@ -26,9 +26,9 @@ def _settings_of(hook: str, past: PastEvent) -> JsonObject:
 
 
 def _stateless(hook: str, silence: Callable[[PastEvent], str] = lambda _: "") -> Judge:
-    def judge(past: PastEvent) -> Verdict | None:
+    def judge(past: PastEvent) -> Outcome | None:
         reply = load_hook(hook).handle(past.event)
-        return Verdict(reply, silence(past)) if reply else None
+        return Outcome(reply, silence(past)) if reply else None
 
     return judge
 
@@ -45,7 +45,7 @@ def _longer_timeout(past: PastEvent) -> str:
     return config_line("force_background_bash", max_timeout_seconds=math.ceil(seconds))
 
 
-def _judge_mcp_call(past: PastEvent) -> Verdict | None:
+def _judge_mcp_call(past: PastEvent) -> Outcome | None:
     hook = "deny_download_arxiv"
     refused = past.thread.notes.setdefault(hook, [])
 
@@ -58,10 +58,10 @@ def _judge_mcp_call(past: PastEvent) -> Verdict | None:
         return retry
 
     reply = load_hook(hook).judge(past.event, _settings_of(hook, past), is_retry)
-    return Verdict(reply, line_that_disables(hook)) if reply else None
+    return Outcome(reply, line_that_disables(hook)) if reply else None
 
 
-def _judge_polling(past: PastEvent) -> Verdict | None:
+def _judge_polling(past: PastEvent) -> Outcome | None:
     """It must see every call, since any real work between two looks makes the second one fair."""
     event, thread = past.event, past.thread
     if not (thread.work and past.call):
@@ -80,10 +80,10 @@ def _judge_polling(past: PastEvent) -> Verdict | None:
     now = {"at": past.at, "prompt_id": thread.turn}
     reply = load_hook("no_poll_background").judge(event, paths, looks, now, nothing_new)
     caveat = "Assumes that the task was still running, since nothing had reported its end."
-    return Verdict(reply, caveat=caveat) if reply else None
+    return Outcome(reply, caveat=caveat) if reply else None
 
 
-def _judge_stop(past: PastEvent) -> Verdict | None:
+def _judge_stop(past: PastEvent) -> Outcome | None:
     hook, event, notes = load_hook("stop_guard"), past.event, past.thread.notes
     settings = _settings_of("stop_guard", past)
     if not event.payload["stop_hook_active"]:
@@ -95,10 +95,10 @@ def _judge_stop(past: PastEvent) -> Verdict | None:
         if asks_to_wrap_up(past.thread.request) or notes.get("stop_guard", 0) >= settings["max_blocks"]:
             return None
         notes["stop_guard"] = notes.get("stop_guard", 0) + 1
-    return Verdict(reply, line_that_disables("stop_guard", reply.rule))
+    return Outcome(reply, line_that_disables("stop_guard", reply.rule))
 
 
-def _judge_api_error(past: PastEvent) -> Verdict | None:
+def _judge_api_error(past: PastEvent) -> Outcome | None:
     hook, error = "iamok_stop_guard", past.event.text("error")
     if past.thread.failures > _settings_of(hook, past)["max_retries"]:
         return None
@@ -106,10 +106,10 @@ def _judge_api_error(past: PastEvent) -> Verdict | None:
         return None
     caveat = "A `claude -p` run can only be resumed while its stdin is open." if past.unattended else ""
     reply = wake("This error may pass, so the turn would be resumed after a pause.", error)
-    return Verdict(reply, line_that_disables(hook), caveat)
+    return Outcome(reply, line_that_disables(hook), caveat)
 
 
-def _judge_agent_call(past: PastEvent) -> Verdict | None:
+def _judge_agent_call(past: PastEvent) -> Outcome | None:
     hook, event, thread = load_hook("teammate_guard"), past.event, past.thread
     if past.unattended or event.agent_id or event.tool_input.get("resume") or thread.opened_by == "teammate":
         return None
@@ -120,13 +120,13 @@ def _judge_agent_call(past: PastEvent) -> Verdict | None:
         return None
     if thread.notes.get("teammate_guard") is thread.request and not word.endswith("s"):
         return None
-    return Verdict(hook.judge(event, word), caveat="Assumes that agent teams were switched on.")
+    return Outcome(hook.judge(event, word), caveat="Assumes that agent teams were switched on.")
 
 
-def _judge_prompt(past: PastEvent) -> Verdict | None:
+def _judge_prompt(past: PastEvent) -> Outcome | None:
     if not (lessons := find_lessons(past.event.text("prompt"))):
         return None
-    return Verdict(Reply("capture", "\n".join(lesson.text for lesson in lessons), lessons[0].kind))
+    return Outcome(Reply("capture", "\n".join(lesson.text for lesson in lessons), lessons[0].kind))
 
 
 # By hook: the event that it decides on, and its judge.

@@ -10,7 +10,7 @@ from itertools import chain
 from cli.catalog import Hook
 from cli.log.decisions import local_time
 from cli.replay.history import PastEvent
-from cli.replay.verdict import Verdict
+from cli.replay.outcome import Outcome
 from utils.jsontypes import JsonObject
 from utils.redact import redact
 from utils.transcript.entries import text_at
@@ -31,10 +31,10 @@ def _ending(text: str) -> str:
     return text if len(text) <= TEXT_LENGTH else "…" + text[-TEXT_LENGTH:]
 
 
-def _subject(past: PastEvent, verdict: Verdict) -> str:
+def _subject(past: PastEvent, outcome: Outcome) -> str:
     event = past.event
     if event.name == "UserPromptSubmit":
-        return _opening(verdict.reply.text)
+        return _opening(outcome.reply.text)
     if not past.call:
         return _ending(event.text("last_assistant_message"))
     named = (text_at(event.tool_input, key) for key in ("command", "file_path", "path", "description"))
@@ -89,12 +89,13 @@ class Report:
         if past.at > 0:
             self.first, self.last = min(self.first or past.at, past.at), max(self.last, past.at)
 
-    def add(self, tally: HookTally, past: PastEvent, verdict: Verdict, transcript: str) -> None:
-        reply, event = verdict.reply, past.event
+    def add(self, tally: HookTally, past: PastEvent, outcome: Outcome, transcript: str) -> None:
+        reply, event = outcome.reply, past.event
         tally.opt_outs += reply.overridden
         if reply.action == "opt-out":
             return
-        rule = _opening(reply.rule)
+        rule = _opening(reply.rule or tally.hook.name)
+        caveat = " ".join(filter(None, (past.caveat, outcome.caveat)))
         finding = {
             "time": local_time(past.at),
             "hook": tally.hook.name,
@@ -102,17 +103,17 @@ class Report:
             "action": reply.action,
             "event": event.name,
             "tool": _opening(event.tool_name),
-            "subject": _subject(past, verdict),
+            "subject": _subject(past, outcome),
             "reason": "It would wait for your review." if reply.action == "capture" else _opening(reply.text),
-            "silence": _redacted(verdict.silence),
-            "caveat": verdict.caveat,
-            "depends_on_work_tree": verdict.depends_on_work_tree,
+            "silence": _redacted(outcome.silence),
+            "caveat": caveat,
+            "depends_on_work_tree": outcome.depends_on_work_tree,
             "project": _opening(past.project),
             "session_id": _opening(event.session_id),
             "transcript": _redacted(transcript),
         }
         tally.rules[rule] += 1
-        tally.uncertain += bool(verdict.caveat)
+        tally.uncertain += bool(caveat)
         self._keep(past.at, finding)
 
     def _keep(self, at: float, finding: JsonObject) -> None:

@@ -4,7 +4,7 @@ import os
 
 from cli.log.decisions import config_line, line_that_disables
 from cli.replay.history import PastEvent
-from cli.replay.verdict import Verdict, settings_in
+from cli.replay.outcome import Outcome, settings_in
 from utils.danger.answer import guard_reply
 from utils.danger.context import GuardContext
 from utils.danger.rules import Finding
@@ -51,7 +51,7 @@ def forget_passes() -> None:
     _passed.clear()
 
 
-def judge_security(past: PastEvent) -> Verdict | None:
+def judge_security(past: PastEvent) -> Outcome | None:
     event = past.event
     call = hash((past.project, event.cwd, event.tool_name, event.input_text("command") or past.input_texts))
     if call in _passed:
@@ -60,7 +60,8 @@ def judge_security(past: PastEvent) -> Verdict | None:
     if reply := guard_reply(event, context):
         doubts = [_doubt_about(found, context) for found in context.findings]
         doubt = doubts[0] if all(doubts) else ""  # one sure finding is enough to stop the call
-        return Verdict(reply, _narrowest_silence(event, context), doubt, depends_on_work_tree=bool(doubt))
+        matched = next((found.command for found in context.findings if found.rule == reply.rule), "")
+        return Outcome(reply, _narrowest_silence(event, context), doubt, bool(doubt), matched)
     if len(_passed) >= _REMEMBERED_PASSES:
         forget_passes()
     _passed.add(call)

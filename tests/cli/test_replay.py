@@ -27,6 +27,7 @@ from tests.support.transcripts import (
     call,
     notification_text,
     queued,
+    record,
     result,
     typed,
     user,
@@ -124,6 +125,56 @@ SESSIONS = {
 def test_what_would_have_happened(box, name):
     parts, rules = SESSIONS[name]
     assert [finding["rule"] for finding in findings(past_session(box, *parts))] == rules
+
+
+NEW_SDK = {"entrypoint": "sdk-ts", "version": "2.1.200"}
+ENDED = assistant(STALL, stop_reason="end_turn")
+
+
+def hook_ran(name):
+    return record("progress", data={"hookEvent": name.partition(":")[0], "hookName": name})
+
+
+def compacted(trigger):
+    return record("system", subtype="compact_boundary", compactMetadata={"trigger": trigger})
+
+
+# The records, the fields of each, and whether a stall there is sure, has a caveat or is left out.
+ENDINGS = {
+    "a stored stop reason": ([ENDED, typed("Go on.")], NEW_SDK, "sure"),
+    "a summary of Stop hooks": (
+        [assistant(STALL), record("system", subtype="stop_hook_summary")],
+        {},
+        "sure",
+    ),
+    "the turn's duration": ([assistant(STALL), record("system", subtype="turn_duration")], {}, "sure"),
+    "a Stop hook that began": ([assistant(STALL), hook_ran("Stop")], {}, "sure"),
+    "a Stop hook's feedback": ([assistant(STALL), user("Stop hook feedback:\nNo.", isMeta=True)], {}, "sure"),
+    "/compact after the end": ([ENDED, compacted("manual")], {}, "sure"),
+    "only the next prompt": ([assistant(STALL), typed("Go on."), hook_ran("Stop")], {}, "caveat"),
+    "only the end of the file": ([assistant(STALL)], {}, "caveat"),
+    "an old SDK": ([assistant(STALL), user("Go on.")], NEW_SDK | {"version": "2.0.9"}, "caveat"),
+    "an SDK app's interrupt": ([assistant(STALL), user("No, wait.")], NEW_SDK, None),
+    "an SDK app that showed earlier ends": (
+        [assistant("Done.", stop_reason="end_turn"), user("Next."), assistant(STALL), user("No, wait.")],
+        {"entrypoint": "sdk-py"},
+        None,
+    ),
+    "a compaction": ([assistant(STALL), compacted("auto")], {}, None),
+    "an old compaction": ([assistant(STALL), user("So far...", isCompactSummary=True)], {}, None),
+    "a resume": ([assistant(STALL), user("Continue from where you left off.", isMeta=True)], {}, None),
+    "a resume that a hook saw": ([assistant(STALL), hook_ran("SessionStart:resume"), typed("Hi.")], {}, None),
+    "a resume under a new id": ([assistant(STALL, sessionId="a"), user("Hi.", sessionId="b")], {}, None),
+    "a prompt in mid-turn": ([assistant(STALL), queued("Also this.")], {}, None),
+    "a call that was never written": ([assistant(STALL, stop_reason="tool_use"), typed("Hi.")], {}, None),
+}
+
+
+@pytest.mark.parametrize("name", ENDINGS)
+def test_a_turn_end_is_not_invented(box, name):
+    records, fields, expected = ENDINGS[name]
+    found = findings(past_session(box, *records, **fields))
+    assert ["caveat" if finding["caveat"] else "sure" for finding in found] == [expected] * bool(expected)
 
 
 def guard_cases():

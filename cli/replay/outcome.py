@@ -9,14 +9,15 @@ from utils.protocol import Reply
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Outcome:
     reply: Reply
     silence: str = ""  # the line of config with which the hook would have let this pass
     caveat: str = ""  # what had to be assumed, because the transcript does not say
     depends_on_work_tree: bool = False
+    matched: str = ""  # the part of a long command that the rule was about
 
 
 @cache
 def settings_in(settings: Settings, project: str) -> tuple[JsonObject, list[str]]:
-    """Today's values for that project and the faults in them, read once."""
+    """Today's values for that project and the problems in them, read once."""
     return settings.inspect(project)
