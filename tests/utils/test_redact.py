@@ -10,7 +10,7 @@ from tests.support.fake_secrets import BASE64, HEX, fake_private_key, fake_token
 from tests.support.parts import RACK
 from utils.backup.json_lines import redact_bytes, redact_json_lines
 from utils.redact import contains_secret, redact
-from utils.secrets.named import SECRET_NAME_TAILS, SECRET_NAME_TRAILERS
+from utils.secrets.names import SECRET_NAME_TAILS, SECRET_NAME_TRAILERS
 from utils.secrets.shapes import TOKEN_SHAPES
 
 RNG = random.Random(4)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from utils.backup.prefilter import suspect_spans
 from utils.redact import REDACTION_MARK, redact, secret_spans
-from utils.secrets.named import secret_name_kind
+from utils.secrets.names import secret_name_kind
 
 _JSON_STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*"'
 # A list of strings is read as one text, because the client stores an edit as a list of its lines.

@@ -8,12 +8,11 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from utils.secrets.named import (
-    SECRET_FLAG,
+from utils.secrets.named import SECRET_FLAG, named_secrets
+from utils.secrets.names import (
     SECRET_NAME_TAILS,
     SECRET_NAME_TRAILERS,
     SPACED_KEY_QUALIFIERS,
-    named_secrets,
 )
 from utils.secrets.private_keys import PRIVATE_KEY_HINT
 from utils.secrets.shapes import TOKEN_LITERALS, TOKEN_SHAPES, shaped_secrets

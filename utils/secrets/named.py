@@ -5,35 +5,15 @@ The patterns allow for backslashes before quotes and line breaks, so they also r
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
-_PASSWORD_ENDINGS = ("password", "passwd", "passphrase", "secret")
-_KEY_ENDINGS = ("apikey", "secretkey", "accesskey", "privatekey", "authtoken", "accesstoken")
-_KEY_QUALIFIERS = frozenset(
-    "api access secret private account master signing encryption license licence subscription admin "
-    "auth app client service role shared storage session webhook hmac jwt deploy refresh bot bearer".split()
+from utils.secrets.names import (
+    SECRET_NAME_TAILS,
+    SECRET_NAME_TRAILERS,
+    SPACED_KEY_QUALIFIERS,
+    secret_name_kind,
 )
-_PLAIN_QUALIFIERS = frozenset(
-    "page next continuation cancellation sync pad eos bos unk sep cls mask max first last is has no "
-    "public publishable primary foreign cache sort partition idempotency gpg".split()
-)
-_KEY_VENDORS = frozenset("openai anthropic azure aws google gemini stripe supabase sendgrid twilio".split())
-SPACED_KEY_QUALIFIERS = ("api", "access", "secret")  # as in "API key: ..."
-SECRET_NAME_TRAILERS = "base production prod dev staging test live old new value data hex".split()
-_NOT_A_VALUE = frozenset(
-    "none null true false undefined string bytes bool boolean number text required optional value empty "
-    "redacted hidden include omit same-origin write read inherit await bearer basic secretstr varchar "
-    "todo unset missing lambda function self this buffer uint8array arraybuffer".split()
-)
-_PLACEHOLDER = (
-    r"\[REDACTED|\{\w+[\[(]|\$[({]|\$[A-Z_][A-Z0-9_]*$|\$[a-z_]+$|\$env:|\{[\w.\[\]'\"()]*\}|\{\{|#\{"
-    r"|<[\w |/-]+>|%\(|%s$|%\w+%$|(?i:your[-_ ]|[x*.•…_-]{3,}$)|\S{0,12}(?:\.\.\.|…|\*\*\*)$"
-    r"|(?:~|\.\.?)/|/(?:[a-z._-]+/)+[\w.-]+$|https?://"
-    # A package's version, as for "generate-password".
-    r"|(?:[\^~]|[<>]=?)\d+\.\d+[\w.,<>= |^-]{0,30}$|\d{1,3}(?:\.\d{1,3}){2}(?:[.-][a-z]+\.?\d*)?$"
-)
-_PASSWORD_MESSAGE = r"(?=[A-Z][a-z]+ )(?i:(?=.*\bpasswords?\b).*\b(?:is|are|must|not|your|the|a)\b)"
-_NAME_WORDS = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+"
+from utils.secrets.values import is_bare_secret, is_placeholder, is_quoted_secret, looks_random
+
 _BLANKS = r"(?:[ \t]|\\{1,8}t){0,40}"
 _QUOTE_MARK = r"\\*+[\"'`]"
 # Plain, escaped or between a list's strings; then a diff's sign or a line number (the sieve folds →).
@@ -41,11 +21,6 @@ _NEXT_LINE = (
     r"(?:\r?\n|(?:\\{1,8}r)?\\{1,8}n|(?:\\r)?\", ?\")"
     rf"(?: {{0,8}}\d{{1,7}}(?:[→:\t]|\\{{1,8}}t|\x7f{{3}})|[+-])?{_BLANKS}"
 )
-# How the name of a secret ends, but for a trailer or a number.
-SECRET_NAME_TAILS = (
-    "key token secret password passwd passphrase pass pwd credentials credential authorization auth "
-    "cookie -signature sig"
-).split()
 # From there to the value: = : := or =>, perhaps with a type; an XML tag's end; or Kubernetes' `value:`.
 _AFTER_SECRET_NAME = (
     rf"(?:[_-]?(?:{'|'.join(SECRET_NAME_TRAILERS)}|\d{{1,4}})){{0,2}}"
@@ -80,101 +55,6 @@ _NETRC_ENTRY = (
 _MYSQL_COMMAND = r"mysql(?:dump|admin)? (?:[^|;&\n\\]* )?\Z"
 
 
-@lru_cache(4096)
-def secret_name_kind(name: str) -> str | None:
-    """What a name holds, or None if it is no secret.
-
-    Any word may be a `password`, and any longer one a `key`. A `token` must look random, since lexers and
-    models have tokens too. A `header` and a `cookie` have a syntax of their own.
-    """
-    words = [word.lower() for word in re.findall(_NAME_WORDS, name)]
-    while len(words) > 1 and words[-1] in SECRET_NAME_TRAILERS:
-        words.pop()
-    before, last = ["", "", *words][-2:]
-    is_constant = bool(before) and name.isupper()
-    if before in _PLAIN_QUALIFIERS:
-        return None
-    if " " in name:  # a label, which prose follows as often as a value does
-        return "token"
-    if last.endswith(_PASSWORD_ENDINGS) or (last in ("pass", "pwd") and is_constant):
-        return "password"
-    if last.endswith(_KEY_ENDINGS) or (last in ("key", "token") and before in _KEY_QUALIFIERS):
-        return "key"
-    if last == "token" and is_constant:
-        return "key"
-    if last in ("authorization", "cookie"):
-        return "header" if last == "authorization" else "cookie"
-    if (
-        name in ("?sig", "&sig")
-        or (last == "key" and (is_constant or before in _KEY_VENDORS))
-        or (last == "signature" and before in ("amz", "goog"))
-    ):
-        return "token"
-    is_token = last.endswith(("token", "credential", "credentials")) or last in ("auth", "pass", "pwd")
-    return "token" if is_token else None
-
-
-def _is_placeholder(value: str) -> bool:
-    return value.lower() in _NOT_A_VALUE or re.match(_PLACEHOLDER, value[:300]) is not None
-
-
-def _looks_random(value: str) -> bool:
-    """Whether it is more than words joined into a name, such as `accessToken`, `self.key2` or `api-key`."""
-    if len(value) < 8:
-        return False
-    words = re.findall(rf"{_NAME_WORDS}|\d+", value[:200])
-    if len(value) >= 16 and (len(words) * 3 > len(value[:200]) or any(len(word) >= 16 for word in words)):
-        return True
-    numbers = [word for word in words if word.isdigit()]
-    return len(numbers) > 1 or any(len(number) > 2 for number in numbers)
-
-
-def _is_quoted_secret(kind: str, value: str) -> bool:
-    if len(value) < (4 if kind == "password" else 8) or _is_placeholder(value):
-        return False
-    if re.match(r"[ ,)]|\\[nr]|\+\w+\+$", value):  # that quote closed a string: input("Password: ")
-        return False
-    if re.match(_PASSWORD_MESSAGE, value[:200]):
-        return False
-    first_word = re.split(r"[\s\\]", value, maxsplit=1)[0]
-    if kind == "token" or (kind == "key" and " " in value):
-        return _looks_random(first_word)
-    names_a_secret = re.fullmatch(r"[A-Z_]+|[a-z_]+|[Xx]-[A-Za-z-]+", value) and secret_name_kind(value)
-    return not (names_a_secret and (kind == "key" or "_" in value))
-
-
-def _is_bare_secret(kind: str, name: str, joint: str, value: str, ends_line: bool) -> bool:
-    """An unquoted value is a literal in an env file or YAML, and a variable or a call in source code."""
-    if len(value) < (4 if kind == "password" else 8) or _is_placeholder(value):
-        return False
-    is_literal = (joint == "=" and name.isupper()) or joint == ">" or name.startswith("--")
-    if re.match(r"[!&*]*(?:[A-Za-z_][\w.:?!>-]*)?[(\[<{]", value):  # a call, an index or a generic
-        is_code = re.search(r"[(\[<{]$|[)\]>}]!?(?:$|\??\.)", value) or not (
-            ends_line and re.search(r"\d", value)
-        )
-        return is_literal and kind != "token" and not is_code
-    if re.fullmatch(r"[$&*!]?[A-Za-z_]+\d{0,3}(?:(?:\??\.|->|::)[A-Za-z_]+\d{0,3})+!?", value):
-        is_attribute = secret_name_kind(value) or value.islower() or "env" in value.lower()
-        return is_literal and ends_line and kind == "password" and not is_attribute
-    is_variable = re.fullmatch(r"[$&*!]?(?:[A-Za-z_]+\d?|[\w.]+PrivateKey)", value) and secret_name_kind(
-        value
-    )
-    if kind == "token":
-        return _looks_random(value) and not is_variable and not (value.isdigit() and len(value) < 16)
-    if is_literal and (ends_line or not is_variable):
-        return not (name.startswith("--") and (value.isupper() or value.islower()) and value.isalpha())
-    is_password = kind == "password" and "pass" in name.lower()
-    if is_password and ends_line and joint.startswith(":") and name.isupper():  # a Compose file's variable
-        return not (is_variable and value.isupper())
-    if is_variable:
-        return False
-    if is_password and ends_line and (joint == "=" or (joint.strip() == ":" and value[-1].isalpha())):
-        return True  # a properties file or YAML: code has blanks around its =, and a comma after its value
-    if _looks_random(value) or not re.fullmatch(r"[$&*!]?[A-Za-z_]+[.:]?", value):
-        return True
-    return ends_line and value.isalpha() and value.islower() and not name.startswith(".")
-
-
 def _quoted_end(text: str, start: int, quote: str) -> int:
     """Where a string closes. One that is cut off ends with its line."""
     escapes = len(quote) - 1
@@ -192,14 +72,14 @@ def _header_span(text: str, start: int) -> tuple[int, int, bool]:
     value = found["secret"]
     is_word = re.fullmatch(r"[A-Z]?[a-z_-]{1,15}\.?|[A-Z_]+", value)
     has_scheme = found[0].lower().startswith(("basic ", "bearer ", "token "))
-    is_secret = not is_word and (has_scheme or _looks_random(value)) and not _is_placeholder(value)
+    is_secret = not is_word and (has_scheme or looks_random(value)) and not is_placeholder(value)
     return *found.span("secret"), is_secret and not text.startswith(("(", "["), found.end())
 
 
 def _moved_value_span(text: str, start: int) -> tuple[int, int] | None:
     """A formatter moves a long string to the next line, and so does YAML's | or >."""
     found = re.compile(_MOVED_VALUE).match(text, start)
-    is_secret = found and _looks_random(found["secret"]) and not _is_placeholder(found["secret"])
+    is_secret = found and looks_random(found["secret"]) and not is_placeholder(found["secret"])
     return found.span("secret") if found and is_secret else None
 
 
@@ -213,11 +93,11 @@ def _value_span(text: str, start: int, kind: str, name: str, joint: str) -> tupl
         return _header_span(text, start)
     if kind == "cookie":
         found = re.compile(r"[\w.-]{1,64}=([^\r\n\"'\\]{16,}+)").match(text, start)
-        is_secret = found and _looks_random(found[1]) and not _is_placeholder(found[1])
+        is_secret = found and looks_random(found[1]) and not is_placeholder(found[1])
         return (*found.span(1), bool(is_secret)) if found else (start, start, False)
     if quote:
         end = _quoted_end(text, start, quote[2])
-        return start, end, _is_quoted_secret(kind, text[start:end])
+        return start, end, is_quoted_secret(kind, text[start:end])
     in_query = name.startswith(("?", "&"))
     pattern = r"[^\s<]{1,4096}+(?=</)" if joint == ">" else r"[^\s\"'`\\&]++" if in_query else _BARE_VALUE
     found = re.compile(pattern).match(text, start)
@@ -225,7 +105,7 @@ def _value_span(text: str, start: int, kind: str, name: str, joint: str) -> tupl
         return start, start, False
     value = found[0].rstrip(",;" if re.search(r"[({\[]", found[0]) else ",;:)}]")
     ends_line = value == found[0] and bool(re.compile(r'[\n\r\\<"]|\Z| +#').match(text, found.end()))
-    is_secret = _is_bare_secret(kind, name.lstrip("?&"), joint, value, ends_line or in_query)
+    is_secret = is_bare_secret(kind, name.lstrip("?&"), joint, value, ends_line or in_query)
     return start, start + len(value), is_secret
 
 
@@ -262,13 +142,13 @@ def _placed_secrets(text: str) -> Iterator[tuple[int, int]]:
     if "@" in text and "://" in text:
         for found in re.finditer(_URL_PASSWORD, text):
             is_port = re.match(r"(?:\d+|\$?\{\w+\}|\$\w+)[/?#,]", found["secret"])
-            if not is_port and not _is_placeholder(found["secret"]):
+            if not is_port and not is_placeholder(found["secret"]):
                 yield found.span("secret")
         yield from (found.span("secret") for found in re.finditer(_URL_TOKEN, text))
     if "password" in text and ("machine" in text or "login" in text):
         for found in re.finditer(_NETRC_ENTRY, text):
             part = "quoted" if found["quoted"] else "bare"
-            if not _is_placeholder(found[part]):
+            if not is_placeholder(found[part]):
                 yield found.span(part)
     if "Bearer " in text:
         yield from (found.span("secret") for found in re.finditer(_BEARER_TOKEN, text))
@@ -282,9 +162,9 @@ def named_secrets(text: str) -> Iterator[tuple[int, int]]:
             sites.append(("-" + flag["name"], " ", flag.end()))
         elif flag["glued"]:
             before = text[max(0, flag.start() - 200) : flag.start()]
-            if re.search(_MYSQL_COMMAND, before) and not _is_placeholder(flag["glued"]):
+            if re.search(_MYSQL_COMMAND, before) and not is_placeholder(flag["glued"]):
                 yield flag.span("glued")
-        elif "curl" in text[max(0, flag.start() - 300) : flag.start()] and not _is_placeholder(flag["login"]):
+        elif "curl" in text[max(0, flag.start() - 300) : flag.start()] and not is_placeholder(flag["login"]):
             yield flag.span("login")
     hidden_until = examined = 0
     for name, joint, position in sorted(sites, key=lambda site: site[2]):
