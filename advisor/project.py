@@ -1,25 +1,16 @@
 """The part of a project that a model may see. Every file that reaches a model is read through here."""
 
 import os
-import re
 from collections.abc import Callable
 from functools import cached_property
 
 from advisor.listing import list_folder
-from utils.credential_paths import credential_kind
+from utils.credential_paths import may_hold_secrets
 from utils.errors import UserError
 from utils.paths import is_within, work_tree
 from utils.redact import redact
 
 FILE_BYTES_LIMIT = 4 * 2**20
-# Files that often hold secrets. Unlike a guard, the advisor loses little by doing without them.
-LIKELY_SECRETS = r"""(?ix) (^|/) (
-    \.envrc | \.htpasswd | \.claude\.json | \.\w+_history | tokens?\.json | cookies\.txt
-    | [^/]*\.tf(state|vars)(\.json|\.backup)?
-    | \.? (secrets?|credentials)
-    | ([^/]*[._-])? (secrets?|credentials) (\.(dev|local|prod|production))? \.(ya?ml|json|toml|ini|txt|csv)
-    | \.?secrets/ (.*/)? ( [^/.]+ | [^/]+\.(ya?ml|json|toml|ini|txt) )
-)$"""
 
 
 class FileTooLarge(UserError):
@@ -68,8 +59,7 @@ class Project:
         return real[len(self.root) :].replace(os.sep, "/").lstrip("/")
 
     def is_credential(self, name: str) -> bool:
-        name = name.rstrip("~")  # an editor's backup
-        return bool(credential_kind(os.path.join(self.root, name)) or re.search(LIKELY_SECRETS, name))
+        return may_hold_secrets(self.root, name)
 
     def locate(self, path: str) -> str:
         """The real path of a file that the model may read. UserError says why it may not."""

@@ -96,4 +96,4 @@ def looks_generated(value: str) -> bool:
     if not re.fullmatch(r"[\w+/=-]{16,}", value, re.ASCII) or value.isdigit():
         return False
     words = re.findall(rf"{SECRET_NAME_WORDS}|\d+", value[:200])
-    return len(words) * 3 > len(value[:200]) > 6 * len(re.findall("[_/-]", value[:200]))
+    return len(words) * 4 > len(value[:200]) > 6 * len(re.findall("[_/-]", value[:200]))
