@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 PROBE_EVENT = "HookrackProbe"
 # uv and Python also exit 2 when they fail, so an entry asks for another status and maps that to 2.
 WAKE_STATUS_VARIABLE = "HOOKRACK_WAKE_STATUS"
+# Set by an entry or an export for another agent. Without it, the payload shows whose it is.
+CLIENT_VARIABLE = "HOOKRACK_CLIENT"
+_OTHER_CLIENTS_FIELDS = ("timestamp", "turn_id", "cursor_version", "workspace_roots", "tool_call_id")
+_USUAL_EVENTS = ("PreToolUse", "PostToolUse", "UserPromptSubmit", "Stop", "SessionStart", PROBE_EVENT)
 EVENT_BYTES_LIMIT = 64 * 2**20
 NOBODY_TO_ASK = "Nobody can be asked now. Skip this, carry on with the rest, and mention it at the end."
 
@@ -61,6 +65,12 @@ class Event:
     def can_ask(self) -> bool:
         """Whether a question would reach a person. Another agent's adapter says when it would not."""
         return self.payload.get("can_ask") is not False and not self.away
+
+    def parts(self) -> "list[Event]":
+        """What a hook is shown: this event, or the calls that another agent's event stands for."""
+        if "client" not in self.payload:
+            return [self]
+        return [Event(self.payload | part) for part in self.payload["parts"]]
 
     def text(self, key: str) -> str:
         return _string_field(self.payload, key)
@@ -174,11 +184,28 @@ def opted_out(rule: str) -> Reply:
     return Reply("opt-out", rule=rule)
 
 
+def _is_usual(payload: JsonObject) -> bool:
+    """Whether it is so plainly Claude Code's that the adapters need not be loaded."""
+    tool = str(payload.get("tool_name", "Bash"))
+    return (
+        payload.get("hook_event_name") in _USUAL_EVENTS
+        and payload.keys().isdisjoint(_OTHER_CLIENTS_FIELDS)
+        and (tool.startswith("mcp__") or (tool[:1].isupper() and tool != "Shell"))
+        and not isinstance(payload.get("tool_input"), str)
+    )
+
+
 def read_event() -> Event:
     data = sys.stdin.buffer.read(EVENT_BYTES_LIMIT + 1)
     if len(data) > EVENT_BYTES_LIMIT:
         raise ValueError(f"a hook's input is limited to {EVENT_BYTES_LIMIT >> 20} MB")
-    return Event(json.loads(data.decode(errors="replace")))
+    payload, named = json.loads(data.decode(errors="replace")), os.environ.get(CLIENT_VARIABLE, "")
+    if isinstance(payload, dict) and (named or not _is_usual(payload)):
+        from utils.clients.translate import adapter_for, neutral_payload
+
+        if payload.get("hook_event_name") != PROBE_EVENT and (adapter := adapter_for(payload, named)):
+            payload = neutral_payload(adapter, payload)
+    return Event(payload)
 
 
 def settle_reply(hook: str, event: Event, reply: Reply) -> Reply:
@@ -193,13 +220,28 @@ def settle_reply(hook: str, event: Event, reply: Reply) -> Reply:
     return reply
 
 
+def send_answer(event: Event, answer: JsonObject) -> None:
+    """Print an answer to Claude Code, in the form of whichever agent sent the event."""
+    if "client" in event.payload:
+        from utils.clients.translate import client_answer
+
+        answer = client_answer(event.payload, answer)
+    if answer:
+        print(json.dumps(answer), flush=True)
+
+
+def failure_status(event: Event | None) -> int:
+    """1, which is loud and blocks nothing. But Copilot refuses a call whose hook does not exit 0."""
+    client = event.text("client") if event else os.environ.get(CLIENT_VARIABLE)
+    return int(client != "copilot" and "COPILOT_CLI" not in os.environ)
+
+
 def send_reply(event: Event, reply: Reply) -> int:
     """Write the answer, and return the exit status that goes with it."""
     if reply.action == "wake":
         sys.stderr.buffer.write(reply.text.encode(errors="replace"))
         return int(os.environ.get(WAKE_STATUS_VARIABLE, 2))
-    if answer := reply.as_json(event.name or "PreToolUse"):
-        print(json.dumps(answer), flush=True)
+    send_answer(event, reply.as_json(event.name or "PreToolUse"))
     return 0
 
 
@@ -213,6 +255,7 @@ def record_decision(hook: str, event: Event, reply: Reply) -> None:
         "decisions",
         hook=hook,
         event=event.name,
+        client=event.text("client"),
         action=reply.action,
         rule=reply.rule or hook,
         opt_out="used" if reply.overridden else "",
@@ -246,17 +289,21 @@ def run_hook(handle: Callable[[Event], Reply | None], *, silent: bool = False, n
     """
     hook = name or os.path.basename(sys.argv[0]).removesuffix(".py")
     gc.set_threshold(100_000)  # hooks build trees and tables, which frequent collections walk for nothing
+    event = None
     try:
         event = read_event()
         if event.name == PROBE_EVENT:
             print(json.dumps({"ready": hook}))
-        elif reply := handle(event):
-            status = send_reply(event, settle_reply(hook, event, reply))
-            record_decision(hook, event, reply)
+        elif decisions := [(part, reply) for part in event.parts() if (reply := handle(part))]:
+            part, reply = min(decisions, key=lambda d: (d[1].action != "deny", d[1].action != "ask"))
+            status = send_reply(event, settle_reply(hook, part, reply))
+            record_decision(hook, part, reply)
             sys.exit(status)
+        else:
+            send_answer(event, {})
     except Exception as error:
         record_crash(hook, error)
-        if not silent:
+        if not silent and failure_status(event):
             raise
     finally:
         gc.freeze()  # spares the collection at exit, a tenth of a quiet hook's time

@@ -1,0 +1,45 @@
+"""GitHub Copilot CLI. It also runs the hooks in a project's .claude/settings.json."""
+
+import json
+
+from utils.clients.adapter import Adapter
+from utils.jsontypes import JsonObject
+from utils.transcript.lines import lines_backward
+
+_COPILOT_CAMEL_CASE = {"sessionId": "session_id", "toolName": "tool_name", "toolArgs": "tool_input"}
+
+
+def _copilots_last_message(transcript_path: str) -> str:
+    for _, line in lines_backward(transcript_path, 2**22):
+        if b'"assistant.message"' in line and line.rstrip().endswith(b"}"):
+            record = json.loads(line)
+            if record["type"] == "assistant.message":
+                return str(record["data"].get("content") or "")
+    return ""
+
+
+class CopilotAdapter(Adapter):
+    name = "copilot"
+    tools = "Bash PowerShell Read Grep Edit Write"
+
+    def recognises(self, raw: JsonObject) -> bool:
+        """Asked after the other agents that stamp their payloads."""
+        return ("timestamp" in raw and ("session_id" in raw or "sessionId" in raw)) or (
+            raw.get("tool_name") == "Edit" and isinstance(raw.get("tool_input"), str)
+        )
+
+    def payload(self, raw: JsonObject) -> JsonObject:
+        raw = {_COPILOT_CAMEL_CASE.get(key, key): value for key, value in raw.items()}
+        if "tool_input" in raw and "toolResult" not in raw:
+            raw.setdefault("hook_event_name", "PreToolUse")
+        if raw.get("source") == "new":
+            raw["source"] = "startup"
+        if raw.get("hook_event_name") == "Stop":
+            raw["last_assistant_message"] = _copilots_last_message(raw.get("transcript_path") or "")
+        return raw
+
+    def answer(self, payload: JsonObject, answer: JsonObject) -> JsonObject:
+        specific = dict(answer.get("hookSpecificOutput", {}))
+        if note := specific.pop("additionalContext", ""):
+            return answer | {"hookSpecificOutput": specific, "additionalContext": note}
+        return answer

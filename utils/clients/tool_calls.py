@@ -1,0 +1,126 @@
+"""Any agent's tool call as calls of Claude Code's tools. A patch, or a list of files, makes several."""
+
+import os
+
+from utils.errors import UserError
+from utils.jsontypes import JsonObject
+
+NeutralCall = tuple[str, JsonObject]
+
+# The agents' names do not contradict each other, so one table serves all. Keys are in lower case.
+NEUTRAL_TOOLS = {
+    name: tool
+    for tool, names in {
+        "Bash": "bash shell run_shell_command monitor",
+        "PowerShell": "powershell",
+        "Read": "read view read_file read_many_files",
+        "Grep": "grep rg grep_search search_file_content",
+        "Edit": "edit replace multiedit",
+        "Write": "write create write_file",
+        "Delete": "delete",
+        "Patch": "apply_patch patch",
+    }.items()
+    for name in names.split()
+}
+_NEUTRAL_ARGUMENTS = {
+    name: argument
+    for argument, names in {
+        "file_path": "path paths filePath absolute_path",
+        "folder": "directory dir_path workdir working_directory",
+        "content": "file_text contents",
+        "old_string": "old_str oldString oldText",
+        "new_string": "new_str newString newText",
+        "replace_all": "replaceAll allow_multiple",
+        "glob": "include include_pattern",
+        "command": "patchText input",
+    }.items()
+    for name in names.split()
+}
+
+
+def _renamed(arguments: JsonObject) -> JsonObject:
+    return {_NEUTRAL_ARGUMENTS.get(key, key): value for key, value in arguments.items() if value is not None}
+
+
+def _shell_words(program: str, *paths: str) -> str:
+    from shlex import join
+
+    return join([program, "--", *paths])
+
+
+def _edits_in_patch(path: str, lines: list[str]) -> list[NeutralCall]:
+    hunks = "\n".join(["", *lines]).split("\n@@")
+    sides = [[line for line in hunk.split("\n")[1:] if line[:1] in " +-"] for hunk in hunks]
+
+    def without(mark: str, hunk: list[str]) -> str:
+        return "\n".join(line[1:] for line in hunk if line[:1] != mark)
+
+    return [
+        ("Edit", {"file_path": path, "old_string": without("+", hunk), "new_string": without("-", hunk)})
+        for hunk in sides
+        if hunk
+    ]
+
+
+def _calls_in_patch(patch: str) -> list[NeutralCall]:
+    """Claude Code has no tool that deletes or moves a file, so those become the commands that do."""
+    files: list[tuple[str, str, list[str]]] = []
+    for line in patch.replace("\r\n", "\n").split("\n"):
+        heading, _, path = line.strip().partition(": ")
+        if heading in ("*** Add File", "*** Update File", "*** Delete File") and line[0] not in "+-":
+            files.append((heading.split()[1], path.strip(), []))
+        elif files:
+            files[-1][2].append(line)
+    calls: list[NeutralCall] = []
+    commands = []
+    for act, path, lines in files:
+        if act == "Add":
+            content = "".join(f"{line[1:]}\n" for line in lines if line[:1] == "+")
+            calls.append(("Write", {"file_path": path, "content": content}))
+        elif act == "Delete":
+            commands.append(_shell_words("rm", path))
+        else:
+            calls += _edits_in_patch(path, lines)
+            targets = [line.partition(": ")[2].strip() for line in lines if line.startswith("*** Move to: ")]
+            commands += [_shell_words("mv", path, target) for target in targets]
+    return calls + [("Bash", {"command": "; ".join(commands)})] * bool(commands)
+
+
+def _file_calls(tool: str, given: JsonObject) -> list[NeutralCall]:
+    if tool == "Grep":
+        paths = given.pop("file_path", "") or given.pop("folder", "") or "."
+        mode = {"output_mode": "files_with_matches"} if given.get("names_only") else {}
+        return [
+            (tool, given | mode | {"path": path}) for path in ([paths] if isinstance(paths, str) else paths)
+        ]
+    first, last = given.get("view_range") or (given.get("start_line", 0), given.get("end_line", 0))
+    if first or last:
+        given |= {"offset": first or 1} | ({"limit": last - (first or 1) + 1} if last > 0 else {})
+    paths = given.get("file_path") or given["glob"]
+    edits = [_renamed(edit) for edit in given.pop("edits", [{}])]
+    return [
+        ("Bash", {"command": _shell_words("rm", path)})
+        if tool == "Delete"
+        else (tool, given | edit | {"file_path": path})
+        for path in ([paths] if isinstance(paths, str) else paths)
+        for edit in edits
+    ]
+
+
+def neutral_calls(name: str, arguments: object, cwd: str, shell: str) -> list[JsonObject]:
+    """For each call, the fields of its payload. `shell` is the tool that the agent's shell counts as."""
+    tool = NEUTRAL_TOOLS.get(name.lower())
+    if tool is None:
+        return [{"tool_name": name, "tool_input": arguments if isinstance(arguments, dict) else {}}]
+    given: JsonObject = _renamed(arguments) if isinstance(arguments, dict) else {"command": arguments}
+    try:
+        if tool == "Patch" or (tool == "Edit" and "file_path" not in given):
+            calls = _calls_in_patch(given["command"])
+        elif tool in ("Bash", "PowerShell"):
+            cwd = os.path.join(cwd, given.pop("folder")) if given.get("folder") else cwd
+            calls = [(shell if tool == "Bash" else tool, given | {"command": given["command"]})]
+        else:
+            calls = _file_calls(tool, given)
+    except (KeyError, TypeError, AttributeError, ValueError):
+        raise UserError(f"The tool {name} came with arguments that hookrack does not know.") from None
+    return [{"tool_name": tool, "tool_input": tool_input, "cwd": cwd} for tool, tool_input in calls]
