@@ -20,7 +20,9 @@ TAGGED_CALLS = {
 def typed_surface(clone):
     rules = json.loads(clone.run("cli/main.py", "explain", "--rules", "--json"))
     flags = re.findall(r"--[\w-]+", clone.run("hooks/backup_conversations.py", "--help"))
-    sources = (path.read_text("utf-8") for top in ("hooks", "utils") for path in clone.folder.glob(f"{top}/**/*.py"))
+    sources = (
+        path.read_text("utf-8") for top in ("hooks", "utils") for path in clone.folder.glob(f"{top}/**/*.py")
+    )
     tags = (tag for source in sources for tag in re.findall(r'_TAG = "(.+)"', source))
     return {
         *(f"rule {rule['rule']} of kind {rule['kind']}" for rule in rules),

@@ -44,7 +44,9 @@ def test_released_entries_and_skills_run_the_new_code(box, release, style):
     clone.run(HOOKRACK, "install", style)
     clone.run(HOOKRACK, "install", style, "memory")
     clone.run(HOOKRACK, "memory", "add", MEMORY)
-    box.configure("security_guard", custom_rules=[{"id": "no-mkdir", "command": "mkdir", "reason": "Not here."}])
+    box.configure(
+        "security_guard", custom_rules=[{"id": "no-mkdir", "command": "mkdir", "reason": "Not here."}]
+    )
     settings = (box.config / "settings.json").read_bytes()
     skill = (box.config / "skills/reflect/SKILL.md").read_text(encoding="utf-8")
 
@@ -78,7 +80,9 @@ def test_released_state_opens_whole_and_json_keeps_its_fields(box, release):
 
     def answers():
         found = {line: hookrack_json(clone, line) for line in READING_COMMANDS.split("; ")}
-        return found | {flag: json.loads(clone.run(BACKUP, "--json", *flag.split())) for flag in ("", "--status")}
+        return found | {
+            flag: json.loads(clone.run(BACKUP, "--json", *flag.split())) for flag in ("", "--status")
+        }
 
     before = answers()
     clone.upgrade()
@@ -88,7 +92,11 @@ def test_released_state_opens_whole_and_json_keeps_its_fields(box, release):
     after = answers()
     for line, old in before.items():
         assert sorted(json_fields(old) - json_fields(after[line])) == [], line
-    for line, text in {"log": "dropdb shop", "learnings list --related": "pnpm", "memory search bastion": MEMORY}.items():
+    for line, text in {
+        "log": "dropdb shop",
+        "learnings list --related": "pnpm",
+        "memory search bastion": MEMORY,
+    }.items():
         assert text in json.dumps(before[line]) and text in json.dumps(after[line]), line
 
     [memory] = [found for found in after["memory list"] if found["text"] == MEMORY]
