@@ -1,0 +1,1 @@
+"""Snapshots of a project's files, in a private git store under state, and restoring from them."""

@@ -1,0 +1,81 @@
+"""What a project's .gitignore files ignore. It works outside git too, and reads them only when asked."""
+
+import os
+
+# Rebuilt by a package manager or a tool, and often ignored only in someone's global git config.
+REBUILT_FOLDERS = (
+    "node_modules bower_components .pnpm-store .next .nuxt .svelte-kit .turbo .parcel-cache .gradle "
+    ".terraform .venv venv __pycache__ .tox .nox .mypy_cache .pytest_cache .ruff_cache .direnv"
+).split()
+
+
+def _name_matches(pattern: str, name: str) -> bool:
+    ending = pattern.removeprefix("*")
+    if not any(character in ending for character in "*?[\\"):  # most patterns: spare them a regex
+        return name == pattern if ending == pattern else name.endswith(ending)
+    import re
+    from fnmatch import fnmatchcase
+
+    unescaped = re.sub(
+        r"\\(.)", lambda m: f"[{m[1]}]" if m[1] in "*?[" else m[1], pattern.replace("[^", "[!")
+    )
+    return fnmatchcase(name, unescaped)
+
+
+def _segments_match(pattern: list[str], names: list[str]) -> bool:
+    reached = {0}  # how many names the segments so far can have used up
+    for position, segment in enumerate(pattern, 1):
+        if segment == "**":
+            reached = set(range(min(reached) + (position == len(pattern)), len(names) + 1))
+        else:
+            reached = {n + 1 for n in reached if n < len(names) and _name_matches(segment, names[n])}
+        if not reached:
+            return False
+    return len(names) in reached
+
+
+def _ignore_line_matches(line: str, names: list[str], is_folder: bool) -> bool:
+    if line.endswith("/") and not is_folder:
+        return False
+    line = line.removesuffix("/")
+    if "/" in line:
+        return _segments_match(line.removeprefix("/").split("/"), names)
+    return _name_matches(line, names[-1])
+
+
+class IgnoreRules:
+    """The patterns that apply below `prefix`, from `file` or given as `lines`, over those of `outer`.
+
+    `stamp` changes whenever any of them may have.
+    """
+
+    def __init__(
+        self,
+        outer: "IgnoreRules | None",
+        prefix: str,
+        stamp: int,
+        file: str = "",
+        lines: list[str] | None = None,
+    ) -> None:
+        self.outer = outer
+        self.prefix = prefix
+        self.stamp: int = hash((outer.stamp if outer else 0, stamp))
+        self._file = file
+        self._lines = lines
+
+    def ignores(self, path: str, is_folder: bool) -> bool:
+        names = path[len(self.prefix) :].split("/")
+        for line in reversed(self._patterns()):
+            if _ignore_line_matches(line.removeprefix("!"), names, is_folder):
+                return not line.startswith("!")
+        return self.outer is not None and self.outer.ignores(path, is_folder)
+
+    def _patterns(self) -> list[str]:
+        if self._lines is None:
+            text = ""
+            if os.path.isfile(self._file) and os.access(self._file, os.R_OK):
+                with open(self._file, encoding="utf-8-sig", errors="surrogateescape") as file:
+                    text = file.read(2**20)
+            lines = (line if line.endswith("\\ ") else line.rstrip(" ") for line in text.split("\n"))
+            self._lines = [line for line in lines if line and not line.startswith("#")]
+        return self._lines
