@@ -1,11 +1,10 @@
-"""Show what the installed hooks did: each refusal, rewrite, block and resume, and each use of an opt-out."""
+"""Show what the installed hooks did: each refusal, snapshot, rewrite, block and resume, and each opt-out."""
 
 import argparse
 import os
 
 from cli.catalog import GROUPS, catalog, hook_name, unknown_name
 from cli.log.decisions import (
-    ACTION_NAMES,
     add_filters,
     gist_of,
     local_time,
@@ -14,6 +13,7 @@ from cli.log.decisions import (
     whole_number,
 )
 from cli.log.stats import decision_stats, print_stats
+from cli.log.wording import ACTION_NAMES
 from cli.terminal import print_json, say
 from utils.journal import read_journal
 from utils.jsontypes import JsonObject
@@ -22,8 +22,10 @@ from utils.transcript.entries import text_at
 
 EXAMPLE = "hookrack log\nhookrack log --hooks security_guard --since 2d --full\nhookrack log --stats"
 TEXT_FIELDS = ("hook", "rule", "action", "event", "tool", "subject", "reason", "cwd", "session_id")
+FLAG_FIELDS = ("opt_out", "away", "unasked")
 SHOWN_BY_DEFAULT = 30
-ACTION_STYLES = {"deny": "red", "ask": "yellow", "opt-out": "magenta"}
+ITEMS_SHOWN = 5
+ACTION_STYLES = {"deny": "red", "ask": "yellow", "saved": "green", "opt-out": "magenta"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,7 +51,9 @@ def logged_decisions(since: float) -> list[JsonObject]:
         for position, line in enumerate(read_journal("decisions"))
     }
     return [
-        {"time": time, **{key: text_at(line, key) for key in TEXT_FIELDS}, "opt_out": "opt_out" in line}
+        {"time": time}
+        | {key: text_at(line, key) for key in TEXT_FIELDS}
+        | {key: key in line for key in FLAG_FIELDS}
         for line in distinct.values()
         if isinstance(line["at"], int | float) and line["at"] >= since and (time := local_time(line["at"]))
     ]
@@ -66,10 +70,23 @@ def hooks_meant(names: list[str]) -> set[str]:
     return in_groups | {name for name in known if hook_name(name) in wanted}
 
 
+def told_in_brief(decision: JsonObject) -> list[str]:
+    """What the agent was told, where that is the point: how to get work back, or the memories recalled."""
+    if decision["action"] not in ("saved", "context", "notice") or not decision["reason"]:
+        return []
+    items = [shorten(line, 200) for line in decision["reason"].splitlines() if line.startswith("- ")]
+    if not items:
+        return [f"> {shorten(decision['reason'], 400)}"] if decision["subject"] else []
+    more = len(items) - ITEMS_SHOWN
+    return items[:ITEMS_SHOWN] + [f"and {more} more"] * (more > 0)
+
+
 def print_decision(decision: JsonObject, full: bool) -> None:
     action: str = ACTION_NAMES.get(decision["action"]) or decision["action"]
     if decision["opt_out"] and decision["action"] != "opt-out":
         action += " after an opt-out"
+    if decision["unasked"]:
+        action += ", since nobody could be asked"
     where = decision["cwd"] if full else os.path.basename(decision["cwd"])
     heading = (to_the_minute(decision["time"]), decision["hook"], f"{action} [{decision['rule']}]", where)
     say("  ".join(shorten(part, 200) for part in heading), ACTION_STYLES.get(decision["action"], "cyan"))
@@ -78,7 +95,7 @@ def print_decision(decision: JsonObject, full: bool) -> None:
         subject = f"{decision['tool'] or decision['event']}: {decision['subject']}"
         lines = [*subject.splitlines(), *told, f"session {decision['session_id'] or 'unknown'}"]
     else:
-        lines = [gist_of(decision)]
+        lines = [gist_of(decision), *told_in_brief(decision)]
     for line in filter(None, lines):
         say(f"    {line}")
 

@@ -11,15 +11,6 @@ from utils.errors import UserError
 from utils.jsontypes import JsonObject
 from utils.text import shorten
 
-ACTION_NAMES = {
-    "deny": "refusal",
-    "ask": "question",
-    "rewrite": "rewrite",
-    "block": "block",
-    "wake": "resume",
-    "capture": "lesson",
-    "opt-out": "opt-out",
-}
 _GIST_LENGTH = 160
 _UNIT_SECONDS = {"h": 3600, "d": 86400, "w": 7 * 86400}
 _END_OF_CALENDAR = 253_402_000_000  # late in the year 9999
@@ -73,8 +64,10 @@ def to_the_minute(iso_time: str) -> str:
 
 def gist_of(decision: JsonObject) -> str:
     """What was judged, in one line. A turn is judged by how it ends; all else is known by how it begins."""
-    subject: str = decision["subject"] or decision["reason"]
-    if decision["event"] == "Stop":
+    subject: str = decision["subject"] or decision["reason"].partition("\n- ")[0]
+    if (matched := decision.get("matched")) and subject.rfind(matched) + len(matched) > _GIST_LENGTH - 20:
+        subject = "…" + subject[subject.rfind(matched) :]
+    elif decision["event"] == "Stop":
         return shorten(subject[::-1], _GIST_LENGTH)[::-1]
     tool = "" if decision["tool"] in ("", "Bash") else f"{decision['tool']} "
     return shorten(tool + subject.replace("\n", " ⏎ "), _GIST_LENGTH)

@@ -4,7 +4,8 @@ import shlex
 from collections import Counter, defaultdict
 from collections.abc import Callable
 
-from cli.log.decisions import ACTION_NAMES, line_that_disables
+from cli.log.decisions import line_that_disables
+from cli.log.wording import ACTION_PLURALS, silence_effect
 from cli.terminal import counted, print_table, say
 from utils.config import user_config_path
 from utils.jsontypes import JsonObject
@@ -12,7 +13,6 @@ from utils.jsontypes import JsonObject
 # An opt-out usually answers one earlier intervention, so their ratio is the share that was overridden.
 OFTEN_OPT_OUTS = 3
 OFTEN_SHARE = 1 / 3
-_COUNTED_ACTIONS = ("deny", "ask", "rewrite", "block", "wake", "opt-out")
 
 
 def _sums(decisions: list[JsonObject], key: Callable[[JsonObject], JsonObject]) -> list[JsonObject]:
@@ -48,8 +48,8 @@ def decision_stats(decisions: list[JsonObject]) -> JsonObject:
 
 
 def _print_sums(title: str, rows: list[JsonObject], *keys: str) -> None:
-    actions = [action for action in _COUNTED_ACTIONS if any(action in row["actions"] for row in rows)]
-    columns = [*map(str.capitalize, keys), *(f"{ACTION_NAMES[action].capitalize()}s" for action in actions)]
+    actions = [action for action in ACTION_PLURALS if any(action in row["actions"] for row in rows)]
+    columns = [*map(str.capitalize, keys), *(ACTION_PLURALS[action].capitalize() for action in actions)]
     cells = ([*(row[key] for key in keys), *(row["actions"].get(a, "") for a in actions)] for row in rows)
     print_table(columns, cells, title)
     say()
@@ -71,5 +71,6 @@ def print_stats(stats: JsonObject) -> None:
         say(f"{hook} [{row['rule']}]: {opt_outs} to {counted(row['interventions'], 'intervention')}")
         say(f"    look: {shlex.join(['hookrack', 'log', '--full', '--hooks', hook, '--rule', row['rule']])}")
         say(f"    silence: {row['silence'] or f'hookrack uninstall {hook}'}")
+        say(f"    {silence_effect(row['silence']) or 'That removes the whole hook.'}")
     if any(row["silence"] for row in stats["often_overridden"]):
         say(f"To silence a rule, merge its line of JSON into {user_config_path()}")

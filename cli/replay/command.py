@@ -4,16 +4,14 @@ It only reads: no command is run, nothing is contacted, and no state changes.
 """
 
 import argparse
-import importlib.util
 import os
 import sys
 
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 
-from cli.catalog import Hook, catalog, hook_name, hooks_named
 from cli.log.decisions import add_filters, start_of_period, whole_number
-from cli.replay.judges import JUDGES
 from cli.replay.page import render_page
+from cli.replay.selection import chosen_hooks
 from cli.replay.sources import find_transcripts
 from cli.replay.terminal import print_report
 from cli.replay.workers import replay_all
@@ -36,24 +34,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def obstacle(hook: Hook) -> str:
-    if hook.name not in JUDGES:
-        return f"{hook.name} cannot be replayed from a transcript. These can: {', '.join(JUDGES)}."
-    if hook.name == "teammate_guard" and not importlib.util.find_spec("Levenshtein"):
-        return "Replaying teammate_guard needs the package python-Levenshtein beside hookrack."
-    return ""
-
-
-def chosen_hooks(names: list[str]) -> list[Hook]:
-    """A group stands for those of its hooks that can be replayed."""
-    wanted = hooks_named(names) if names else list(catalog().values())
-    possible = [hook for hook in wanted if not obstacle(hook)]
-    for hook in wanted:
-        if obstacle(hook) and (not possible or hook.name in map(hook_name, names)):
-            raise UserError(obstacle(hook))
-    return possible
-
-
 def page_path(given: str) -> str:
     """Checked before the long read, not after it."""
     path = os.path.abspath(os.path.expanduser(given))
@@ -73,6 +53,8 @@ def run(options: argparse.Namespace) -> int:
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("", total=sum(path.stat().st_size for path in paths))
         report = replay_all(hooks, since, paths, lambda size: bar.advance(task, size)).as_json()
+    if not report["hooks"]:
+        raise UserError(" ".join(report["warnings"]))
     if page:
         write_atomically(page, render_page(report))
     if options.json:

@@ -1,4 +1,4 @@
-"""Turning a transcript back into the events that the client would have sent to hooks."""
+"""Turning a transcript back into the events that Claude Code would have sent to hooks."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -15,6 +15,8 @@ from utils.transcript.entries import ToolCall, TranscriptEntry, object_at, text_
 from utils.transcript.notifications import task_notifications
 from utils.transcript.reader import read_forward
 
+RESULT_EVENTS = ("PostToolUse", "PostToolUseFailure")
+REPLAYED_EVENTS = ("UserPromptSubmit", "PreToolUse", *RESULT_EVENTS, "Stop", "StopFailure")
 UNKNOWN_FOLDER = "/unknown/project"  # never the folder that replay happens to run in
 CLOSING_LINE = "[exited with code "  # of a background task's output
 _CLOSING_BYTES = CLOSING_LINE.encode()
@@ -73,11 +75,12 @@ class PastEvent:
     @property
     def identity(self) -> int:
         """The same for each copy, since a forked or resumed session may repeat the history of another."""
-        return hash((self.at, self.call.id, self.input_texts) if self.call else (self.at, self.entry.text))
+        content = (self.call.id, self.input_texts) if self.call else self.entry.text
+        return hash((self.at, self.event.name, content))
 
 
 def _may_matter(line: bytes) -> bool:
-    """Most of a conversation is files and output that no verdict depends on, and need not be parsed."""
+    """Most of a conversation is files and output that no finding depends on, and need not be parsed."""
     at = line.find(_RESPONSE)
     if at < 0 or not line.startswith(_BULKY_RESPONSES, at + len(_RESPONSE)):
         return True
@@ -96,8 +99,10 @@ def _name_as_called(call: ToolCall) -> str:
 class History:
     """One transcript. An event must be judged before the next is taken, because its thread moves on."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, with_results: bool = False) -> None:
         self.path = str(path)
+        self.with_results = with_results  # which only a user's own hook needs, and which is slow
+        self._counted = 0, 1  # an offset, and the number of the line there
         main = session_file(path)
         self.session_id = main.stem
         openings = (text_at(entry.record, "cwd") for entry in islice(read_forward(str(main)), 5))
@@ -107,7 +112,7 @@ class History:
         self.sidechain = Thread("sidechain") if main == path else self.main  # old clients mix the two
 
     def events(self) -> Iterator[PastEvent]:
-        for entry in read_forward(self.path, keep=_may_matter):
+        for entry in read_forward(self.path, keep=None if self.with_results else _may_matter):
             thread = self.sidechain if entry.sidechain else self.main
             if entry.kind == "result":
                 if thread.reply:
@@ -121,23 +126,33 @@ class History:
         for thread in (self.main, self.sidechain):
             yield from self._settle(thread, None)
 
+    def line_of(self, past: PastEvent) -> int:
+        """Counted only for findings, each time onward from the one before."""
+        target = past.call.offset if past.call else past.entry.last_offset
+        offset, line = self._counted if self._counted[0] <= target else (0, 1)
+        with open(self.path, "rb", buffering=0) as file:
+            file.seek(offset)
+            while chunk := file.read(min(target - offset, 2**18)):
+                offset, line = offset + len(chunk), line + chunk.count(b"\n")
+        self._counted = offset, line
+        return line
+
     def _event(self, name: str, entry: TranscriptEntry, thread: Thread, **fields: object) -> PastEvent:
         self.cwd = text_at(entry.record, "cwd") or self.cwd or UNKNOWN_FOLDER
         self.project = self.project or self.cwd
         fields.update(
             hook_event_name=name, session_id=self.session_id, agent_id=thread.agent_id, cwd=self.cwd
         )
+        fields["replayed"] = True  # so that today's away mode is no part of the past
         return PastEvent(Event(fields), entry, thread, self.project, entry.epoch_seconds)
 
     def _settle(self, thread: Thread, following: TranscriptEntry | None) -> Iterator[PastEvent]:
         """The events of the reply that was held back."""
         if reply := thread.reply:
             for call in reply.calls:
-                past = self._event(
-                    "PreToolUse", reply, thread, tool_name=_name_as_called(call), tool_input=call.input
-                )
-                past.call = call
-                yield past
+                yield self._tool_event("PreToolUse", thread, reply, call)
+            if self.with_results:
+                yield from self._result_events(thread, reply)
             ending = "none" if thread.agent_id else turn_ending(self.path, reply, following, self.shows_ends)
             if ending != "none":
                 self.shows_ends |= ending == "shown"
@@ -148,6 +163,24 @@ class History:
             if thread.answers:
                 self._note_answers(thread, reply)
         thread.reply, thread.answers = None, []
+
+    def _tool_event(
+        self, name: str, thread: Thread, reply: TranscriptEntry, call: ToolCall, **fields: object
+    ) -> PastEvent:
+        fields.update(tool_name=_name_as_called(call), tool_input=call.input, tool_use_id=call.id)
+        past = self._event(name, reply, thread, **fields)
+        past.call = call
+        return past
+
+    def _result_events(self, thread: Thread, reply: TranscriptEntry) -> Iterator[PastEvent]:
+        calls = {call.id: call for call in reply.calls}
+        for result in (result for entry in thread.answers for result in entry.results):
+            if not (call := calls.get(result.call_id)):
+                continue
+            if not result.is_error:
+                yield self._tool_event("PostToolUse", thread, reply, call, tool_response=result.response)
+            elif result.text.startswith("Exit code"):  # a call that was refused fires neither
+                yield self._tool_event("PostToolUseFailure", thread, reply, call, error=result.text)
 
     def _stop(self, thread: Thread, reply: TranscriptEntry) -> PastEvent:
         now = reply.epoch_seconds

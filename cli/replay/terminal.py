@@ -2,9 +2,9 @@
 
 import os
 
-from cli.log.decisions import ACTION_NAMES, gist_of, to_the_minute
+from cli.log.decisions import gist_of, to_the_minute
+from cli.log.wording import ACTION_NAMES, ACTION_PLURALS
 from cli.terminal import counted, print_table, say
-from utils.config import user_config_path
 from utils.jsontypes import JsonObject
 from utils.text import shorten
 
@@ -25,9 +25,11 @@ def _print_summary(report: JsonObject) -> None:
         for tally in report["hooks"]
     )
     print_table(("Hook", "Events", "Interventions", "Per 100", "Uncertain"), rows)
-    say("* is recommended. Hooks that are not listed cannot be replayed here.", "dim")
+    say("* is recommended. An intervention is a time that the hook would have stepped in.", "dim")
     if any(tally["uncertain"] for tally in report["hooks"]):
-        say("An uncertain verdict rests on something that transcripts do not hold.", "dim")
+        say("An uncertain one rests on something that the transcript does not show.", "dim")
+    if report["not_replayed"]:
+        say(f"These cannot be replayed: {', '.join(row['hook'] for row in report['not_replayed'])}.", "dim")
 
 
 def _print_examples(findings: list[JsonObject]) -> None:
@@ -43,6 +45,16 @@ def _print_examples(findings: list[JsonObject]) -> None:
                 f"      silence: {finding['silence'] or 'there is no setting for it; leave the hook out'}",
                 "dim",
             )
+            if finding["silence"]:
+                say(f"        {finding['silence_effect']}", "dim")
+
+
+def _amount(count: int, findings: list[JsonObject]) -> str:
+    actions = {finding["action"] for finding in findings}
+    if len(actions) != 1:
+        return counted(count, "time")
+    action = actions.pop()
+    return counted(count, ACTION_NAMES.get(action, action), ACTION_PLURALS.get(action, action))
 
 
 def print_report(report: JsonObject, examples: int, suggest_page: bool) -> None:
@@ -59,14 +71,13 @@ def print_report(report: JsonObject, examples: int, suggest_page: bool) -> None:
         say(f"  {tally['summary']}", "dim")
         for rule, count in tally["rules"].items():
             distinct = list(latest.get((tally["hook"], rule), {}).values())
-            actions = {ACTION_NAMES[finding["action"]] for finding in distinct}
-            say(f"  {rule}: {counted(count, actions.pop() if len(actions) == 1 else 'time')}", "cyan")
+            say(f"  {rule}: {_amount(count, distinct)}", "cyan")
             _print_examples(distinct[:examples])
     if not acting:
         say("\nNone of these hooks would have stepped in.")
     say()
     if examples and any(finding["silence"] for finding in report["findings"]):
-        say(f"To silence a finding, merge its line into {user_config_path()}")
+        say(f"To silence a finding, merge its line into {report['config_file']}")
     if acting and suggest_page:
         say("To browse the findings: add --html replay.html")
     say("To install: `hookrack install` for the recommended hooks, or `hookrack install NAME...`")

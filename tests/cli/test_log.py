@@ -1,5 +1,6 @@
 """`hookrack log` on decisions recorded as hooks record them."""
 
+import ast
 import json
 import random
 import shlex
@@ -7,9 +8,24 @@ import time
 
 import pytest
 
+from cli.log.wording import ACTION_NAMES
 from tests.support.fake_secrets import fake_tokens
+from tests.support.parts import RACK
 from utils.journal import journal_paths
-from utils.protocol import Event, ask, block, deny, opted_out, record_decision, rewrite, wake
+from utils.protocol import (
+    Event,
+    add_context,
+    approve,
+    ask,
+    block,
+    deny,
+    mask_output,
+    opted_out,
+    record_decision,
+    rewrite,
+    saved_first,
+    wake,
+)
 
 
 def decide(hook, reply, command="make", session="abc-1"):
@@ -43,6 +59,8 @@ def test_every_kind_of_decision_is_shown_with_its_rule(box):
         "block [d]": block("Go on.", "d"),
         "resume [e]": wake("Go on.", "e"),
         "opt-out [f]": opted_out("f"),
+        "approval [g]": approve("From your phone.", "g"),
+        "masked output [h]": mask_output({}, "Masked.", "h"),
     }
     for reply in replies.values():
         decide("some_hook", reply)
@@ -50,6 +68,24 @@ def test_every_kind_of_decision_is_shown_with_its_rule(box):
     assert [line.split("  ")[1:] for line in lines[::2]] == [["some_hook", kind, "shop"] for kind in replies]
     assert set(lines[1::2]) == {"    make"}
     assert "> Do this instead." in box.hookrack("log", "--full").stdout
+
+
+def test_saved_work_and_recalled_memories_are_shown_with_what_the_agent_was_told(box):
+    decide("security_guard", saved_first("`hookrack undo` brings it back.", "git-clean"), "git clean -fd")
+    memories = "\n".join(f"- Memory {number}." for number in range(7))
+    decide("memory_recall", add_context(f"From earlier sessions:\n{memories}", rule="recall"), "")
+    shown = box.hookrack("log").stdout
+    assert "saved first, then allowed [git-clean]" in shown and "> `hookrack undo` brings" in shown
+    assert "note for the agent [recall]" in shown and "    - Memory 4.\n    and 2 more" in shown
+    assert "Saved first  Notes for the agent" in box.hookrack("log", "--stats").stdout
+
+
+def test_every_action_has_words():
+    source = ast.parse((RACK / "utils/protocol.py").read_text(encoding="utf-8"))
+    declared = next(
+        n for n in ast.walk(source) if isinstance(n, ast.Assign) and ast.unparse(n)[:7] == "Action "
+    )
+    assert set(ast.literal_eval(declared.value.slice)) == set(ACTION_NAMES)
 
 
 @pytest.mark.parametrize(

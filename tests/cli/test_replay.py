@@ -15,8 +15,9 @@ import pytest
 from cli.catalog import catalog
 from cli.replay import report as report_module
 from cli.replay import workers
-from cli.replay.command import chosen_hooks
 from cli.replay.engine import Replay
+from cli.replay.judges import JUDGES
+from cli.replay.selection import chosen_hooks
 from cli.replay.sources import find_transcripts
 from tests.support.fake_secrets import fake_tokens
 from tests.support.parts import RACK
@@ -196,6 +197,7 @@ def test_each_config_line_silences_its_finding(box):
         path = past_session(box, *parts)
         for finding in (finding for finding in findings(path) if finding["silence"]):
             ((hook, values),) = json.loads(finding["silence"])["hooks"].items()
+            assert finding["silence_effect"].startswith(("Allows just", "Switches off", "Leaves")), finding
             box.configure(hook, **values)
             assert hook not in {other["hook"] for other in findings(path)}, finding
             assert "*" not in "".join(values.get("allow_commands", []))
@@ -408,6 +410,42 @@ def test_past_the_limit_rare_findings_are_kept_and_all_are_counted(box, monkeypa
     report = report.as_json()
     assert [finding["subject"] for finding in report["findings"]] == ["rm -rf ~", "sleep 63", "sleep 64"]
     assert (report["findings_omitted"], report["hooks"][0]["interventions"]) == (3, 5)
+    assert [(row["rule"], row["count"]) for row in report["omitted_by_day"]] == [("long-sleep", 3)]
+
+
+FILLER = "".join(f"echo step {number}\n" for number in range(60))
+
+
+@pytest.mark.parametrize(
+    ("part", "matched"),
+    [
+        ("git push --force origin main", "git push --force origin main"),
+        ("rm -rf ~/'old notes'", "rm -rf ~/'old notes'"),
+        ("sleep 600", "sleep 600"),
+    ],
+)
+def test_a_long_command_shows_the_part_that_matched(box, part, matched):
+    command = f"rm -rf build\n{FILLER}cd . && {part}; true\n{FILLER}true"
+    words, (asked, answered) = assistant("Now this.", message_id="m"), ran(command)
+    asked["message"]["id"] = "m"
+    (finding,) = findings(past_session(box, b"\n", typed("Ship it."), ran("ls"), words, asked, answered))
+    assert finding["matched"] == matched and matched in finding["subject"] and len(finding["subject"]) <= 602
+    assert (finding["whole"], finding["prompt"], finding["line"]) == (command, "Ship it.", 6)
+
+
+def test_each_of_our_hooks_is_replayed_or_says_why_not(box):
+    past_session(box, ran("ls"))
+    report = replayed(box)
+    reasons = {row["hook"]: row["reason"] for row in report["not_replayed"]}
+    assert {row["hook"] for row in report["hooks"]} == set(JUDGES) and not report["warnings"]
+    assert set(reasons) == set(catalog()) - set(JUDGES) and all(reasons.values())
+
+
+def test_todays_away_mode_is_no_part_of_the_past(box):
+    past_session(box, step("Read", file_path=".env"), assistant("Shall I go on?", stop_reason="end_turn"))
+    before = findings()
+    assert box.hookrack("away").returncode == 0
+    assert findings() == before and [finding["action"] for finding in before] == ["ask"]
 
 
 def test_a_file_that_is_no_transcript_is_not_a_clean_bill(box):

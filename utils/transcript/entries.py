@@ -39,6 +39,7 @@ class ToolCall:
         self.name = "Agent" if name == "Task" else name
         self.input = object_at(block, "input")
         self.record = record
+        self.offset = 0  # where its line begins
 
 
 class ToolResult:
@@ -81,6 +82,7 @@ class TranscriptEntry:
         self.text = text
         self.record = record  # of a joined reply, the last
         self.offset = offset  # where its first line begins
+        self.last_offset = offset  # and its last, in a joined reply
         self.calls: list[ToolCall] = []
         self.results: list[ToolResult] = []
 
@@ -162,6 +164,8 @@ def entry_from_record(record: JsonObject, offset: int = 0) -> TranscriptEntry | 
             return TranscriptEntry("api_error", text, record, offset)
         entry = TranscriptEntry("other" if synthetic else "reply", text, record, offset)
         entry.calls = [ToolCall(block, record) for block in _content_blocks(content, "tool_use")]
+        for call in entry.calls:
+            call.offset = offset
         return entry
     if record_type == "user":
         if blocks := _content_blocks(content, "tool_result"):

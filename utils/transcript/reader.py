@@ -39,7 +39,7 @@ def _parsed_entries(lines: Iterable[tuple[int, bytes]], keep: LineTest | None) -
 def _join_reply(first: TranscriptEntry, second: TranscriptEntry) -> TranscriptEntry:
     first.text = "\n".join(filter(None, (first.text, second.text)))
     first.calls += second.calls
-    first.record = second.record
+    first.record, first.last_offset = second.record, second.last_offset
     return first
 
 
