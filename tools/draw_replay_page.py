@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 RACK = Path(__file__).resolve().parents[1]
-SIZE = 960, 1000
+SIZE = 960, 950
 HOOKS = "security_guard,stop_guard,force_background_sleep"
 ORDINARY = ("git status", "npm test", "ls src", "git diff --stat", "npm run build")
 RISKY = ("git reset --hard origin/main", "git clean -fdx", "sleep 120", "cat .env", "sleep 300")
@@ -47,6 +47,7 @@ def draw(picture: Path) -> None:
         subprocess.run(command, env=box.env(TZ="UTC"), check=True, capture_output=True)
         page.write_bytes(page.read_bytes().replace(bytes(box.home), b"/home/you"))
         with import_module("tests.support.browser").Browser(box, page) as browser:
+            browser.send("Emulation.setScrollbarsHidden", hidden=True)
             browser.resize(*SIZE)
             browser.screenshot(picture)
 

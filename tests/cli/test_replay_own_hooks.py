@@ -57,7 +57,7 @@ def test_a_script_anywhere_gets_the_events_of_its_header(box):
     )
     body = 'print("debug"); return add_context(str(event.payload.get("tool_response")), rule=event.name)'
     made = ran("cd src && make all", response={"stdout": "built"})
-    past_session(box, typed("Go."), made, ran("ls"), assistant("Done."))
+    past_session(box, typed("Go."), made, ran("ls"), assistant("Done."), timestamp="2026-03-01T10:00:00Z")
     found = replayed(box, "--hooks", own_hook(box, body, triggers))["findings"]
     names = ["UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUse", "Stop"]
     assert rules_in(found) == [("mine", name) for name in names] and "built" in found[2]["reason"]

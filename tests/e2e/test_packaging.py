@@ -46,6 +46,7 @@ def test_an_installed_tool_needs_no_checkout(box, package):
     succeeded(box.run(command, "install", "--fast"))
     succeeded(box.run(command, "doctor"))
     assert "def run_hook(" in succeeded(box.run(command, "export", "security_guard"))
+    succeeded(box.run(command, "replay", box.write("empty.jsonl"), "--html", "page.html"))  # needs its files
     succeeded(box.run(command, "install", "advisor"))
     assert (box.config / "skills" / "get-advice" / "SKILL.md").exists()
     succeeded(box.run(command, "uninstall"))
