@@ -59,12 +59,13 @@ def env_secrets(name: str, value: str) -> list[str]:
     from utils.secrets.names import secret_name_kind
     from utils.secrets.values import is_placeholder, is_stock_password, looks_generated, looks_random
 
-    if len(value) < 4 or is_placeholder(value) or is_stock_password(value):
+    is_address = value.startswith(("http://", "https://"))
+    if len(value) < 4 or (is_placeholder(value) and not is_address) or is_stock_password(value):
         return []
     is_public = name.startswith(_BROWSER_PREFIXES) or "PUBLI" in name.upper()
     if is_public and "SECRET" not in name.upper():
         return []
-    kind = secret_name_kind(name.upper())
+    kind = None if is_address else secret_name_kind(name.upper())
     if kind == "password" or (kind == "key" and len(value) >= 8) or (kind and looks_random(value)):
         return [value]
     if parts := [value[start:end] for start, end in secret_spans(value)]:
@@ -72,8 +73,8 @@ def env_secrets(name: str, value: str) -> list[str]:
     words = set(name.upper().split("_"))
     if words & {"ID", "SHA", "HASH", "COMMIT", "VERSION", "DIGEST", "CHECKSUM", "ARN", "BUCKET", "UUID"}:
         return []
-    if words & {"KEY", "SECRET", "TOKEN", "PASSWORD", "SALT", "PEPPER"} and "/" not in value[:2]:
-        return [value] if len(value) >= 12 and looks_random(value) and "://" not in value else []
+    if words & {"KEY", "SECRET", "TOKEN", "PASSWORD", "SALT", "PEPPER"} and "://" not in value:
+        return [value] if len(value) >= 12 and looks_random(value) else []
     if "://" in value:  # a webhook's or a DSN's address is itself the key
         is_key = words & {"WEBHOOK", "DSN", "HOOK"} and any(
             map(looks_generated, value.replace("@", "/").split("/"))
