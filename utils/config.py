@@ -1,4 +1,7 @@
-"""Settings from ~/.claude/hookrack.json and a project's .claude/hookrack.json, over declared defaults."""
+"""Settings from ~/.claude/hookrack.json and a project's .claude/hookrack.json, over declared defaults.
+
+The user's file may also hold values for one project, as `{"projects": {"FOLDER": {"hooks": {...}}}}`.
+"""
 
 import os
 from collections.abc import Callable
@@ -6,7 +9,13 @@ from collections.abc import Callable
 from utils.errors import UserError
 from utils.files import read_edited_json
 from utils.jsontypes import JsonObject
-from utils.paths import config_dir, resolve_links, session_folder, session_root
+from utils.paths import config_dir, project_root, resolve_links, session_folder, session_root
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+    ConfigSource = Literal["user", "repository", "project"]
 
 # Each section by name, for `hookrack doctor` and the config reference.
 DECLARED_SETTINGS: dict[str, "Settings"] = {}
@@ -76,6 +85,53 @@ def config_sections(path: str) -> JsonObject:
     return sections
 
 
+def is_project_key(key: str, root: str) -> bool:
+    """Whether a key under `projects` names the project at `root`. It may start with `~`."""
+    path = os.path.expanduser(key)
+    return os.path.isabs(path) and os.path.normcase(resolve_links(path)) == os.path.normcase(root)
+
+
+class ConfigLayer:
+    """One `hooks` object. `place` says where it is, for messages; `problem`, why it cannot be read."""
+
+    def __init__(self, source: "ConfigSource", place: str, sections: object, problem: str = "") -> None:
+        self.source = source
+        self.place = place
+        self.sections: JsonObject = sections if isinstance(sections, dict) else {}
+        self.problem = problem or ("" if isinstance(sections, dict) else f"{place} must be an object.")
+
+
+def _own_project_layers(path: str, projects: object, cwd: str) -> list[ConfigLayer]:
+    if not isinstance(projects, dict):
+        return [ConfigLayer("project", f"{path}: projects", projects)]
+    root, layers = project_root(cwd), []
+    for key, entry in projects.items():
+        if is_project_key(key, root):
+            place = f'{path}: projects["{key}"]'
+            in_form = isinstance(entry, dict) and entry.keys() <= {"hooks"}
+            problem = "" if in_form else f'{place} must be {{"hooks": {{...}}}}.'
+            layers.append(ConfigLayer("project", f"{place}.hooks", entry.get("hooks", {}) if in_form else {}, problem))
+    return layers
+
+
+def config_layers(cwd: str) -> list[ConfigLayer]:
+    """Weakest first: the user's file, the repository's, and what the user's file says of this project."""
+    layers, own = [], []
+    for position, path in enumerate(config_paths(cwd)):
+        source: ConfigSource = "repository" if position else "user"
+        try:
+            whole = read_edited_json(path)
+        except (UserError, OSError) as error:
+            layers.append(ConfigLayer(source, path, {}, str(error)))
+            continue
+        sections = whole.get("hooks", {})
+        problem = "" if isinstance(sections, dict) else f'{path}: "hooks" must be an object.'
+        layers.append(ConfigLayer(source, f"{path}: hooks", sections, problem))
+        if source == "user" and "projects" in whole:
+            own = _own_project_layers(path, whole["projects"], cwd)
+    return layers + own
+
+
 class Settings:
     """The keys under `hooks.<section>`."""
 
@@ -132,31 +188,26 @@ class Settings:
     def inspect(self, cwd: str = "") -> tuple[JsonObject, list[str]]:
         """The values, and a sentence for each thing in the files that had to be ignored."""
         values: JsonObject = {key: setting.default for key, setting in self.keys.items()}
-        faults = []
-        for position, path in enumerate(config_paths(cwd)):
-            try:
-                section = config_sections(path).get(self.section, {})
-            except (UserError, OSError) as error:
-                faults.append(str(error))
+        problems = []
+        for layer in config_layers(cwd):
+            section = layer.sections.get(self.section, {})
+            if layer.problem or not isinstance(section, dict):
+                problems.append(layer.problem or f"{layer.place}.{self.section} must be an object.")
                 continue
-            if not isinstance(section, dict):
-                faults.append(f"{path}: hooks.{self.section} must be an object.")
-                continue
-            from_project = position > 0
             for key, value in section.items():
-                if fault := self._fault(key, value, from_project):
-                    faults.append(f"{path}: hooks.{self.section}.{key} {fault}.")
-                elif from_project and isinstance(value, list):
+                if problem := self.problem_with(key, value, layer.source):
+                    problems.append(f"{layer.place}.{self.section}.{key} {problem}.")
+                elif layer.source != "user" and isinstance(value, list):
                     values[key] = values[key] + value
-                elif from_project and isinstance(value, dict):
+                elif layer.source != "user" and isinstance(value, dict):
                     values[key] = values[key] | value
                 else:
                     values[key] = value
-        return values, faults
+        return values, problems
 
-    def _fault(self, key: str, value: object, from_project: bool) -> str | None:
+    def problem_with(self, key: str, value: object, source: "ConfigSource" = "user") -> str | None:
         if key not in self.keys:
             return f"is not a setting (there are: {', '.join(self.keys)})"
-        if from_project and self.keys[key].user_only:
+        if source == "repository" and self.keys[key].user_only:
             return f"can only be set in {user_config_path()}"
         return self.keys[key].fault(value)

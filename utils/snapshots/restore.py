@@ -143,7 +143,7 @@ class Restore:
             writer = SnapshotWriter(store, self.folder, SNAPSHOT_SETTINGS.load(self.folder), float("inf"))
             before = writer.save_files(keep=[path for path, _, _ in previewed])
             writer.record(before, "restore", f"hookrack undo {self.record['id']}")
-            writer.close(prune_seconds=-1)
+            writer.close(prune_until=0)
             self._write(self._without_unsaved(self._changes(store, before.tree), before.reasons))
             return before.id
 

@@ -42,7 +42,7 @@ def snapshot_time(record: "SnapshotRecord") -> str:
 def snapshot_label(record: "SnapshotRecord", length: int = 100) -> str:
     from utils.redact import redact
 
-    return shorten(redact(record["command"]), length) or "(session start)"
+    return shorten(redact(record["command"]), length) or "(no command followed)"
 
 
 def print_left_out(reasons: "dict[str, LeftOutReason]") -> None:

@@ -157,7 +157,7 @@ class SnapshotWriter:
         self.store.write_record(record, replaces=name)
         snapshot.id = record["id"]
 
-    def close(self, prune_seconds: float) -> bool:
+    def close(self, prune_until: float) -> bool:
         """Save the cache, and prune if that is due. Returns whether pruning is still to be done."""
         cache, names = self._cache, self.store.record_names()
         # Without a cache, only pruning can tell how large a store with earlier snapshots is.
@@ -167,9 +167,7 @@ class SnapshotWriter:
         if not pruning_is_due(names, cache, self.settings):
             return False
         try:
-            prune_snapshots(
-                self.store, cache, self.settings, min(self.deadline, time.monotonic() + prune_seconds)
-            )
+            prune_snapshots(self.store, cache, self.settings, prune_until)
         except TimeoutError:
             return True
         self.store.write_cache(cache)
@@ -187,7 +185,7 @@ def _take_snapshot_of(
             inside = (path_in_project(root, path) for path in first)
             snapshot = writer.save_files([path for path in inside if path])
             writer.record(snapshot, "command", command, session_id)
-            snapshot.unfinished |= writer.close(prune_seconds=0.5)
+            snapshot.unfinished |= writer.close(prune_until=min(deadline, time.monotonic() + 0.5))
     except TimeoutError:
         raise SnapshotError("another snapshot of this project is still being taken") from None
     except (OSError, UserError) as error:
