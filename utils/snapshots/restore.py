@@ -28,12 +28,12 @@ def find_snapshot(typed: str) -> "tuple[SnapshotStore, SnapshotRecord]":
     return found.popitem()[1]
 
 
-def present_tree(store: SnapshotStore, root: str, keep: Sequence[str] = ()) -> str:
-    """The project as it is now, as a tree that only this dry-run store can read."""
+def present_tree(store: SnapshotStore, root: str, keep: Sequence[str] = ()) -> "tuple[str, dict[str, LeftOutReason]]":
+    """The project as it is now, as a tree that only this dry-run store can read, and what that leaves out."""
     scan = ProjectScan(root, SNAPSHOT_SETTINGS.load(root), store.read_cache(), keep)
     scan.walk(float("inf"))
     scan.read_files(store.objects, float("inf"))
-    return scan.write_trees(store.objects)
+    return scan.write_trees(store.objects), scan.left_out()
 
 
 def snapshot_path(root: str, typed: str) -> str:
@@ -106,10 +106,10 @@ class Restore:
                 if os.path.lexists(target) and not merges:
                     raise UserError(f"{target} already exists. Choose an empty folder.")
             return [change for change in changes if not os.path.lexists(os.path.join(self.folder, change[0]))]
-        changes = self._changes(self.store, present_tree(self.store, self.folder))
+        changes = self._changes(self.store, present_tree(self.store, self.folder)[0])
         # What seems to be missing may only have become too large, or ignored.
         hidden = [p for p, _, now in changes if not now and os.path.lexists(os.path.join(self.folder, p))]
-        return self._changes(self.store, present_tree(self.store, self.folder, hidden)) if hidden else changes
+        return self._changes(self.store, present_tree(self.store, self.folder, hidden)[0]) if hidden else changes
 
     def _changes(self, store: SnapshotStore, present: str) -> list[TreeChange]:
         changes = []

@@ -45,11 +45,11 @@ def snapshot_label(record: "SnapshotRecord", length: int = 100) -> str:
     return shorten(redact(record["command"]), length) or "(no command followed)"
 
 
-def print_left_out(reasons: "dict[str, LeftOutReason]") -> None:
+def print_left_out(reasons: "dict[str, LeftOutReason]", of: str = "this snapshot") -> None:
     """Ignored folders come last, as they are the least surprising."""
     shown = sorted((reason == "ignored", path, reason) for path, reason in reasons.items() if reason != "git")
     if shown:
-        print_plain_line("Left out of this snapshot:")
+        print_plain_line(f"Left out of {of}:")
         print_some_lines((f"{path} ({LEFT_OUT_REASONS[reason]})" for _, path, reason in shown), 10)
 
 

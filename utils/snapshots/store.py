@@ -81,11 +81,11 @@ def _is_linked_worktree(folder: str) -> bool:
         return False
 
 
-def snapshot_root(cwd: str) -> str:
+def snapshot_root(cwd: str, chosen: str = "") -> str:
     """The folder to save: the session's project, unless the agent is at work in another checkout."""
-    start = resolve_links(session_folder(cwd))
+    start = resolve_links(chosen or session_folder(cwd))
     root = next((f for f in (work_tree(start), start) if f and not is_too_wide_to_save(f)), None)
-    here = work_tree(cwd) if cwd else None
+    here = work_tree(cwd) if cwd and not chosen else None
     if here and here != root and not is_too_wide_to_save(here):
         apart = not root or not is_within(here, root) or _is_linked_worktree(here)
         root = here if apart else root

@@ -200,12 +200,14 @@ def take_snapshot(
     *,
     first: Sequence[str] = (),
     seconds: float = SNAPSHOT_SECONDS,
+    root: str = "",
 ) -> Snapshot:
     """Save the project before `command` runs, starting with the absolute paths in `first`.
 
     What there is no time for is left out, and the next snapshot carries on from there.
+    `root` names another checkout to save instead.
     """
-    root = snapshot_root(cwd)
+    root = snapshot_root(cwd, root)
     started = time.monotonic()
     ended, result = _slow_snapshots.pop((root, command), (0.0, None))
     if result is None or started - ended > 0.25:
@@ -220,9 +222,9 @@ def take_snapshot(
     return result
 
 
-def would_leave_out(cwd: str, paths: Sequence[str]) -> "dict[str, LeftOutReason]":
+def would_leave_out(cwd: str, paths: Sequence[str], *, root: str = "") -> "dict[str, LeftOutReason]":
     """What `Snapshot.left_out` would say of a snapshot taken now, given time. It writes nothing."""
-    root = snapshot_root(cwd)
+    root = snapshot_root(cwd, root)
     scan = ProjectScan(root, SNAPSHOT_SETTINGS.load(root), {})
     inside = (path_in_project(root, path) for path in paths)
     scan.walk(float("inf"), only=[path for path in inside if path is not None])

@@ -1,0 +1,1 @@
+"""`hookrack config`, and changing the user's hookrack.json for other commands."""

@@ -1,0 +1,108 @@
+"""Listing snapshots, and the saved versions of one file."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from stat import S_ISDIR
+
+from utils.errors import UserError
+from utils.jsontypes import JsonObject
+from utils.redact import redact
+from utils.snapshots.invocation import undo_program
+from utils.snapshots.objects import EMPTY_TREE_ID, TreeEntry
+from utils.snapshots.restore import present_tree
+from utils.snapshots.restore_prompt import print_left_out, print_plain_line, snapshot_label, snapshot_time
+from utils.snapshots.store import SnapshotStore
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from utils.snapshots.store import SnapshotRecord
+
+CHANGES_IN_JSON = 200
+
+
+def file_changes(store: SnapshotStore, old_tree: str, new_tree: str) -> Iterator[tuple[str, TreeEntry | None, TreeEntry | None]]:
+    """Like the store's `changes`, where a folder counts as nothing."""
+    for path, *sides in store.objects.changes(old_tree, new_tree):
+        old, new = (None if side and S_ISDIR(side[0]) else side for side in sides)
+        if old or new:
+            yield path, old, new
+
+
+def _what_changed(store: SnapshotStore, record: "SnapshotRecord", after: str, unknown: set[str]) -> list[JsonObject]:
+    """A file that one side merely left out was neither added nor deleted."""
+    if record["kind"] == "stash":
+        return [{"path": p, "change": "stashed"} for p, _, _ in file_changes(store, EMPTY_TREE_ID, record["tree"])]
+    changes = []
+    for path, old, new in file_changes(store, record["tree"], after):
+        names = path.split("/")
+        if (old and new) or unknown.isdisjoint("/".join(names[:end]) for end in range(1, len(names) + 1)):
+            changes.append({"path": path, "change": "changed" if old and new else "deleted" if old else "added"})
+    return changes
+
+
+def _summary(changes: list[JsonObject]) -> str:
+    parts = []
+    for kind in ("deleted", "changed", "added", "stashed"):
+        if paths := [change["path"] for change in changes if change["change"] == kind]:
+            parts.append(f"{kind} {', '.join(paths[:3])}" + (f" and {len(paths) - 3:,} more" if paths[3:] else ""))
+    return "; ".join(parts) or "no file changed"
+
+
+def _basics(record: "SnapshotRecord") -> JsonObject:
+    return {
+        "id": record["id"],
+        "time": datetime.fromtimestamp(record["time"]).astimezone().isoformat(timespec="milliseconds"),
+        "command": redact(record["command"]),
+        "earlier_commands": [redact(command) for command in record["earlier_commands"]],
+        "kind": record["kind"],
+        "project": record["root"],
+        "session_id": record["session_id"],
+    }
+
+
+def describe_snapshots(store: SnapshotStore, records: "list[SnapshotRecord]") -> list[JsonObject]:
+    """Each of the newest `records`, with what changed from it to the next, or for the newest, to now."""
+    rows = []
+    after, missed_after = present_tree(store, records[0]["root"]) if records else ("", {})
+    for record in records:
+        try:
+            missed = store.left_out_of(record)
+            changes = _what_changed(store, record, after, missed.keys() | missed_after.keys())
+        except UserError as error:  # one damaged snapshot must not hide the others
+            rows.append(_basics(record) | {"summary": str(error), "changes": [], "left_out": {}})
+            continue
+        shown = {path: reason for path, reason in missed.items() if reason != "git"}
+        rows.append(
+            _basics(record) | {"summary": _summary(changes), "changes": changes[:CHANGES_IN_JSON], "left_out": shown}
+        )
+        if record["kind"] != "stash":
+            after, missed_after = record["tree"], missed
+    return rows
+
+
+def print_snapshots(store: SnapshotStore, limit: int) -> None:
+    records = store.records(limit)
+    if not records:
+        return
+    rows = describe_snapshots(store, records)
+    print_plain_line(f"Snapshots of {records[0]['root']}, newest first. Each was taken before its command.")
+    for record, row in zip(records, rows, strict=True):
+        print_plain_line(f"{record['id']}  {snapshot_time(record)}  {snapshot_label(record)}")
+        print_plain_line(f"{'':10}{'' if record['kind'] == 'stash' else 'then: '}{row['summary']}")
+    if (older := len(store.record_names()) - len(records)) > 0:
+        print_plain_line(f"... and {older:,} older. --limit shows more.")
+    print_left_out(rows[0]["left_out"], "the newest")
+    print_plain_line(f"To restore one: {undo_program()} ID [PATH ...]")
+
+
+def file_versions(store: SnapshotStore, path: str) -> "list[tuple[SnapshotRecord, JsonObject]]":
+    """Each different content and mode that the file has had, by the newest snapshot that holds it."""
+    versions: dict[TreeEntry, tuple[SnapshotRecord, JsonObject]] = {}
+    for record in store.records():
+        entry = store.objects.entry_at(record["tree"], path)
+        if entry and S_ISDIR(entry[0]) and not versions:
+            raise UserError(f"{path or record['root']} is a folder. Name one file in it.")
+        if entry and not S_ISDIR(entry[0]) and entry not in versions:
+            about = {"path": path, "size": len(store.objects.read(entry[1])), "mode": f"{entry[0]:o}"}
+            versions[entry] = record, _basics(record) | about
+    return list(versions.values())
