@@ -52,7 +52,8 @@ def save_before_command(event: Event) -> Reply | None:
     command = event.input_text("command")
     if not command or (event.tool_name != "PowerShell" and is_plainly_read_only(command)):
         return None
-    from utils.snapshots.take import SnapshotError, take_snapshot
+    from utils.snapshots.store import SnapshotError
+    from utils.snapshots.take import take_snapshot
 
     try:
         snapshot = take_snapshot(event.cwd, command, event.session_id)

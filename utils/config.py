@@ -110,7 +110,9 @@ def _own_project_layers(path: str, projects: object, cwd: str) -> list[ConfigLay
             place = f'{path}: projects["{key}"]'
             in_form = isinstance(entry, dict) and entry.keys() <= {"hooks"}
             problem = "" if in_form else f'{place} must be {{"hooks": {{...}}}}.'
-            layers.append(ConfigLayer("project", f"{place}.hooks", entry.get("hooks", {}) if in_form else {}, problem))
+            layers.append(
+                ConfigLayer("project", f"{place}.hooks", entry.get("hooks", {}) if in_form else {}, problem)
+            )
     return layers
 
 

@@ -117,7 +117,9 @@ def _list(options: argparse.Namespace) -> int:
             raise _unknown("hook with settings called", name, list(declared))
         declared = {name: declared[name]}
     _warn_of_problems(*declared.values())
-    wanted = {"project"} if options.project else SOURCE_NAMES.keys() - ({"default"} if options.changed else set())
+    wanted = (
+        {"project"} if options.project else SOURCE_NAMES.keys() - ({"default"} if options.changed else set())
+    )
     rows = [row for settings in declared.values() for row in _rows(settings) if row["source"] in wanted]
     for row in rows:
         row["value"] = _hide_secrets(row["key"], row["value"])
@@ -128,7 +130,10 @@ def _list(options: argparse.Namespace) -> int:
     else:
         for row in rows:
             origin = "" if row["source"] == "default" else f"  (set by {SOURCE_NAMES[row['source']]})"
-            say(f"{row['key']} = {json.dumps(row['value'], ensure_ascii=False)}{origin}", "bold" if origin else None)
+            say(
+                f"{row['key']} = {json.dumps(row['value'], ensure_ascii=False)}{origin}",
+                "bold" if origin else None,
+            )
             if options.hook:
                 say(f"    {row['purpose']}", "dim")
     return 0
@@ -167,21 +172,36 @@ def _unset(options: argparse.Namespace) -> int:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     verbs = parser.add_subparsers(title="commands", metavar="COMMAND")
     get = add_verb(
-        verbs, "get", "Print the value that holds in this folder.", "hookrack config get stop_guard.max_blocks", _get
+        verbs,
+        "get",
+        "Print the value that holds in this folder.",
+        "hookrack config get stop_guard.max_blocks",
+        _get,
     )
     change = add_verb(verbs, "set", "Check a value, and store it.", EXAMPLE, _set)
-    unset = add_verb(verbs, "unset", "Remove a stored value.", "hookrack config unset stop_guard.max_blocks", _unset)
+    unset = add_verb(
+        verbs, "unset", "Remove a stored value.", "hookrack config unset stop_guard.max_blocks", _unset
+    )
     listing = add_verb(
-        verbs, "list", "Show the settings that hold in this folder, and who set them.", "hookrack config list --changed", _list
+        verbs,
+        "list",
+        "Show the settings that hold in this folder, and who set them.",
+        "hookrack config list --changed",
+        _list,
     )
     for verb in (get, change, unset):
         verb.add_argument("key", metavar="KEY", help="HOOK.NAME")
     change.add_argument(
-        "value", nargs="+", metavar="VALUE", help="text, a number, true or false, JSON, or the items of a list"
+        "value",
+        nargs="+",
+        metavar="VALUE",
+        help="text, a number, true or false, JSON, or the items of a list",
     )
     for verb in (change, unset):
         verb.add_argument(
-            "--project", action="store_true", help="for this project alone, where a list adds to your general one"
+            "--project",
+            action="store_true",
+            help="for this project alone, where a list adds to your general one",
         )
     get.add_argument("--project", action="store_true", help=argparse.SUPPRESS)  # it always counts
     listing.add_argument("hook", nargs="?", metavar="HOOK", help="only this hook's, with what each is for")

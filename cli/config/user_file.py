@@ -16,7 +16,7 @@ def _project_key(config: JsonObject, cwd: str) -> str:
     root, projects = project_root(cwd), config.get("projects")
     known = [key for key in projects if is_project_key(key, root)] if isinstance(projects, dict) else []
     if known:
-        return known[-1]
+        return str(known[-1])
     home = Path.home().resolve()
     return f"~/{Path(root).relative_to(home).as_posix()}" if home in Path(root).parents else root
 
@@ -30,7 +30,9 @@ def _objects_along(config: JsonObject, names: list[str]) -> list[JsonObject]:
     return objects
 
 
-def edit_setting(settings: Settings, key: str, change: Callable[..., object], project: str | None = None) -> bool:
+def edit_setting(
+    settings: Settings, key: str, change: Callable[..., object], project: str | None = None
+) -> bool:
     """Store `change(the stored value, or None)`; None removes the key. Returns whether anything changed.
 
     With `project`, a folder in one, the value holds for that project alone. A bad value is a UserError.

@@ -44,7 +44,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--project", metavar="FOLDER", help="another project, even one that has been deleted")
     where.add_argument("--all", action="store_true", help="list or purge the snapshots of every project")
-    parser.add_argument("--limit", type=int, metavar="N", help=f"list N (default {LISTED_BY_DEFAULT}; all with --json)")
+    parser.add_argument(
+        "--limit", type=int, metavar="N", help=f"list N (default {LISTED_BY_DEFAULT}; all with --json)"
+    )
     parser.add_argument("--json", action="store_true", help="print a list as JSON")
 
 
@@ -73,7 +75,9 @@ def _explain_no_snapshots(options: argparse.Namespace) -> None:
     folder = _folder_asked_for(options)
     try:
         snapshot_root(folder)
-        print_plain_line(f"There are no snapshots of {folder}. The snapshot_work hook takes them, once installed.")
+        print_plain_line(
+            f"There are no snapshots of {folder}. The snapshot_work hook takes them, once installed."
+        )
     except SnapshotError as error:
         print_plain_line(f"There are no snapshots here: {error}.")
     if others := sorted(_stores_by_root()):
@@ -85,7 +89,11 @@ def _list(options: argparse.Namespace) -> int:
     stores = _chosen_stores(options).values()
     if options.json:
         rows = [row for store in stores for row in describe_snapshots(store, store.records(options.limit))]
-        print(json.dumps(sorted(rows, key=lambda row: row["time"], reverse=True) if options.all else rows, indent=2))
+        print(
+            json.dumps(
+                sorted(rows, key=lambda row: row["time"], reverse=True) if options.all else rows, indent=2
+            )
+        )
     elif not stores:
         _explain_no_snapshots(options)
     else:
@@ -96,7 +104,9 @@ def _list(options: argparse.Namespace) -> int:
 
 def _versions(options: argparse.Namespace) -> int:
     stores = _chosen_stores(options).items()
-    versions = [v for root, store in stores for v in file_versions(store, snapshot_path(root, options.versions))]
+    versions = [
+        v for root, store in stores for v in file_versions(store, snapshot_path(root, options.versions))
+    ]
     if options.json:
         print(json.dumps([about for _, about in versions[: options.limit]], indent=2))
         return 0

@@ -45,7 +45,9 @@ def snapshot_diff(store: SnapshotStore, record: "SnapshotRecord", paths: Sequenc
     present, missed_now = present_tree(store, record["root"])
     unknown = store.left_out_of(record) | missed_now
     for path, old, new in file_changes(store, record["tree"], present):
-        if not any(paths_overlap(path, wanted) for wanted in paths) or (record["kind"] == "stash" and not old):
+        if not any(paths_overlap(path, wanted) for wanted in paths) or (
+            record["kind"] == "stash" and not old
+        ):
             continue
         if not (old and new) and any(f"{path}/".startswith(f"{missed}/") for missed in unknown):
             if old:

@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 CHANGES_IN_JSON = 200
 
 
-def file_changes(store: SnapshotStore, old_tree: str, new_tree: str) -> Iterator[tuple[str, TreeEntry | None, TreeEntry | None]]:
+def file_changes(
+    store: SnapshotStore, old_tree: str, new_tree: str
+) -> Iterator[tuple[str, TreeEntry | None, TreeEntry | None]]:
     """Like the store's `changes`, where a folder counts as nothing."""
     for path, *sides in store.objects.changes(old_tree, new_tree):
         old, new = (None if side and S_ISDIR(side[0]) else side for side in sides)
@@ -28,15 +30,21 @@ def file_changes(store: SnapshotStore, old_tree: str, new_tree: str) -> Iterator
             yield path, old, new
 
 
-def _what_changed(store: SnapshotStore, record: "SnapshotRecord", after: str, unknown: set[str]) -> list[JsonObject]:
+def _what_changed(
+    store: SnapshotStore, record: "SnapshotRecord", after: str, unknown: set[str]
+) -> list[JsonObject]:
     """A file that one side merely left out was neither added nor deleted."""
     if record["kind"] == "stash":
-        return [{"path": p, "change": "stashed"} for p, _, _ in file_changes(store, EMPTY_TREE_ID, record["tree"])]
+        return [
+            {"path": p, "change": "stashed"} for p, _, _ in file_changes(store, EMPTY_TREE_ID, record["tree"])
+        ]
     changes = []
     for path, old, new in file_changes(store, record["tree"], after):
         names = path.split("/")
         if (old and new) or unknown.isdisjoint("/".join(names[:end]) for end in range(1, len(names) + 1)):
-            changes.append({"path": path, "change": "changed" if old and new else "deleted" if old else "added"})
+            changes.append(
+                {"path": path, "change": "changed" if old and new else "deleted" if old else "added"}
+            )
     return changes
 
 
@@ -44,7 +52,9 @@ def _summary(changes: list[JsonObject]) -> str:
     parts = []
     for kind in ("deleted", "changed", "added", "stashed"):
         if paths := [change["path"] for change in changes if change["change"] == kind]:
-            parts.append(f"{kind} {', '.join(paths[:3])}" + (f" and {len(paths) - 3:,} more" if paths[3:] else ""))
+            parts.append(
+                f"{kind} {', '.join(paths[:3])}" + (f" and {len(paths) - 3:,} more" if paths[3:] else "")
+            )
     return "; ".join(parts) or "no file changed"
 
 
@@ -73,7 +83,8 @@ def describe_snapshots(store: SnapshotStore, records: "list[SnapshotRecord]") ->
             continue
         shown = {path: reason for path, reason in missed.items() if reason != "git"}
         rows.append(
-            _basics(record) | {"summary": _summary(changes), "changes": changes[:CHANGES_IN_JSON], "left_out": shown}
+            _basics(record)
+            | {"summary": _summary(changes), "changes": changes[:CHANGES_IN_JSON], "left_out": shown}
         )
         if record["kind"] != "stash":
             after, missed_after = record["tree"], missed

@@ -9,15 +9,15 @@ if TYPE_CHECKING:
 # No argument makes these write a file or start another program.
 _READS_WHATEVER_THE_ARGUMENTS = frozenset(
     "[ basename cat cd cmp column comm cut date df diff dirname du echo egrep false fgrep grep head id jq ls "
-    "md5sum nl od pgrep printenv printf ps pwd readlink realpath sha1sum sha256sum shasum sleep stat tac tail "
-    "test tr true type uname wc which whoami".split()
+    "md5sum nl od pgrep printenv printf ps pwd readlink realpath sha1sum sha256sum shasum sleep stat tac "
+    "tail test tr true type uname wc which whoami".split()
 )
 _GIT_QUERIES = frozenset(
     "blame cat-file check-ignore describe diff for-each-ref grep log ls-files ls-tree merge-base rev-list "
     "rev-parse shortlog show show-ref status".split()
 )
 _GIT_LISTING_FLAGS = frozenset(("-a", "-r", "-v", "-vv", "--all", "--list", "--show-current"))
-_FIND_ACTIONS = ("-delete", "-exec", "-ok", "-fprint", "-fls")
+_FIND_WRITING_ACTIONS = ("-delete", "-exec", "-ok", "-fprint", "-fls")
 _PLAIN_CHARACTERS = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 -_./:,@+")
 
 
@@ -52,7 +52,7 @@ def _sed_only_prints(arguments: list[str]) -> bool:
 
 
 _READS_WITH_THESE_ARGUMENTS: dict[str, Callable[[list[str]], bool]] = {
-    "find": lambda arguments: not any(argument.startswith(_FIND_ACTIONS) for argument in arguments),
+    "find": lambda arguments: not any(argument.startswith(_FIND_WRITING_ACTIONS) for argument in arguments),
     "git": _git_only_reads,
     "rg": lambda arguments: not _has_option(arguments, "", "pre", "hostname-bin"),
     "sed": _sed_only_prints,

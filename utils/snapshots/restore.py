@@ -28,7 +28,9 @@ def find_snapshot(typed: str) -> "tuple[SnapshotStore, SnapshotRecord]":
     return found.popitem()[1]
 
 
-def present_tree(store: SnapshotStore, root: str, keep: Sequence[str] = ()) -> "tuple[str, dict[str, LeftOutReason]]":
+def present_tree(
+    store: SnapshotStore, root: str, keep: Sequence[str] = ()
+) -> "tuple[str, dict[str, LeftOutReason]]":
     """The project as it is now, as a tree that only this dry-run store can read, and what that leaves out."""
     scan = ProjectScan(root, SNAPSHOT_SETTINGS.load(root), store.read_cache(), keep)
     scan.walk(float("inf"))
@@ -109,7 +111,9 @@ class Restore:
         changes = self._changes(self.store, present_tree(self.store, self.folder)[0])
         # What seems to be missing may only have become too large, or ignored.
         hidden = [p for p, _, now in changes if not now and os.path.lexists(os.path.join(self.folder, p))]
-        return self._changes(self.store, present_tree(self.store, self.folder, hidden)[0]) if hidden else changes
+        return (
+            self._changes(self.store, present_tree(self.store, self.folder, hidden)[0]) if hidden else changes
+        )
 
     def _changes(self, store: SnapshotStore, present: str) -> list[TreeChange]:
         changes = []
