@@ -7,11 +7,17 @@ Nothing is approved for you. This holds for every session, running or new, until
 import argparse
 
 from cli.terminal import say
+from cli.wiring.scopes import visible_scopes
+from cli.wiring.survey import survey
 from utils.away.durations import format_moment, parse_duration
 from utils.away.mode import begin_absence
 
 EXAMPLE = 'hookrack away\nhookrack away --for 8h\nHOOKRACK_AWAY=1 claude -p "..."   # for one run only'
 LONGEST_ABSENCE_DAYS = 365
+WITHOUT = {
+    "remote_approval": "Claude Code's own permission dialogs will still wait for you. To change that",
+    "iamok_stop_guard": "An API error will still end a run. To change that",
+}
 
 
 def length_of_absence(text: str) -> float:
@@ -37,4 +43,8 @@ def run(options: argparse.Namespace) -> int:
     absence = begin_absence(options.seconds)
     end = f"{format_moment(absence.until)}, or " if absence.until else ""
     say(f"Away mode is on until {end}`hookrack back`. Hooks now refuse what they would have asked you about.")
+    installed = {name for wiring in survey(visible_scopes()) for name in wiring.names}
+    for name, lack in WITHOUT.items():
+        if name not in installed:
+            say(f"  {lack}: hookrack install {name}")
     return 0

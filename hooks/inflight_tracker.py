@@ -37,6 +37,10 @@ def brings_news(event: Event) -> bool:
 
 
 def handle(event: Event) -> Reply | None:
+    if event.name != "PostToolUse":
+        from utils.away.activity import note_activity
+
+        note_activity(event)
     if event.session_id and brings_news(event):
         from utils.background.tracking import track_event
 

@@ -1,4 +1,5 @@
 import subprocess
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -15,6 +16,8 @@ from tests.support.transcripts import (
     typed,
     user,
 )
+from utils.away import retries
+from utils.away.activity import session_activity
 from utils.journal import read_journal
 
 guard = load_hook("iamok_stop_guard")
@@ -46,7 +49,8 @@ class Outage:
 @pytest.fixture
 def outage(box, monkeypatch):
     outage = Outage(box.root / "t.jsonl")
-    monkeypatch.setattr(guard, "time", SimpleNamespace(sleep=outage.sleep, monotonic=lambda: outage.now))
+    clock = SimpleNamespace(sleep=outage.sleep, monotonic=lambda: outage.now, time=time.time)
+    monkeypatch.setattr(retries, "time", clock)
     return outage
 
 
@@ -132,9 +136,40 @@ def test_a_dead_client_and_a_subagent_are_not_woken(outage, monkeypatch):
     assert outage.fail() is None
 
 
-def test_a_prompt_with_no_failure_before_it_writes_nothing(box):
+def test_a_prompt_with_no_failure_before_it_only_notes_the_session(box):
     guard.handle(event("UserPromptSubmit", prompt="Hello"))
-    assert not box.state.exists()
+    assert session_activity("session-1")["state"] == "working"
+    assert not (box.state / "sessions").exists()
+
+
+def test_while_away_the_retries_that_claude_code_allows_span_hours(box, outage, monkeypatch):
+    monkeypatch.setenv("HOOKRACK_AWAY", "1")
+    monkeypatch.setattr(
+        retries.time, "sleep", lambda seconds: outage.sleep(seconds if outage.now < 35 else 60)
+    )
+    assert [outage.fail() for _ in range(9)] == [5, 30, 180, 1080, 3600, 3600, 3600, 3600, None]
+    box.configure("iamok_stop_guard", max_retries=0)
+    assert outage.fail(typed("Again.")) is None
+
+
+def test_its_pause_is_on_record(outage):
+    seen = []
+    outage.meanwhile = [lambda: seen.append(session_activity("session-1"))]
+    outage.fail()
+    assert (seen[0]["state"], seen[0]["detail"]) == ("retrying", "server_error, retry 1")
+    assert session_activity("session-1")["state"] == "working"
+
+
+@pytest.mark.parametrize("line_is_late", [False, True])
+def test_a_usage_limit_is_left_to_claude_code_and_costs_no_retry(outage, line_is_late):
+    limit = ERROR | {"apiError": "usage_limit_reached", "quotaLimits": {"resetsAt": 2_000_000_000}}
+    outage.meanwhile = [lambda: append_records(outage.path, limit)]
+    if not line_is_late:
+        outage.sleep(0)
+    assert guard.handle(event("StopFailure", error="rate_limit", transcript_path=str(outage.path))) is None
+    assert session_activity("session-1")["until"] == 2_000_000_000
+    assert not read_journal("errors")
+    assert outage.fail(error="rate_limit") == 5
 
 
 @pytest.mark.parametrize(("prompt_id", "woken"), [("p1", True), ("p2", False)])
@@ -142,3 +177,9 @@ def test_a_queued_prompt_may_have_started_the_next_turn_before_the_hook_ran(outa
     path = append_records(outage.path, ERROR, typed("And another thing.") | {"promptId": prompt_id})
     failure = event("StopFailure", error="server_error", transcript_path=path, prompt_id="p1")
     assert bool(guard.handle(failure)) == woken
+
+
+def test_in_print_mode_a_usage_limit_is_reported_since_nothing_will_resume(outage, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ATTENDED", "0")
+    assert outage.fail(error="rate_limit", message="You've hit your limit · resets 3am") is None
+    assert "usage limit" in read_journal("errors")[0]["message"]

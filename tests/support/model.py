@@ -29,6 +29,7 @@ class Turn:
     delay: float = 0.0
     status: int = 200
     message: str = ""
+    headers: dict | None = None
 
 
 def tool(name, /, **tool_input):
@@ -44,8 +45,8 @@ def reply(*blocks, **options):
     return Turn(blocks, **options)
 
 
-def api_error(status, message="scripted failure"):
-    return Turn(status=status, message=message)
+def api_error(status, message="scripted failure", headers=None):
+    return Turn(status=status, message=message, headers=headers)
 
 
 class ScriptedModel(LoopbackServer):
@@ -94,7 +95,7 @@ class MessagesHandler(LoopbackHandler):
         time.sleep(turn.delay)
         if turn.status != 200:
             error = {"type": ERROR_TYPES.get(turn.status, "api_error"), "message": turn.message}
-            self.send(turn.status, {"type": "error", "error": error})
+            self.send(turn.status, {"type": "error", "error": error}, headers=turn.headers)
             return
         blocks = [
             {"type": "text", "text": b}

@@ -14,7 +14,7 @@ NETWORK_VARIABLES = (
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"),
     *("UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_NATIVE_TLS"),
 )
-# Held but never listening, so that no test can reach a developer's own Ollama, or the real Hub.
+# Held but never listening, so that no test can reach a developer's own Ollama, the Hub or ntfy.sh.
 CLOSED_PORT = socket.socket()
 CLOSED_PORT.bind(("127.0.0.1", 0))
 
@@ -42,6 +42,7 @@ class Sandbox:
             "GIT_CONFIG_NOSYSTEM": "1",
             "OLLAMA_HOST": f"127.0.0.1:{CLOSED_PORT.getsockname()[1]}",
             "HF_ENDPOINT": f"http://127.0.0.1:{CLOSED_PORT.getsockname()[1]}",
+            "HOOKRACK_NTFY_SERVER": f"http://127.0.0.1:{CLOSED_PORT.getsockname()[1]}",
             **extra,
         }
 

@@ -1,0 +1,1 @@
+"""`hookrack status`: what each session is doing, and what happened while you were away."""
