@@ -13,6 +13,8 @@ WAITS = [
     "sleep 2m && curl localhost",
     "/bin/sleep 30s",
     "sleep infinity",
+    "sudo --user bob sleep 600",
+    "uv run sleep 600",
     "sleep 6; make; sleep 6",
     "sleep $((5 * 60))",
     "T=90; sleep $T",

@@ -1,21 +1,10 @@
-"""What a simple command runs, once the usual launchers in front of it are set aside."""
+"""What a simple command runs, once the wrappers in front of it are set aside."""
 
 from utils.shell.parser import parse_shell
 from utils.shell.syntax import Command, Script
 from utils.shell.words import ShellLimitError
+from utils.shell.wrappers import without_wrappers
 
-# Each with its options that take a value.
-_TRANSPARENT_LAUNCHERS = {
-    "command": (),
-    "env": ("-u", "-C"),
-    "exec": ("-a",),
-    "nice": ("-n",),
-    "nohup": (),
-    "stdbuf": ("-i", "-o", "-e"),
-    "sudo": ("-u", "-g"),
-    "time": (),
-    "timeout": ("-k", "-s", "--signal", "--kill-after"),
-}
 _INLINE_SHELLS = ("bash", "sh", "zsh", "dash")
 
 
@@ -32,17 +21,10 @@ class LaunchedProgram:
 
     def __init__(self, command: Command) -> None:
         self._redirects = command.redirects
-        self.time_limit = ""
-        rest = [word.text for word in reversed(command.words)] if command.kind == "simple" else []
-        while rest and (launcher := rest[-1].rpartition("/")[2]) in _TRANSPARENT_LAUNCHERS:
-            rest.pop()
-            while rest and (rest[-1].startswith("-") or "=" in rest[-1]):
-                if rest.pop() in _TRANSPARENT_LAUNCHERS[launcher] and rest:
-                    rest.pop()
-            if launcher == "timeout" and rest:
-                self.time_limit = rest.pop()
-        self.name = rest.pop().rpartition("/")[2] if rest else ""
-        self.arguments = rest[::-1]
+        typed = [word.text for word in command.words] if command.kind == "simple" else []
+        words, self.time_limit = without_wrappers(typed)
+        self.name = words[0].rpartition("/")[2] if words else ""
+        self.arguments = words[1:]
 
     def has_flag(self, letters: str, *long_flags: str) -> bool:
         """Whether any of these short flags, alone or in a cluster, or any of these long ones is given."""
