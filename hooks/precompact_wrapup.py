@@ -8,7 +8,7 @@
 # recommended = true
 # on = [{ event = "PreCompact", timeout = 120 }]
 # ///
-"""Before a compaction, write down the goal, constraints, progress, decisions, open tasks and changed files.
+"""Before a compaction, write down the git state, live work and what you ruled out, word for word.
 
 No model is asked. PreCompact cannot add context, so wrapup_recovery delivers the file afterwards.
 Nothing is printed: the client would add it to the summariser's instructions.

@@ -38,7 +38,7 @@ def test_the_essentials_reach_the_first_request_after_an_automatic_compaction(bo
     assert [payload["trigger"] for payload in session.payloads("PreCompact")] == ["auto"]
     first, *_, last = after_compaction(session)
     wrapup = first[first.index(MARK) :]
-    assert f"Opening request: {OPENING}" in wrapup
+    assert f"In progress: {OPENING}" in wrapup
     assert r"## Constraints\n- Never touch the vendor folder." in wrapup
     assert r"## Next steps\n- #1 Port the CSV reader" in wrapup
     assert re.search(r"Running shell \w+: Wait", wrapup) and "Git: on main" in wrapup

@@ -23,7 +23,7 @@ def last_request(box, script, prompts):
 
 def test_its_context_is_lost_in_an_automatic_compaction(box):
     script = [bash("true"), bash("sleep 0.5"), reply(bash("true"), input_tokens=990_000), "done"]
-    assert "Opening request" not in last_request(box, script, [GOAL])
+    assert "## Goal" not in last_request(box, script, [GOAL])
 
 
 def test_a_manual_compaction_reports_its_answer_as_invalid(box):

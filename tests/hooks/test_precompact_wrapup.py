@@ -47,22 +47,36 @@ def test_the_sections_are_the_shipped_templates(compact):
     assert list(compact()) == list(sections(template))
 
 
-def test_the_goal_is_the_opening_and_the_latest_requests(compact):
+def test_only_the_request_of_this_turn_is_the_goal(compact):
     command = user("<command-name>/compact</command-name><command-args>keep the tab rule</command-args>")
     status = compact(
         typed("hi"),
         typed("Port the importer to Rust."),
-        typed("Start with the CSV reader."),
+        assistant("Ported."),
+        typed("Start on the CSV reader."),
+        *used("Read", file_path="/a.rs"),
         queued("Handle empty files too."),
-        typed("yes"),
         user("Search for every caller.", isSidechain=True),
-        command,
     )
-    assert status["Goal"] == [
-        "Opening request: Port the importer to Rust.",
-        "Latest request: Handle empty files too.",
-        "Earlier: Start with the CSV reader.",
-    ]
+    current = ["In progress: Handle empty files too.", "In progress: Start on the CSV reader."]
+    assert status["Goal"] == [*current, "Earlier, and may be done: Port the importer to Rust."]
+    assert sections(take_handover("session-1"))["Goal"] == current
+    assert compact(assistant("Both done."), command)["Goal"][0].startswith("Already answered")
+    compact(typed("commit"), *used("Bash", command="git status"))
+    assert "Goal" not in sections(take_handover("session-1"))
+
+
+def test_restraints_outlast_three_compactions_and_end_when_lifted(compact):
+    restraints = ["Don't touch legacy/ for this task.", "For now leave the payment tests alone."]
+    compact(typed(f"Port the importer. {' '.join(restraints)}"), assistant("Ported."))
+    for number in range(3):
+        compact(*(typed(f"Skip step{number}x{n}.") for n in range(20)))
+        essentials = sections(take_handover("session-1"))
+        assert list(essentials)[:2] == ["Critical context", "Constraints"]
+        assert essentials["Constraints"][:2] == restraints[::-1]
+    compact(typed("You can touch legacy/ now."))
+    essentials = take_handover("session-1")
+    assert restraints[0] not in essentials and restraints[1] in essentials
 
 
 def test_each_section_has_its_source(box, compact):
@@ -122,7 +136,7 @@ def test_a_later_compaction_merges_into_the_earlier_status(box, compact):
     (box.tmp / "session.jsonl").unlink()  # so that the earlier part can only come from the status
     todos[0]["status"] = "completed"
     status = compact(typed("Now the exporter."), *used("TodoWrite", todos=todos[:1]))
-    assert status["Goal"][0].startswith("Opening request: Port the importer.")
+    assert status["Goal"][-1].endswith("Port the importer. Never push to main.")
     assert status["Constraints"] == ["Never push to main."]
     assert (status["Progress"], status["Next steps"]) == (["Done: Read"], ["Nothing recorded."])
     assert compact() == status
@@ -139,15 +153,15 @@ def test_it_stays_bounded(compact):
     for batch in range(2):
         records = []
         for n in range(80 * batch, 80 * batch + 80):
-            records += [typed(f"Never edit module{n} by hand {long}")]
+            records += [typed(f"Never edit module{n} by hand {long[:900]}")]
             records += used("Edit", file_path=f"/{n}/{long}")
             records += used("TaskCreate", {"task": {"id": n + 1}}, subject=f"{n} {long}")
             records += used("Bash", content=f"[main 1a2b3c4] {n} {long}", command="git commit")
             records += used("AskUserQuestion", {"answers": {f"{n} {long}": long}})
         status = compact(*records)
-        assert [len(items) for items in status.values()] == [6, 20, 30, 15, 50, 1, 60]
+        assert [len(items) for items in status.values()] == [1, 40, 6, 50, 15, 30, 60]
         essentials = take_handover("session-1")
-        assert len(essentials) < 8000 and list(sections(essentials)) == list(status)
+        assert len(essentials) < 9000 and list(sections(essentials)) == list(status)
 
 
 def test_no_secret_is_written(box, compact):

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable, Iterator
 
 from utils.jsontypes import JsonObject
-from utils.learning.classifier import find_lessons
-from utils.learning.prose import APPROVED_PLAN_OPENING
 from utils.spoken_secrets import redact_typed
 from utils.text import printable, shorten
 from utils.transcript.entries import ToolCall, ToolResult, TranscriptEntry, object_at, text_at
 from utils.transcript.reader import calls_with_results
+from utils.wrapup.restraints import bearing_on, remarks
 
-STATUS_CAPS = {"requests": 5, "constraints": 20, "progress": 30, "decisions": 15, "tasks": 50, "files": 60}
+STATUS_CAPS = {"requests": 5, "constraints": 40, "progress": 30, "decisions": 15, "tasks": 50, "files": 60}
+_PLAN_OPENING = "Implement the following plan:"  # Claude Code sends it in the person's name
 _SHORTEST_GOAL = 12  # "hi", "yes" and "go ahead" say nothing about the goal
 _EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 
@@ -36,18 +36,44 @@ def _note_plan(status: JsonObject, plan: str, path: str) -> None:
     note_in_status(status, "decisions", line, line)
 
 
+def _note_restraints(status: JsonObject, prompt: str) -> None:
+    """`qualified` has the latest words that may have loosened a restraint, by restraint."""
+    restraints, qualified = status.setdefault("constraints", {}), status.get("qualified", {})
+    earlier, latest, stated = list(restraints), status.get("just_stated", []), []
+    for remark in remarks(prompt):
+        if remark.firmness:
+            stated.append(line := status_line(remark.text, 600))
+            note_in_status(status, "constraints", line, remark.firmness)
+            qualified.pop(line, None)
+            continue
+        for restraint in earlier:
+            bearing = "" if restraint in stated else bearing_on(remark, restraint, restraint in latest)
+            if bearing == "lifts":
+                restraints.pop(restraint, None)
+            elif bearing:
+                words = [*qualified.get(restraint, []), status_line(remark.sentence, 200)]
+                qualified[restraint] = list(dict.fromkeys(words))[-2:]
+    status["qualified"] = {key: words for key, words in qualified.items() if key in restraints}
+    status["just_stated"] = stated[-STATUS_CAPS["constraints"] :]
+
+
 def _note_typed(status: JsonObject, entry: TranscriptEntry) -> None:
-    for lesson in find_lessons(entry.typed):
-        note_in_status(status, "constraints", status_line(lesson.text, 400), lesson.score)
-    if entry.typed.startswith(APPROVED_PLAN_OPENING):
-        _note_plan(status, entry.typed.removeprefix(APPROVED_PLAN_OPENING), "")
-    if entry.kind == "command" and (len(entry.typed) < _SHORTEST_GOAL or entry.text.startswith("/compact")):
+    if entry.kind == "command" and entry.text.startswith("/compact"):
+        return
+    if entry.typed.startswith(_PLAN_OPENING):
+        _note_plan(status, entry.typed.removeprefix(_PLAN_OPENING), "")
+    else:
+        _note_restraints(status, entry.typed)
+    if entry.kind == "command" and len(entry.typed) < _SHORTEST_GOAL:
         return
     request = entry.text or entry.typed
-    if len(status.get("opening", "")) < _SHORTEST_GOAL:
-        status["opening"] = status_line(request, 1200)
-    elif len(request) >= _SHORTEST_GOAL and (line := status_line(request, 500)) != status["opening"]:
+    if status.pop("answered", False):
+        status["current"] = []
+    if len(request) >= _SHORTEST_GOAL:
+        line = status_line(request, 500)
         note_in_status(status, "requests", line, line)
+        status["current"] = [*status.get("current", [])[-2:], line]
+        status.setdefault("opening", status_line(request, 1200))
 
 
 def _note_task(status: JsonObject, key: str, subject: str, state: str) -> None:
@@ -124,6 +150,9 @@ def merge_history(status: JsonObject, entries: Iterable[TranscriptEntry]) -> int
                 _note_typed(status, entry)
             if entry.kind == "reply":
                 last_reply, last_calls = entry.offset, entry.calls
+                status["answered"] = not entry.calls
+            elif entry.kind == "interrupt":
+                status["current"] = []
             yield entry
 
     resume_at = None

@@ -45,7 +45,7 @@ def _git_state(root: str) -> list[str]:
     for marker, operation in _UNFINISHED_OPERATIONS.items():
         if git_dir and os.path.exists(os.path.join(git_dir, marker)):
             lines.append(f"A {operation} is in progress.")
-    listed = status_line(", ".join(change.strip() for change in changes[:_CHANGES_LISTED]), 1200)
+    listed = status_line(", ".join(change.strip() for change in changes[:_CHANGES_LISTED]), 500)
     more = ", …" if len(changes) > _CHANGES_LISTED else ""
     return [*lines, f"Uncommitted ({len(changes)}): {listed}{more}" if changes else "Nothing is uncommitted."]
 
@@ -73,8 +73,8 @@ def update_status(status: JsonObject, event: Event) -> None:
     _merge_commits(status, root)
     work = live_work(event.session_id, event.transcript_path)[-_LIVE_WORK_LISTED:]
     context = [
-        *map(_work_line, work),
         *_git_state(root),
+        *map(_work_line, work),
         status_line(f"Working directory: {event.cwd or root}"),
     ]
     if focus := event.text("custom_instructions"):

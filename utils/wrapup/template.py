@@ -6,15 +6,37 @@ from utils.jsontypes import JsonObject
 from utils.text import shorten
 
 # Each heading, with the characters that it may take in the essentials. The client passes on 10,000 in all.
+# What a summary cannot know comes first.
 STATUS_SECTIONS = {
-    "Goal": 1500,
-    "Constraints": 1300,
-    "Progress": 500,
-    "Key decisions": 800,
-    "Next steps": 700,
-    "Critical context": 1200,
-    "Relevant files": 500,
+    "Critical context": 2000,
+    "Constraints": 4400,
+    "Goal": 500,
+    "Next steps": 500,
+    "Key decisions": 400,
+    "Progress": 200,
+    "Relevant files": 200,
 }
+
+
+def _current_requests(status: JsonObject) -> list[str]:
+    label = "Already answered" if status.get("answered") else "In progress"
+    return [f"{label}: {text}" for text in reversed(status.get("current", []))]
+
+
+def _past_requests(status: JsonObject) -> list[str]:
+    opening, current = status.get("opening", ""), status.get("current", [])
+    past = [text for text in reversed(status.get("requests", {})) if text[:499] != opening[:499]]
+    past += [opening] if opening and not any(text[:499] == opening[:499] for text in current) else []
+    return [f"Earlier, and may be done: {text}" for text in past if text not in current]
+
+
+def _restraint_lines(status: JsonObject) -> list[str]:
+    """The firm ones first, and of those the latest."""
+    restraints, qualified = status.get("constraints", {}), status.get("qualified", {})
+    return [
+        f"{text} (The user said later: {' … '.join(qualified[text])})" if text in qualified else text
+        for text in sorted(restraints, key=restraints.get)[::-1]
+    ]
 
 
 def _section_items(status: JsonObject) -> dict[str, list[str]]:
@@ -23,11 +45,6 @@ def _section_items(status: JsonObject) -> dict[str, list[str]]:
     def latest_first(part: str) -> list[str]:
         return list(reversed(status.get(part, {}).values()))
 
-    goal = [f"Opening request: {status['opening']}"] if status.get("opening") else []
-    goal += [
-        f"{'Earlier' if n else 'Latest request'}: {text}" for n, text in enumerate(latest_first("requests"))
-    ]
-    constraints = status.get("constraints", {})
     tasks = sorted(status.get("tasks", {}).items(), key=lambda task: task[1]["status"] != "in_progress")
     steps = [
         f"{key + ' ' if key.startswith('#') else ''}{task['subject']}"
@@ -35,12 +52,12 @@ def _section_items(status: JsonObject) -> dict[str, list[str]]:
         for key, task in tasks
     ]
     items = (
-        goal,
-        sorted(constraints, key=constraints.get)[::-1],
-        latest_first("progress"),
-        latest_first("decisions"),
-        steps,
         status["context"],
+        _restraint_lines(status),
+        _current_requests(status),
+        steps,
+        latest_first("decisions"),
+        latest_first("progress"),
         [path.removeprefix(status["root"] + "/") for path in latest_first("files")],
     )
     return dict(zip(STATUS_SECTIONS, items, strict=True))
@@ -56,19 +73,16 @@ def _status_time(status: JsonObject) -> str:
 
 def render_wrapup(status: JsonObject) -> str:
     title = f"# Status\n\nUpdated {_status_time(status)}, before compaction {status['compactions']}."
-    return (
-        "\n\n".join([title, *(_status_section(*section) for section in _section_items(status).items())])
-        + "\n"
-    )
+    sections = _section_items(status)
+    sections["Goal"] += _past_requests(status)
+    return "\n\n".join([title, *(_status_section(*section) for section in sections.items())]) + "\n"
 
 
 def _within_budget(items: list[str], budget: int) -> list[str]:
     kept: list[str] = []
     room = budget
     for item in items:
-        line = shorten(
-            item, budget * 2 // 5 if len(items) > 1 else budget
-        )  # one long item leaves room for more
+        line = shorten(item, budget * 2 // 5 if len(items) > 1 else budget)  # leaves room for the next
         if (room := room - len(line) - 3) < -3:
             return [*kept, f"({len(items) - len(kept)} more in the file)"]
         kept.append(line)
@@ -78,7 +92,8 @@ def _within_budget(items: list[str], budget: int) -> list[str]:
 def render_essentials(status: JsonObject, path: str) -> str:
     opening = (
         f"Wrap-up of this session, recorded at {_status_time(status)} before its context was compacted. "
-        "It is a record, not a new request: earlier requests may be done, and newer messages win over it. "
+        "It is a record, not a new request. The constraints are the user's own words: keep to them until "
+        "the user lifts them. "
         f"The whole wrap-up is in {path}"
     )
     sections = (

@@ -1,0 +1,225 @@
+"""What a person has ruled out, in their own words, until they lift it.
+
+Losing a restraint costs more than keeping a stray sentence, so the patterns are generous. Only a clear
+lifting removes one. Words that merely may bear on it are kept beside it, for the model to weigh.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise, takewhile
+
+FIRM, SOFT = 2, 1  # when the list is full, a soft one goes first
+
+_SCOPE = (
+    r"\b(?:for (?:now|the (?:moment|time being|rest of \w+ \w+))|(?:for|in|on|during) this \w+|this time"
+    r"|today|tonight|this (?:week|sprint)|from now on|going forward|whatever you do|at all|right now)\b"
+)
+_FILLER = (
+    rf"(?:(?:{_SCOPE}|please|pls|just|and|but|also|so|then|ok|okay|oh|yes|yeah|no|well|actually|now|btw|still"
+    r"|again|definitely|absolutely|let'?s|try(?: to| and)?|remember(?: to)?|(?:make|be) sure(?: to| that)?"
+    r"|be careful(?: to)?|(?:can|could|would) (?:you|we)|i(?: want| need|'d like) you to"
+    r"|(?:you|we)(?: should| must| need to| have to|'ll| will)?)\b,? )*"
+)
+_FIRM_RESTRAINT = (
+    rf"^{_FILLER}(?:(?:don'?t|do not|never)(?! (?:know|think|see|have|get (?:it|why)|understand|worry|mind"
+    r"|care|like|need|remember|you(?! dare)|we|they|really|\w+[^e]ed)\b)|not to|avoid|refrain|hold(?! on)"
+    r"|(?:stop|quit) (?:\w+ing|before|short)|stay|stick (?:to|with)|steer clear|preserve|retain|freeze|always"
+    r"|(?:limit|restrict|confine) .* to|keep(?! (?:going|working|at it|it up|on|in mind|trying|digging)\b)"
+    r"|leave|let .* (?:be$|be\.|alone)|wait (?:for|until|till|with|on)|make no"
+    r"|(?:ask|check with|confirm with|tell|warn|get my)\b.* (?:before|first))(?!\w)"
+    r"|^(?:please |let'?s |(?:can|could) (?:you|we) (?:please )?)not\b"
+    r"|\b(?:(?:must|shall|should|(?:you|we) may)(?: not| never|n'?t)(?! (?:be (?:a|an|too|hard)|have|take"
+    r"|matter|we|it)\b)|(?:must|should|to) (?:still )?(?:stay|remain|be (?:kept|left|backwards?))"
+    r"|(?:must|should|has to|have to|needs? to) keep(?! in mind)|is a must"
+    r"|(?:can'?t|cannot|can not) (?:change|break|touch|move|be (?:changed|touched|modified|edited|moved))"
+    r"|(?:not|n't) (?:allowed to|to be|y?ours|in scope)|(?:you're|you are) not to|off[ -]limits|hands[ -]off"
+    r"|out of (?:scope|bounds)|(?:is|are|as) (?:frozen|read[ -]only|forbidden|banned|on hold|a no-go)"
+    r"|under no circumstances|on no account|(?:rather|prefer)(?: that| if)?(?: you| we)? (?:not|didn'?t"
+    r"|don'?t)|(?:i|we) (?:really )?(?:don'?t want|do not want|want no)|(?:don'?t|do not|never) (?:touch"
+    r"|modify|edit)|(?:stays?|remains?) (?:as|the same|put|un\w+ed|frozen|intact)"
+    r"|(?:want|need)\b.* (?:untouched|unchanged|left alone|intact))\b"
+)
+_SOFT_RESTRAINT = (
+    rf"^{_FILLER}(?:skip|ignore|defer|postpone|park|maintain|(?:you|we) (?:can'?t|cannot)|read[ -]only"
+    r"|(?:only|nothing|nobody|none of|zero|no(?! (?:idea|problem|worries|luck|wait|thanks|it|that|i|we|you"
+    r"|the|this|errors?|such)\b)) (?!.*\b(?:is|was|were|exists?|(?!need|allow|requir)\w+ed)\b)\w+"
+    r"|(?:use|prefer)\b.*\b(?:not|never|instead|rather|over|here)|(?:\w+ ){1,3}only (?:in|on|the)"
+    r"|(?:don'?t|do not) (?:need|have) to|i'll (?:\w+ ){1,5}myself|(?:\w+ ){1,4}except)\b"
+    r"|\bnot (?:yet|now|until|before|tonight|today)\b|\bonly\W*$|\buntil i\b|\b(?:can|has to|must) wait\b"
+    r"|\b(?:without|that (?:doesn't|won't)) (?:touch|chang|modify|edit|break|add|ask|us|remov|delet|alter"
+    r"|my )|^(?!.*(?:\b(?:is|are|was|sounds?|makes?|works?|fine|good)|'s)\b).*\w.*\bfor (?:now|this task)\b"
+)
+_RETRACTION = (
+    r"\b(?:(?:forget|ignore|disregard|scratch|scrap|drop|remove|cancel|about) (?:about )?(?:what i"
+    r"|my (?:earlier|previous|last)|.*\b(?:rule|restriction|constraint|ban|freeze|instruction)s?\b)"
+    r"|never ?mind|scratch that|(?:forget|disregard) (?:that|about)|take (?:\w+ )?back|lift(?:ed|ing)?"
+    r"|changed my mind|i was wrong|no longer (?:appl|hold|stand|need|ha|off|frozen|matter|a )\w*|(?:freeze"
+    r"|ban|hold|rule) is (?:over|off|gone)|(?:\w+n'?t|not|no) (?:need|have to|apply|matter|off"
+    r"|frozen)(?=.*any ?more)|(?:\w+n'?t|not|no) (?:need|have) to (?:keep|leave|avoid|stay|hold|wait"
+    r"|preserve|ask|stick))\b"
+)
+_PERMISSION = (
+    r"\b(?:(?:can|may)(?!'t| ?not| you| we| i\b)|feel free|free to|go ahead|go for it|allowed|welcome to"
+    r"|permission|(?:ok|okay|fine|safe|good|clear|cleared|alright|time) (?:to|if|for you|with)|green light"
+    r"|fair game|(?:is|are|'s|'re) (?:now |all )?(?:ok|okay|fine|open|yours|(?:back )?in scope|back on"
+    r"|acceptable|approved|un(?:frozen|b?locked))|don'?t mind|my (?:blessing|ok|approval))\b"
+)
+_WITH_A_CATCH = r"\b(?:once|when|after|only|except|(?:later|tomorrow)(?=\W*$)|if (?!you|it helps|needed|necessary|that))\b"
+_ONLY_LOOKING = r"\b(?:read|look|see|view|check|run|import|copy|call|find|grep|search|reference|explain)"
+_STANDING_RULE = r"\b(?:never|always|ever|without|before|unless|from now on)\b"
+_CHANGE_VERBS = (
+    "touch|chang|edit|modif|alter|updat|fix|refactor|rewrit|break|mess|work|clean|renam|add|mak|us|tackl"
+)
+_NOT_THE_SUBJECT = (
+    rf"(?:{_CHANGE_VERBS})(?:e|es|s|ed|ing|y|ied|ying)?|\w+n't|dont|\w+'(?:s|m|re|ll|d|ve)|\w|"
+    "the|an|any|anything|all|some|my|our|your|its|it|them|this|that|those|these|there|here|we|you|me|to|of|in"
+    "|on|at|for|from|with|into|under|inside|about|as|and|or|but|so|if|is|are|be|do|does|not|no|never|please"
+    "|just|now|yet|also|too|again|still|then|ok|okay|yes|actually|must|should|has|have|needs?|needed|want|let"
+    "|keep|leave|stay|stays|remain|avoid|hold|off|out|away|up|alone|unchanged|untouched|intact|same|stable"
+    "|limits|hands|frozen|scope|what|said|earlier|after|anymore|longer|rule|restrictions?|constraints?|ban"
+    "|freeze|instructions?|files?|folder|directory|dir|code|stuff|things?|new|go|ahead|like|way|exactly|rather"
+    "|without|before|ask|asking|ever|always"
+)
+_CLAUSE_JOINT = (
+    r"(?:[,;:] | [—–-]+ |—)\s*(?:(?:and|but|so) )?| (?:and|but|so|though) "
+    r"| \((?=(?:but |please )?(?:don|do not|never|leave|keep))"
+)
+_REASON = r"\b(?:because|since|until|till|unless|while|so)\b|[;(—]| - |, (?:it|they|that|we|i|there|the)\b"
+_SETS_THE_SCENE = r"\W*(?:for|until|while|if|when|during|in|on|whatever|before|unless|since|as long)\b"
+_MENTION_LIMIT = 160  # a short sentence on the same subject may be a lifting in words that we do not know
+_SENTENCE_LIMIT = 2000  # a longer one is pasted data
+
+
+def _plain(text: str) -> str:
+    return " ".join(re.sub(r"[*`\"“”]", "", text.lower().replace("’", "'")).split())
+
+
+@lru_cache(256)
+def _subject_words(text: str) -> set[str]:
+    """The stems of what a clause is about. A path is one word."""
+    text = re.sub(f"{_SCOPE}|{_PERMISSION}", " ", re.split(_REASON, _plain(text))[0] or _plain(text))
+    words = (word for word in re.findall(r"\w(?:[\w'./]*\w)?", text))
+    kept = (word for word in words if not re.fullmatch(_NOT_THE_SUBJECT, word))
+    return {
+        re.sub(r"(?<=\w{3})(?:ments?|ing|ed|ies|es|e|s|y)$", "", word).rstrip("ty") or word for word in kept
+    }
+
+
+def _typed_sentences(prompt: str) -> Iterator[str]:
+    """Without code, quotations and pasted output. A list item follows on from its heading."""
+    prompt = re.sub(r"(?s)```.*?(?:```|$)", "\n", prompt.replace("\r\n", "\n"))
+    prompt = re.sub(r"(?<=[^\n]{60}[\w,])\n(?=[a-z])", " ", prompt)
+    for line in re.sub(
+        r":\n+((?:[-*] \S+(?:\n|$))+)", lambda m: f": {' '.join(m[1].split())}\n", prompt
+    ).split("\n"):
+        if re.match(r"\s*(?:[>|${}<+│]|#+ |//|@@|\S+:\d+|(?i:error|warning|fatal|hint)\b.{0,12}:)", line):
+            continue
+        line = re.sub(r"^\s*(?:[-*•]|\d+[.)])\s+", "", line).strip()
+        sentences = re.split(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+", line)
+        yield from (sentence for sentence in sentences if 0 < len(sentence) < _SENTENCE_LIMIT)
+
+
+def _firmness(clause: str) -> int:
+    clause = _plain(clause)
+    return FIRM if re.search(_FIRM_RESTRAINT, clause) else SOFT if re.search(_SOFT_RESTRAINT, clause) else 0
+
+
+def _loosens(said: str) -> bool:
+    return bool(re.search(f"{_RETRACTION}|{_PERMISSION}", said))
+
+
+class Remark:
+    """A stretch of a sentence, as typed. `firmness` is 0 unless it is a restraint."""
+
+    def __init__(self, text: str, firmness: int, sentence: str) -> None:
+        self.text = text
+        self.firmness = firmness
+        self.sentence = sentence
+
+
+def _remarks_in(sentence: str, previous: str) -> Iterator[Remark]:
+    """Each restraint is cut out on its own, so that it can be lifted alone and revives no request."""
+    joints = [(0, 0), *(found.span() for found in re.finditer(_CLAUSE_JOINT, sentence)), (len(sentence), 0)]
+    spans: list[list[int]] = []  # start, end, firmness
+    for (_, start), (end, _) in pairwise(joints):
+        clause = sentence[start:end]
+        firmness = 0 if re.search(_RETRACTION, _plain(clause)) else _firmness(clause)
+        if spans:
+            lead = _plain(sentence[spans[-1][0] : spans[-1][1]])
+            if (spans[-1][2] or _loosens(lead)) and not (firmness or _loosens(_plain(clause))):
+                spans[-1][1] = end
+                continue
+            is_lead_in = re.match(_SETS_THE_SCENE, lead) or not _subject_words(lead)
+            if not spans[-1][2] and (is_lead_in or not _subject_words(clause)):
+                start = spans.pop()[0]
+        spans.append([start, end, firmness])
+    for start, end, firmness in spans:
+        text = sentence[start:end]
+        if firmness and not _subject_words(text):  # "Don't touch it."
+            text = f"{previous[-200:]} {sentence[:end]}".strip()
+        yield Remark(text, firmness, sentence)
+
+
+def remarks(prompt: str) -> Iterator[Remark]:
+    """The parts of a prompt, in order. A question rules nothing in or out, unless it is a polite request."""
+    for previous, sentence in pairwise(["", *_typed_sentences(prompt)]):
+        if not sentence.endswith("?") or re.search(
+            r"\b(?:can|could|would) (?:you|we)\b|, ok", _plain(sentence)
+        ):
+            yield from _remarks_in(sentence, previous)
+
+
+def _commands_it(said: str, restraint: str, names_no_more: bool) -> bool:
+    """As "deploy it" does after "don't deploy", and "now fix the tests" after "leave the tests alone"."""
+    verb, _, rest = re.sub(f"^{_FILLER}(?:do )?", "", said).rstrip(".!").partition(" ")
+    if re.fullmatch(rf"(?:{_CHANGE_VERBS})[ey]?", verb):
+        return names_no_more
+    is_a_report = re.match(r"(?:is|was|has|looks|seems|\w+ed)\b", rest)
+    return not is_a_report and bool(re.search(rf"(?:n'?t|not|to|no|off on) {re.escape(verb)}", restraint))
+
+
+def _is_about_something_else(said: str, restraint: str, subject: set[str]) -> bool:
+    """Reading is not editing, the deploy script is not a deploy, and staging may not be what was meant."""
+    if re.search(_ONLY_LOOKING, said) and not re.search(_ONLY_LOOKING, restraint):
+        return True
+    for phrase in re.findall(r"(?:the|an?|my|our) (?=(.+))", said):
+        nouns = list(takewhile(bool, map(_subject_words, phrase.split()[:4])))
+        if any(noun & subject for noun in nouns) and not nouns[-1] & subject:
+            return True
+    place = re.search(r"\b(?:deploy|push|merge|publish|release)\w* (?:\w+ )?to (\S+)", said)
+    return bool(place and _subject_words(place[1]) - subject and not place[1].startswith("prod"))
+
+
+def _lifts(said: str, restraint: str, named: set[str], subject: set[str]) -> bool:
+    covers_all = subject <= named
+    # Naming one of "legacy/ or vendor/" frees only that one.
+    is_list = re.search(r"\w\S*(?:,| or| and) ", re.split(_REASON, re.sub(f"^{_FILLER}", "", restraint))[0])
+    if re.search(_RETRACTION, said):
+        return covers_all or (not is_list and 2 * len(named & subject) > min(len(subject), len(named)))
+    if _is_about_something_else(said, restraint, subject):
+        return False
+    if re.search(_PERMISSION, said) and "go ahead" not in said:
+        return covers_all or (not is_list and named <= subject)
+    if re.search(_STANDING_RULE, restraint) or not covers_all:  # one order does not repeal a rule
+        return False
+    return "go ahead" in said or _commands_it(said, restraint, named == subject)
+
+
+def bearing_on(remark: Remark, restraint: str, is_latest: bool) -> str:
+    """Whether a later remark "lifts" a restraint, "qualifies" it or, as "", leaves it be."""
+    said, sentence = _plain(remark.text), _plain(remark.sentence)
+    subject, named = _subject_words(restraint), _subject_words(re.sub(_RETRACTION, " ", said, count=1))
+    if re.search(_RETRACTION, said):
+        if not named and re.search(r"\b(?:all|every|any)\b.*\b(?:rule|restriction|constraint)", said):
+            return "lifts"
+        if is_latest and not named and not _subject_words(re.sub(_RETRACTION, " ", sentence)):
+            return "qualifies" if re.search("never ?mind", said) else "lifts"  # a bare "scratch that"
+        named = _subject_words(said) & subject | named
+    is_outright = named & subject and not re.search(_WITH_A_CATCH, sentence.replace("after all", ""))
+    if is_outright and _lifts(said, _plain(restraint), named, subject):
+        return "lifts"
+    named = named | {part for word in named for part in _subject_words(re.sub(r"[./]", " ", word))}
+    if _loosens(said) and (2 * len(named & subject) >= len(subject) > 0 or (is_latest and not named)):
+        return "qualifies"
+    return "qualifies" if subject and subject <= named and len(sentence) <= _MENTION_LIMIT else ""
