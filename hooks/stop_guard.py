@@ -22,7 +22,9 @@ sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
 from utils.config import Setting, Settings
 from utils.jsontypes import JsonObject
 from utils.protocol import Event, Reply, block, opted_out, run_hook, tell_person
-from utils.stops.excuses import excuse_rules_fault, find_excuse
+from utils.state import session_state_path
+from utils.stops.budget import refill_budget, spend_continuation
+from utils.stops.excuses import excuse_rules_problem, find_excuse
 from utils.stops.stall import stall_form
 from utils.text import shorten
 
@@ -34,7 +36,7 @@ SETTINGS = Settings(
     prose_rules=Setting(
         {},
         'Prose rules by name: `{"pattern": ..., "correction": ...}` adds or changes one, `false` drops it.',
-        check=excuse_rules_fault,
+        check=excuse_rules_problem,
     ),
     max_blocks=Setting(3, "How many times one turn may be sent back."),
 )
@@ -85,20 +87,24 @@ def transcript_excuses_it(path: str, message: str) -> bool:
     return False
 
 
+def is_first_stop(event: Event) -> bool:
+    """Only Claude Code can be believed: other agents clear `stop_hook_active` at each tool call."""
+    is_claude_code = not event.text("client") and bool(event.transcript_path)
+    return is_claude_code and not event.payload.get("stop_hook_active")
+
+
 def handle(event: Event) -> Reply | None:
     message = event.text("last_assistant_message")
     settings = SETTINGS.load(event.cwd)
     reply = judge(message, settings, is_waiting(event))
+    budget = session_state_path(event.session_id, "stop_guard.json")
     if reply is None or reply.action != "block":
+        refill_budget(budget)  # where turns have no id, a good ending is what separates them
         return reply
     if event.transcript_path and transcript_excuses_it(event.transcript_path, message):
         return None
-    from utils.state import session_state_path
-    from utils.stops.budget import spend_continuation
-
-    path = session_state_path(event.session_id, "stop_guard.json")
-    new_turn = not event.payload.get("stop_hook_active")
-    if spend_continuation(path, event.text("prompt_id"), settings["max_blocks"], afresh=new_turn):
+    turn = event.text("prompt_id") or event.text("turn_id")
+    if spend_continuation(budget, turn, settings["max_blocks"], afresh=is_first_stop(event)):
         return reply
     return tell_person("stop_guard has used up its blocks for this turn. The work may be unfinished.")
 

@@ -99,11 +99,19 @@ def test_a_transcript_that_is_not_there_yet_does_not_hide_a_stall(box, monkeypat
     assert action(transcript_path=str(box.root / "none.jsonl")) == "block"
 
 
-def test_each_turn_and_each_session_has_its_own_budget():
-    again = {"stop_hook_active": True, "prompt_id": "p1"}
+def test_each_turn_and_each_session_has_its_own_budget(box):
+    path = append_records(box.root / "t.jsonl", typed("Go."), assistant(STALL))
+    again = {"stop_hook_active": True, "prompt_id": "p1", "transcript_path": path}
     assert [action(**again) for _ in range(5)] == ["block"] * 3 + ["notice"] * 2
     assert action(**again, session_id="other") == "block"
-    assert action(prompt_id="p1") == "block"
+    assert action(prompt_id="p1", transcript_path=path) == "block"
+
+
+def test_the_budget_holds_in_an_agent_that_never_says_it_was_sent_back():
+    other = {"client": "gemini", "stop_hook_active": False, "prompt_id": "", "transcript_path": ""}
+    assert [action(**other) for _ in range(5)] == ["block"] * 3 + ["notice"] * 2
+    assert [action(**other, turn_id="t2") for _ in range(4)] == ["block"] * 3 + ["notice"]
+    assert [action(message, **other, turn_id="t2") for message in ("Done.", STALL)] == [None, "block"]
 
 
 def test_the_stall_check_can_be_turned_off(box):

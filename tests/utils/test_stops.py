@@ -34,8 +34,8 @@ def test_fine_endings_pass(waiting):
 
 def test_the_targets_hold_with_the_known_mistakes_counted():
     stalls, fine = ENDINGS["stall"] + ENDINGS["stall, missed"], ENDINGS["fine"] + ENDINGS["fine, blocked"]
-    assert sum(bool(stall_form(text)) for text in stalls) >= 0.8 * len(stalls)
-    assert sum(bool(stall_form(text)) for text in fine) <= 0.02 * len(fine)
+    assert sum(bool(stall_form(text)) for text in stalls) >= 0.95 * len(stalls)
+    assert sum(bool(stall_form(text)) for text in fine) <= 0.01 * len(fine)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """A count of the times a hook has continued a turn. The client's own cap resets at each tool call."""
 
+import os
+
 from utils.state import StateEdit
 
 
@@ -11,3 +13,9 @@ def spend_continuation(path: str, occasion: str, limit: int, *, afresh: bool = F
             spent = 0
         budget.update(occasion=occasion, spent=min(spent + 1, limit))
     return spent < limit
+
+
+def refill_budget(path: str) -> None:
+    if os.path.exists(path):
+        with StateEdit(path) as budget:
+            budget["spent"] = 0

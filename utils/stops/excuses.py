@@ -24,7 +24,7 @@ EXCUSE_RULES: JsonObject = {
             r"|conversation)|\b(?:good|natural) (?:stopping point|(?:place|point) to (?:stop|pause))"
             r"|\b(?:given|due to) the length of (?:this|the|our) (?:session|conversation)"
         ),
-        "correction": "The client compacts a long session by itself. Carry on with the task.",
+        "correction": "Claude Code compacts a long session by itself. Carry on with the task.",
     },
     "deferring": {
         "pattern": (
@@ -47,7 +47,7 @@ EXCUSE_RULES: JsonObject = {
 }
 
 
-def excuse_rules_fault(rules: JsonObject) -> str | None:
+def excuse_rules_problem(rules: JsonObject) -> str | None:
     """What is wrong with a person's `prose_rules`."""
     for name, rule in rules.items():
         if rule is False:

@@ -1,4 +1,4 @@
-"""The forms that a commitment takes, whatever its verb.
+"""The forms that a commitment takes, in lower-case prose. Any verb will do, except those that need no tool.
 
 let-me      Let me check the config.
 will        I'll remove it.  I need to read it first.  Going to patch the loop.
@@ -9,60 +9,66 @@ next-step   Now update the fixtures.  Now the docs.  On it.
 import re
 from collections.abc import Iterator
 
-from utils.stops.cues import IDLE_GERUNDS, NO_DEED, STATUS_NOT_DEED, TALK_OR_WAIT
 from utils.stops.grammar import (
     LINKING_WORDS,
     OBJECT_STARTERS,
     clause_words,
-    is_action_gerund,
     is_action_verb,
     is_noun_phrase,
     makes_a_statement,
+    reads_as_an_order,
+    verb_stems,
 )
-from utils.stops.markdown import CODE_WORD
 
-_STEP_ADVERBS = (
-    r"(?:(?:now|just|also|only|first|next|then|still|instead|actually|really|simply|quickly|briefly|finally"
-    r"|properly|carefully|manually|therefore|go ahead and|try to|try and|start by|begin by) )*"
+# Talking, waiting, holding back and keeping a habit. Patterns stay strings, compiled on first use.
+NEEDS_NO_TOOL = (
+    r"(?:know|explain|summari[sz]e|recap|clarify|rephrase|restate|elaborate|answer|say|tell|admit|mention"
+    r"|note|add that (?:the|this|it)|think(?=\W*$)|disagree|see (?:how|what) .* (?:goes|says)|stress"
+    r"|acknowledge|apologi[sz]e|point out|flag|highlight|suggest|recommend|propose|offer|present|outline"
+    r"|describe|push back|put it|call (?:it|th\w+)|report|respond|relay|notify|ping|share|surface|sign off"
+    r"|face|ask(?! (?:the|an?|it|them)\b)|break \w+ down|wrap (?:it |this )?up|correct (?:my|what|some)\w*"
+    r"|be|\w+ you|a?wait|hold|pause|stand|sit|idle|sleep|let|defer|park|hope|end|watch|monitor|(?:check"
+    r"|circle|come|get) (?:back|in|with)(?! to (?!you))|stop(?! (?:the|it|both|all|_code_)\b)|leave|skip|not"
+    r"|never|always|stay|avoid|ignore|keep(?! (?:going|at|on|(?!watch|monitor|wait|poll)\w+ing))"
+    r"|continue (?:to )?(?:wait|monit|watch)\w*|remember|assume|treat|stick|drop (?:it|that)|take (?:that"
+    r"|this|it|the blame)|do(?=\W*$))\b"
 )
-_LEAD_IN = (
-    r"(?:(?:ok|okay|alright|right|good|great|perfect|so|and|but|also|first|finally|lastly|meanwhile|just"
-    r"|quickly|actually|instead|in the meantime),? )*"
+_ADVERBS = (
+    r"(?:(?:ok|okay|alright|right|good|great|so|and|but|then|now|next|just|also|only|first|still|instead"
+    r"|finally|lastly|meanwhile|(?!apply|reply|supply)\w+ly|go ahead and|try to|(?:start|begin) by),? )*"
 )
 _FIRST_PERSON = (
-    r"\b(?:(?P<let>let me|let's|let us|lemme)|(?P<can>i can now|now i can|(?<=in place )i can)"
-    r"|i(?:'ll| will| should| must| (?:now |also |still |just |first )?(?:need|have|want) to"
-    r"|(?:'m| am) (?:now |just )?(?:going|about) to)|now we(?: need to|'ll)"
-    r"|(?<![\w'] )(?:(?:now|also) )?(?:need to|going to|will)|(?<![\w'] )just need to)"
-    rf"(?: |(?=:)){_STEP_ADVERBS}"
+    r"\b(?:(?P<let>let me|let's|let us|lemme|allow me to)|(?P<can>i can now|now i can"
+    r"|(?:(?<=, )i can(?= move on)|(?<=in place )i can))|i(?:'ll| will| should| must|'d better"
+    r"| (?:\w+ )?(?:need|have|want) to|(?:'m| am) (?:now |just |also )?(?:going|about) to)|now we(?: need to"
+    r"|'ll)|next step is to|my next step:|(?<![\w'] )(?:now )?(?:also |just )?(?:need to|going to|gonna"
+    r"|will))"
+    rf"(?: |(?=:)){_ADVERBS}"
 )
 _OPENS_A_CLAUSE = (
-    rf"(?:^|[,;:—→(] ?|\bso ){_LEAD_IN}(?:(?:now|next|for now|this time),? )?$"
-    r"|^(?:while|now that|before|first|meanwhile|to be (?:safe|sure)|with (?:that|this)|given|since)\b"
+    rf"(?:^|[,;:—→(] ?|\bso |\bwhich ){_ADVERBS}(?:for now,? )?$|^(?:while|now that|before|to be|with|given"
+    rf"|since)\b"
 )
-_CLAUSE_BREAK = r" — |[;:] | → |, (?:so |and |but )?| so (?=now )"
-_STOCK_PHRASE = (
-    r"(?:i'm )?on it(?: now)?\W*$|(?:one|just a|give me a) (?:moment|sec|second)(?:\W*$| while )"
-    r"|here goes\W*$"
-)
-# Announcements with no verb. In a long report they only name what is left.
+_STEP_MARKER = r"(?:now|next(?: up| is)?(?! step| to)|first(?=,)|last (?:step|one)|(?:step|task) \d+)"
+_CLAUSE_BREAK = r" — |[;:] | → |, (?:so |and |but )?| so (?=now |i'm )"
+_LONGEST_LEAD_IN = {": ": 0, " → ": 0, ", ": 2, ", and ": 2}  # in words, before a fragment that stands alone
+# Announcements with no verb, which in a report would only name what is left.
 _HEADLINE = (
-    r"(?:on ?to|back to|time (?:to|for)) (?!you|normal|green|wait|idle|stop|call|sleep|first|\d)"
-    r"|(?:now )?(?:a |one )?(?:quick|last|final) (?:[\w-]+ )?(?:check|look|pass|run) "
-    r"(?:on|of|at|that|to|before|for) "
-    r"|same (?:fix|change|treatment|edit) (?:for|in) "
-    r"|(?:last|next) one: |next(?: is| up:|:) (?=the |_code_)|first, (?:a|the) "
-    r"|(?:the )?[\w./-]+(?: (?!is |are |comes )[\w./-]+)? next\.$"
-    r"|(?:check|find out|confirm|verify) (?:whether|what|which|how|why|where) |commit(?: and push)?\.$"
+    r"(?:i'm )?on it(?: now)?\W*$|right away|(?:one|just a|give me a) (?:moment|sec|second)(?:\W*$| while "
+    r"| to )|bear with me|(?:on ?to|(?:heading )?back to|time (?:to|for)) (?!you|ship|normal|green|wait|idle"
+    r"|stop|call|sleep|first|\d)|(?:the )?[\w./-]+(?: (?!is |are |comes )[\w./-]+)? next\.$|same (?:fix"
+    r"|change|treatment|edit) (?:for|in) (?=the|_code_)|i need more (?:context|detail)|(?:an? "
+    r"|one )?(?:quick|last|final) (?:[\w-]+ )?(?:check|look|run) (?:on|of|at) (?!.*ed\.)"
 )
-_TAKES_A_CLAUSE = r"(?:[\w-]*checking (?:that|it|they|nothing)|verifying|confirming|ensuring|making sure)\b"
-_DESCRIBES_THE_CODE = frozenset(
-    "using passing setting making loading logging including taking giving handling going sending".split()
+# "Looking good", "Running on port 3000" and "I'm using v2" say how things stand.
+_A_STATUS = (
+    r"(?:us|see|return|includ|pass|track)ing\b(?!.* (?:instead\W*$|to (?!the|an?\b)))|going to\b|(?:runn"
+    r"|build|train)ing\W*$|\w+ (?:(?:this |it )?as|well|fine|good|close|closer|there|by|only|low|idle"
+    r"|forward to|this out|on port|(?:at|on) _code_\W*$)\b"
 )
-# "Now reload the page" is said to the person.
-_THEIR_VERBS = frozenset(
-    """try reload refresh restart relaunch click open close visit go press log sign enter select navigate
-    install reinstall rebuild deploy redeploy merge paste copy""".split()
+_THEIR_VERBS = (
+    r"(?:try|reload|refresh|restart|rebuild|open|close|go|log|(?:re)?install|(?:re)?deploy|merge|copy"
+    r"|test it|(?:run|set) _code_|.* your)\b"
 )
 
 
@@ -75,106 +81,95 @@ class Commitment:
         self.phrase = phrase
 
 
-def _is_advice(phrase: str) -> bool:
-    """As in "Let's keep the current design", which proposes a course and starts nothing."""
-    verb = phrase.split()[0]
-    return not (is_action_verb(verb) or verb == "see") or verb in ("go", "use", "ship", "give", "get")
-
-
 def first_person_commitments(sentence: str) -> Iterator[Commitment]:
     for found in re.finditer(_FIRST_PERSON, sentence):
         before, phrase = sentence[: found.start()], sentence[found.end() :]
-        if not phrase or re.match(TALK_OR_WAIT if found["let"] else NO_DEED, phrase):
+        # "Let me stop guessing and instrument it" goes on to a deed.
+        goes_on = found["let"] and any(map(is_action_verb, re.findall(r" and (?:then )?(\w+)", phrase)))
+        if not phrase or (re.match(NEEDS_NO_TOOL, phrase) and (not goes_on or re.search(":|^know", phrase))):
             continue
-        if found["let"] in ("let's", "let us") and _is_advice(phrase):
-            continue
-        if found["can"] and (not is_action_verb(phrase.split()[0]) or re.match("confirm|reproduce", phrase)):
+        # "Let's go with Postgres" and "I can now confirm it" start nothing.
+        is_a_deed = is_action_verb(phrase.split()[0]) and not re.match(
+            r"go|use|ship|give|get|confirm|repro|see (?:the|that|it|why)", phrase
+        )
+        if (found["can"] or found["let"] in ("let's", "let us")) and not is_a_deed:
             continue
         if re.search(_OPENS_A_CLAUSE, before) or re.search(r"\bnow\W*$", phrase):
             yield Commitment("let-me" if found["let"] else "will", before, phrase)
 
 
-def _is_narration(clause: str, stands_alone: bool, brief: bool) -> bool:
-    found = re.match(rf"{_LEAD_IN}(i'm |i am )?(?:(?:now|next|also|just),? )?(\w[\w-]+ing\b.*)", clause)
-    if not found:
-        return False
-    phrase = found[2]
-    gerund, following, *_ = [*clause_words(phrase), ""]
-    if gerund in IDLE_GERUNDS or re.match(STATUS_NOT_DEED, phrase):
-        return False
-    if gerund == "using" and not re.search(r"\b(?:now|instead|to)\b", phrase):
-        return False
-    if not (stands_alone or found[1] or re.search(r"\bnow\b|^getting started", clause)):
-        return False
-    # With "I'm", an unlisted verb is more often a state of mind: "I'm seeing", "I'm guessing".
-    takes_object = not found[1] and following in OBJECT_STARTERS | {"up", "out", "into"}
-    if not (is_action_gerund(gerund) or takes_object) or (found[1] and gerund == "getting"):
-        return False
-    if re.match(_TAKES_A_CLAUSE, phrase):
-        return not re.search(
-            r"\b(?:showed|shows|found|took|takes|would|was|costs|means|requires|needs an?)\b", phrase
-        )
-    if found[1]:  # without a closing "now", "I'm using v2" may describe the code as it stands
-        return bool(re.search(r"\bnow\W*$", phrase)) or (brief and gerund not in _DESCRIBES_THE_CODE)
-    # A long report often closes on a remark such as "Parsing accounts for most of it", so be surer there.
-    its_object = re.split(r" (?:to|and) ", phrase.removeprefix(gerund))[0]
-    return not makes_a_statement(phrase) and (brief or is_noun_phrase(f"doing {its_object}"))
-
-
-def _is_next_step(clause: str, sequel: str, brief: bool) -> bool:
-    found = re.match(rf"{_LEAD_IN}(now|next),? {_STEP_ADVERBS}(.+)", clause)
-    if not found or (found[1] == "next" and not brief):
-        return False
-    if re.match(r": (?:this|it|you|i|there|the)\b", sequel):  # "Now, the caveat: it is slow"
-        return False
-    first, following, third, *_ = [*clause_words(found[2]), "", "", ""]
-    if (
-        first in _THEIR_VERBS
-        or first in ("idle", "done", "live", "ready")
-        or (first in ("run", "set") and following == CODE_WORD)
+def _is_narration(clause: str, attached: bool, brief: bool) -> bool:
+    found = re.match(rf"{_ADVERBS}(i'm |i am )?{_ADVERBS}([\w-]{{2,}}ing)\b(.*)", clause)
+    if not found or (
+        attached and not (found[1] or re.search(r"\bnow\b|right away|^getting started", clause))
     ):
         return False
-    if first in ("for", "to", "onto", "on"):
-        return first != "on" or following == "to"
-    if is_action_verb(first) and following not in ("is", "works"):
-        return found[1] == "now" and brief
-    if first in ("the", CODE_WORD) or (found[1] == "now" and first in ("a", "an", "my", "its", "some")):
-        return is_noun_phrase(found[2])
-    if found[1] == "next" or first in LINKING_WORDS | OBJECT_STARTERS:
+    stems, rest = verb_stems(found[2]), found[3]
+    if any(re.match(NEEDS_NO_TOOL, stem + rest) for stem in stems):
         return False
-    if following in OBJECT_STARTERS:  # a verb that is not in the list
-        return first.isalpha() and not first.endswith(("s", "ed", "ing")) and not makes_a_statement(clause)
-    a_bare_name = not following or (following == "and" and bool(third))
-    return brief and a_bare_name and not first.endswith(("ed", "ing")) and is_noun_phrase(clause)
+    if re.match(_A_STATUS, found[2] + rest) and not re.search(r"\bnow\W*$|\bskill\b", rest):
+        return False
+    # With "I'm", an unlisted verb is more often a state of mind: "I'm seeing", "I'm guessing".
+    takes_object = not found[1] and [*clause_words(rest), ""][0] in OBJECT_STARTERS | {"up", "out", "on"}
+    is_a_verb = any(map(is_action_verb, stems)) or (takes_object and not found[2].endswith("thing"))
+    if re.match(r"(?:[\w-]*checking that|verifying|confirming|ensuring|making sure)\b", found[2] + rest):
+        return not re.search(
+            r"\b(?:show\w+|found|took|takes|would|was|costs|means|requires|needs an?)\b", rest
+        )
+    # A long report often closes on a remark such as "Parsing accounts for most of it", so be surer there.
+    its_object = re.split(r" (?:to|and) ", rest)[0]
+    return (
+        is_a_verb
+        and not makes_a_statement(found[2] + rest)
+        and (brief or is_noun_phrase("doing" + its_object))
+    )
 
 
-def _introduces_a_statement(sequel: str) -> bool:
-    """As the comma does in "Looking at the log, the disk is full"."""
-    if not re.match(r", (?!and |then |so |but |not |which |since |because |as |\w+ing )", sequel):
+def _is_next_step(clause: str) -> bool:
+    found = re.match(f"{_ADVERBS}{_STEP_MARKER}[,:]? {_ADVERBS}(.+)", clause)
+    if not found or re.match(f"{_THEIR_VERBS}|{NEEDS_NO_TOOL}", found[1]):
         return False
-    subject = re.match(r", (?:i|we|you|it|it's|there|there's|this|that's) ", sequel)
-    return bool(subject) or not is_noun_phrase(re.split(r" — |[;:] ", sequel)[0])
+    first, *others = clause_words(found[1]) or [""]
+    if re.match(r"(?:for|to|on ?to) ", found[1]):
+        return True
+    if reads_as_an_order(found[1]):
+        return not clause.startswith("next")
+    is_a_name = (
+        first not in LINKING_WORDS | {"your"}
+        and len(others) < 3
+        and not re.search(r"(?:ed|ing|ly)\b|\b(?:it|you|we|i|live|ready|idle)\b", found[1])
+    )
+    return (is_a_name or first in ("the", "a", "my", "_code_")) and is_noun_phrase(found[1])
+
+
+def _leads_up_to_a_statement(sequel: str) -> bool:
+    """As "Looking at the log, the disk is full" and "Now, the catch: it is slow" do."""
+    found = re.match(r"[,:] (?!and |then |so |but |not |which |since |because |as |\w+ing )([^—;:]+)", sequel)
+    if not found or reads_as_an_order(found[1]):
+        return False
+    return bool(re.match(r"(?:i|we|you|it|this|there)\b", found[1])) or not is_noun_phrase(found[1])
 
 
 def fragment_commitments(sentence: str, brief: bool) -> Iterator[Commitment]:
     """The forms that leave out their subject. `brief` is whether the whole message is a few lines."""
     sentence = sentence.lstrip("(")
-    if brief and re.match(_HEADLINE, sentence):
-        takes_clause = re.search(r"\b(?:that|whether|what|which|how|why|where)\b", sentence)
-        if takes_clause or not makes_a_statement(sentence.removeprefix("next is")):
-            yield Commitment("next-step", "", sentence)
     breaks = [(0, ""), *((found.end(), found[0]) for found in re.finditer(_CLAUSE_BREAK, sentence))]
     for start, joint in breaks[:12]:
         before, rest = sentence[:start], sentence[start:]
-        clause = re.split(rf"(?<!\bnow)(?<!\bnext)(?:{_CLAUSE_BREAK})", rest)[0]
+        marker = re.match(f"(?:{_ADVERBS}{_STEP_MARKER}[,:] )?", rest)
+        opening = marker[0] if marker else ""
+        clause = opening + re.split(_CLAUSE_BREAK, rest[len(opening) :])[0]
         sequel = rest[len(clause) :]
         is_label = " " not in clause and sequel.startswith(":")
-        if is_label or before.count("(") > before.count(")"):
+        if is_label or before.count("(") > before.count(")") or _leads_up_to_a_statement(sequel):
             continue
         # "It returns early, skipping the call" and "Remaining: wiring the CLI" belong to their sentence.
-        attached = joint == ": " or (joint.startswith(",") and joint != ", so " and len(before.split()) > 2)
-        if _is_narration(clause, not attached, brief):
-            if not _introduces_a_statement(sequel):
-                yield Commitment("narration", before, rest)
-        elif re.match(_STOCK_PHRASE, clause) or (joint != ": " and _is_next_step(clause, sequel, brief)):
+        attached = len(before.split()) > _LONGEST_LEAD_IN.get(joint, 9) and "sorry" not in before
+        if _is_narration(clause, attached, brief):
+            yield Commitment("narration", before, rest)
+        elif (
+            brief
+            and joint != ": "
+            and (_is_next_step(clause) or re.match(_ADVERBS + f"(?:{_HEADLINE})", clause))
+        ):
             yield Commitment("next-step", before, rest)

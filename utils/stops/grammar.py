@@ -15,13 +15,13 @@ ACTION_VERBS = frozenset(
     draft drop dump edit emit enable ensure examine exclude execute exercise expand explore export expose
     extend extract fall fetch figure file fill filter finalise finalize find finish fire fix flip fold force
     format freeze gather generate get give go grab grep guard hand handle harden help hook implement import
-    include initialize inject inline insert inspect install instrument integrate investigate isolate kick
+    include initialize inject inline insert inspect install instrument integrate investigate isolate keep kick
     kill land launch link lint list load locate log look make map mark measure merge migrate mirror mock
     modify move narrow normalize open parse pass patch peek persist pick pin plug plumb point polish populate
     port post prepare print probe proceed profile promote prove prune publish pull push put query read rebase
-    record redo reduce refactor refine register relax remove rename render reorder repair repeat replace
+    record redo reduce refactor refine register relax remove rename render reorder repair repeat replace reply
     reproduce reset resolve restart restore restructure resume retry revert review revise rework run sample
-    sanity-check save scaffold scan search seed send set ship simplify smoke-test sort spawn spin split
+    sanity-check save scaffold scan search see seed send set ship simplify smoke-test sort spawn spin split
     spot-check squash stage start stash strip stub submit swap sweep switch sync tackle tag take teach tear
     test thread tidy tighten trace track trigger trim try tune turn tweak type-check typecheck undo unify
     update upgrade upload use validate verify view widen wire work wrap write""".split()
@@ -38,10 +38,10 @@ _BEFORE_A_NOUN_PHRASE = LINKING_WORDS | OBJECT_STARTERS | {"other", "last", "rem
 _FINITE_VERBS = frozenset(
     """is are was were has have had does did will would should could can cannot may might must won't isn't
     aren't wasn't weren't doesn't don't didn't hasn't haven't can't wouldn't shouldn't couldn't it's that's
-    there's you're we're they're everything's took gave made went came got broke became brought kept found
-    works fails passes succeeds takes gives makes means needs requires seems looks remains stays gets goes
-    comes shows helps happens exists continues becomes says costs causes keeps lets depends applies touches
-    involves avoids prevents allows lets saves adds removes reduces improves affects solves resolves
+    there's you're we're they're everything's cut led took gave made went came got broke became brought kept
+    found works fails passes succeeds takes gives makes means needs requires seems looks remains stays gets
+    goes comes shows helps happens exists continues becomes says costs causes keeps lets depends applies
+    touches involves avoids prevents allows lets saves adds removes reduces improves affects solves resolves
     produces creates introduces hides leaves brings puts turns throws raises crashes hangs wins beats feels
     dominates accounts sounds belongs matters carries forces ensures enables disables eliminates pulls sends
     opens provides explains notifies retains contains offers yields deletes""".split()
@@ -52,17 +52,15 @@ _PLURAL_VERBS = frozenset(
 )
 _PLURAL_NOUNS = frozenset(
     """tests docs files changes types imports callers routes handlers fixes edits cases sites specs models
-    components styles scripts helpers fixtures migrations settings errors warnings ones parts
-    bits""".split()
+    components styles scripts helpers fixtures migrations settings errors warnings ones parts bits""".split()
 )
-_CHANGED_BY = r"\b(?:cuts?|drop(?:s|ped)|fell|rose|(?:reduce|raise|lower|improve|increase)[sd]?|lowered)\b"
 _RESULT_WORDS = frozenset(
     """done complete completed finished passed failed succeeded worked helped started fine good great well
     green clean ok okay correctly properly successfully normally smoothly nicely unchanged""".split()
 )
 _CLAUSE_OPENERS = frozenset(
     """which who whose so because since whether if what how why where when while before after until though
-    although but i we""".split()
+    although but i we you once there""".split()
 )
 
 
@@ -74,11 +72,10 @@ def is_action_verb(word: str) -> bool:
     return word in ACTION_VERBS or (word.startswith("re") and word[2:].lstrip("-") in ACTION_VERBS)
 
 
-def is_action_gerund(word: str) -> bool:
-    stem = word.removesuffix("ing")
-    return stem != word and (
-        any(map(is_action_verb, (stem, stem + "e", stem[:-1]))) or stem.endswith(("iz", "ify", "ten", "den"))
-    )
+def verb_stems(gerund: str) -> tuple[str, ...]:
+    """What "running", "writing" or "fixing" may come from."""
+    stem = gerund.removesuffix("ing")
+    return stem, stem + "e", stem[:-1]
 
 
 def _main_clause(words: list[str]) -> list[str]:
@@ -99,9 +96,7 @@ def makes_a_statement(clause: str) -> bool:
         inflected = word.endswith(("ed", "s")) and not word.endswith("ss") and word.isalpha()
         if before in ("it", "them") and inflected and word not in LINKING_WORDS | OBJECT_STARTERS:
             return word.endswith("s") or bool(after)
-        if before == CODE_WORD and word in ("cut", "broke", "left", "led", "put", "set", "hit"):
-            return True
-        if word in _FINITE_VERBS or (plural and word in _PLURAL_VERBS):
+        if word in _FINITE_VERBS or (word in _PLURAL_VERBS and (plural or after == "one")):
             return True
         if word in _RESULT_WORDS and before not in ("it", "them") and (not after or after in LINKING_WORDS):
             return True
@@ -114,7 +109,23 @@ def makes_a_statement(clause: str) -> bool:
             and not (before.endswith("ing") and after not in ("the", "a", "it", "no", "nothing"))
         ):
             return True
-    return bool(re.search(r"\bfrom \W?\d[^,]* to \W?\d", clause) and re.search(_CHANGED_BY, clause))
+    return len(words) > 2 and words[-1].endswith("ed") and not (OBJECT_STARTERS | LINKING_WORDS) & set(words)
+
+
+def reads_as_an_order(clause: str) -> bool:
+    """As "update the docs" does. A verb that is not in the list shows itself by taking an object."""
+    first, following, *_ = [*clause_words(clause), "", ""]
+    if is_action_verb(first):
+        return following not in _FINITE_VERBS
+    is_other_word = first in LINKING_WORDS | OBJECT_STARTERS | _CLAUSE_OPENERS or first.endswith(
+        ("s", "ed", "ing")
+    )
+    return (
+        first.isalpha()
+        and not is_other_word
+        and following in OBJECT_STARTERS
+        and not makes_a_statement(clause)
+    )
 
 
 def is_noun_phrase(clause: str) -> bool:

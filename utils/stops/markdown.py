@@ -56,6 +56,8 @@ def prose_lines(message: str, count: int) -> list[ProseLine]:
             found.append(("code", ""))
         elif line.startswith((">", "|")):
             found.append(("quote", ""))
+        elif re.fullmatch(r"\*\*[^*]+\*\*", line):
+            found.append(("heading", line))
         elif marker := re.match(r"(?:[-*+•]|\d{1,3}[.)]|(#{1,6}))\s+", line):
             found.append(("heading" if marker[1] else "item", line[marker.end() :]))
         elif raw.startswith(("  ", "\t")) and line and found and found[-1][0] == "item":

@@ -1,96 +1,113 @@
 """Whether a message ends on a commitment to act now.
 
-A commitment in the closing words counts unless something makes it another thing: a condition, a later
-time, a request to the person, or work that is already under way. The weaker its form, the less it takes.
+A commitment in the closing words counts unless it is put off, it is the person's move, or it is about work
+that is already under way. The weaker its form, the less it takes.
 """
 
 import re
 from itertools import chain
 
-from utils.stops.cues import (
-    ANY_CONDITION,
-    ASKS_THE_PERSON,
-    AT_ONCE,
-    END_OF_THE_DEED,
-    ITS_RESULTS,
-    LATER_TIME,
-    NO_DEED,
-    ON_COMPLETION,
-    WORK_UNDER_WAY,
-)
-from utils.stops.forms import Commitment, first_person_commitments, fragment_commitments
+from utils.stops.forms import NEEDS_NO_TOOL, Commitment, first_person_commitments, fragment_commitments
 from utils.stops.grammar import is_action_verb, makes_a_statement
 from utils.stops.markdown import ProseLine, prose_lines
 
+_FEW_WORDS_LENGTH = 220
 BRIEF_MESSAGE_LENGTH = 350
 REPORT_MESSAGE_LENGTH = 600
 
-_PROCESS_GERUND = (
-    r"\b(?:re-?)?(?:runn|build|test|train|install|deploy|download|upload|compil|benchmark|start|launch|kick"
-    r"|process|generat|retry|verify|check|measur|review|investigat|research|search|continu|work)ing\b"
+_AT_ONCE = r"\b(?:now(?! on)|meanwhile|meantime|while|start(?:ing)? (?:by|with)|begin (?:by|with))\b"
+_ON_COMPLETION = (
+    r"\b(?:when|once|after|as soon as|until|(?<!check )(?<!see )if)\b(?! more| again)[^,;—]{0,60}?"
+    r"\b(?:you|finish(?:es|ed)?|completes?|done|lands?|arrives?|ready|back|green|reports?)\b|\b(?:tomorrow"
+    r"|later)\W*$"
 )
-_SAID_TO_THE_PERSON = (
-    r"\byou\b(?! (?:said|\w+ed)\b)|\byour (?:own|end|side|browser|terminal|machine|phone)"
-    r"|\bthe (?:device|phone)"
+_CONDITION = (
+    r"\b(?:when|once(?! more| again|\W*$)|after|until|^should|(?<=that )case|(?<=worst )case"
+    r"|(?<!check )(?<!see )(?<!checking )if)\b"
 )
-_ACKNOWLEDGEMENT = (
-    r"\b(?:noted|thanks?|saved|got it|agreed|makes sense|understood|will do|sorry|apologi\w+|lesson|received"
-    r"|good to know|fair|sounds good|no more|no problem)\b"
+_LATER = (
+    r"\b(?:unless|as soon as|the moment|otherwise|assuming|wh\w+ever|afterwards?|after\W*$|at that point"
+    r"|later|tomorrow|tonight|today|shortly|from (?:now|here)|going forward|future|next (?:time|session|turn"
+    r"|week)|in a (?:follow-up|separate pr)|as (?:needed|they|each|it|i)|(?:in|every) (?:about |a few "
+    r"|~)?[\w.-]* ?(?:(?<=\d)[smh]|seconds|min\w*|hours?)|at (?:\d+:\d\d|the end(?! of))|on (?:completion"
+    r"|green|success|request)|then(?=\W*$))\b"
 )
+# A "when" after one of these says nothing about when the deed is done.
+_END_OF_THE_DEED = (
+    r"(?:,| and) then | so | to (?:see|check|confirm|verify|find out|make sure) |(?<=\bnow)\b(?! on)"
+    r"| (?:what|why|whether|how|because|since|for when) |(?<= )(?:an?|the) [\w -]{1,30} (?:that|which) "
+)
+_THE_PERSONS_MOVE = (
+    r"\b(?:let me know|(?:tell|send|give|show|ping|point) me(?! a (?:moment|sec))|say (?:the word|so|go"
+    r"|_code_)|please|(?:if|once|when|after|unless|until|can|could|would|do|to|need) you|want me to"
+    r"|(?:should|shall) i|your (?:call|go|ok|okay|approval|decision|answer|confirmation|permission|sign\w*"
+    r"|say|own|end|side|time))\b"
+)
+_UNDER_WAY = (
+    r"\b(?:waiting (?:for|on)|awaiting|in the background|still (?:running|going|working|building)|under ?way"
+    r"|in (?:progress|flight)|(?<!server )(?<!app )(?:is|are|'s|'re) (?:now |still |currently |all "
+    r"|\w+ and )?(?:running|building|training|going(?! to)|working|queued|deploying|downloading)|kicked off"
+    r"|launched|dispatched|spawned|armed|eta|notified|(?:i've|i have|i) (?:re)?(?:started|asked|sent|queued"
+    r"|scheduled))\b"
+)
+_ITS_RESULTS = (
+    r"\b(?:their|what (?:it|they)|its (?:work|output|reply)|(?:its|the) (?:\w+ )?(?:results?|findings"
+    r"|verdicts?|progress))\b"
+)
+# With no "now", an "I'll" may follow someone else's move, or be a habit: "I'll put tests under tests/".
 _SOMEONE_ELSE = (
-    r"\b(?:you|your|yours|feel free|\w*agents?|teammates?|reviewers?|lead|jobs?|ci|monitor|watcher|pr"
-    r"|asked|handed|sent|submitted|started|scheduled|opened|pushed|plan|approach|proposal"
-    r"|(?:is|are) \w+(?<!miss)(?<!fail)ing)\b"
+    r"\b(?:\w*agents?|teammates?|reviewers?|ci|monitor|watcher|pr|handed|submitted|started|scheduled|pushed"
+    r"|propos\w+|noted|saved|received|(?<!server )(?:is|are) \w+(?<!miss)(?<!fail)ing)\b"
 )
-_DRAWS_A_CONSEQUENCE = (
-    r"^(?:[\w']+,? ){0,2}$(?<!and )|(?:\bso|—|\bbut) (?:now |first )?$"
-    r"|^(?:since|given|because|before|first|to be|with (?:that|this|the)|for (?:the|this))\b"
+_HABIT = (
+    r"^(?:use(?!.* (?:instead|rather|to ))|follow|make sure|prefer|include)\b|\b(?:every"
+    r"|rather than \w+ing)\b|^\w+ (?:(?!the |an? |all |some |both |it |th\w+ )\w+ )?(?!this"
+    r"|its)\w+[^s]s (?:in|under|instead)\b|\bbefore (?:each|claim)"
 )
-_OPENING_VERB = r"(?:^|[.!:] )(?:just |now |then )?([a-z]+) (?!is |was |\d|\w+ed\b)"
-_HABIT = r"^(?:follow|make sure|default|prefer)\b|\b(?:every|any|on request)\b"
-_LIST_OF_STEPS = r"(?:whether|what|which|how|why|where|first|\w+ing|add|run|check|fix|update|remove)\b"
+_OPENING_VERB = r"(?:^|[.!:] )(?:just |now |then )?([a-z]+) (?:the|an?|it|one|ahead)\b"
+_SLOW_WORK = (
+    r"\b(?:re-?)?(?:runn|build|test|train|install|deploy|start|launch|retry|verify|check|review|continu"
+    r"|work)ing\b"
+)
+_OWN_QUESTION = r"(?:now )?let me (?:also )?(?:check|look|see|understand)\b(?!.*\b(?:your?|i|we|want)\b)"
 _OUTCOME = (
-    r"\b(?:turned out|done|fixed|found|confirmed|passed|fine|no changes?|nothing|already|answer|yes|you"
-    r"|your)\b"
-)
-_AFTERTHOUGHT = (
-    r"(?:(?:and )?then|after that|that way|(?:this|that|it)(?:'ll| will| should| may| might)(?! take)"
-    r"|i suspect)\b"
+    r"\b(?:turned out|done|fixed|found|confirmed|passed?|pushed|no(?=,)|fine|no changes?|nothing|already"
+    r"|answer|yes|your?)\b"
 )
 
 
 def _is_put_off(found: Commitment) -> bool:
     """Whether the deed hangs on a condition or a later time. What follows a "then" may."""
     own_clause = re.split(r"; | — |, so ", found.before)[-1]
-    if re.search(ANY_CONDITION, own_clause) or re.search(ON_COMPLETION, found.before):
+    deed = re.split(_END_OF_THE_DEED, found.phrase)[0]
+    if re.search(_ON_COMPLETION, f"{found.before}{deed}"):
         return True
-    deed = re.split(END_OF_THE_DEED, found.phrase)[0]
     if found.form == "let-me":
-        return bool(re.search(rf"{ON_COMPLETION}|\b(?:tomorrow|later|next (?:time|session))\W*$", deed))
-    return bool(re.search(f"{ANY_CONDITION}|{LATER_TIME}", f"{own_clause} {deed}"))
+        deed = ""
+    # Further on, a "when" describes the change: "I'll add a check that prints help when it is empty".
+    opening = " ".join(deed.split()[:6])
+    return bool(re.search(_CONDITION, f"{own_clause} {opening}") or re.search(_LATER, f"{own_clause} {deed}"))
 
 
 def _is_done_in_words(found: Commitment) -> bool:
     """As in "Let me correct that: the limit is per user", where the sentence itself is the deed."""
     deed, _, said = found.phrase.partition(": ")
-    if not said or len(deed.split()) > 7 or re.match(_LIST_OF_STEPS, said):
-        return False
-    return makes_a_statement(said) or (found.form == "will" and not re.search(AT_ONCE, deed))
+    asks = re.match(r"wh|how|first|\w+ing\b", said) or is_action_verb(said.partition(" ")[0])
+    return bool(said) and len(deed.split()) <= 7 and not asks and makes_a_statement(said)
 
 
 def _is_a_promise(found: Commitment, context: str) -> bool:
-    """Whether an "I'll" with no "now" may be about a habit, or about what follows someone else's move.
-
-    This is the commonest lookalike, so any hint is enough.
-    """
-    if not re.search(_DRAWS_A_CONSEQUENCE, found.before) or re.search(
-        rf"{ITS_RESULTS}|{_HABIT}", found.phrase
-    ):
-        return True
+    """Whether an "I'll" with no "now" may be about another time. It is the commonest lookalike."""
     said = f"{context} {found.before}".strip()
-    if any(map(is_action_verb, re.findall(_OPENING_VERB, said))):
-        return True  # the person has been told to do something
-    return bool(re.search(rf"{WORK_UNDER_WAY}|{_ACKNOWLEDGEMENT}|{_SOMEONE_ELSE}", said))
+    told_to_act = any(map(is_action_verb, re.findall(_OPENING_VERB, said)))
+    follows_on = re.search(r"\b(?:and|then) $", found.before) and not re.search("i'll|let me", said)
+    return bool(
+        told_to_act
+        or follows_on
+        or re.search(rf"{_ITS_RESULTS}|^(?:show|need|have(?! a look))\b(?! to)", found.phrase)
+        or (len(said.split()) < 8 and re.search(_HABIT, found.phrase))
+        or re.search(f"{_UNDER_WAY}|{_SOMEONE_ELSE}", said)
+    )
 
 
 class _Ending:
@@ -102,74 +119,62 @@ class _Ending:
         """The form of the commitment that `sentence` makes after `context`, or "" if it makes none."""
         fragments = fragment_commitments(sentence, brief=self.length < BRIEF_MESSAGE_LENGTH)
         for found in chain(first_person_commitments(sentence), fragments):
-            if not (_is_put_off(found) or re.search(ASKS_THE_PERSON, sentence)):
-                return found.form if self._is_for_now(found, sentence, context) else ""
+            if not (_is_put_off(found) or re.search(_THE_PERSONS_MOVE, sentence) or _is_done_in_words(found)):
+                return found.form if self._is_for_now(found, context) else ""
         return ""
 
-    def _is_for_now(self, found: Commitment, sentence: str, context: str) -> bool:
+    def _is_for_now(self, found: Commitment, context: str) -> bool:
         phrase = found.phrase
-        if _is_done_in_words(found):
-            return False
+        at_once = bool(re.search(_AT_ONCE, found.before.rpartition("; ")[2] + phrase))
         if found.form == "let-me":
-            return not (self.waiting and re.search(rf"{ITS_RESULTS}|^check (?:on|again)|^give it", phrase))
-        if re.search(_SAID_TO_THE_PERSON, phrase) or re.search(ASKS_THE_PERSON, context):
+            return not (self.waiting and re.search(rf"{_ITS_RESULTS}|^check (?:on|again)|finished", phrase))
+        if re.search(r"(?<!for )\byou(?:rs)?\b(?! (?:said|\w+ed)\b)", phrase) or re.search(
+            _THE_PERSONS_MOVE, context
+        ):
             return False
-        at_once = bool(re.search(AT_ONCE, sentence))
         if self.length > REPORT_MESSAGE_LENGTH and not at_once:
             return False  # a report often closes on what is left, and the words before a call are few
-        if found.form == "next-step":
-            return not re.search(r"\b(?:yours?|wait\w*|should)\b|!", phrase)
-        if found.form == "narration":
-            return not self._is_a_status(phrase, context)
-        if "?" in re.sub(r"\bwhy\b[^?]*\?", "", context):  # it hangs on the answer, unless rhetorical
+        if found.form == "will":
+            hangs_on_an_answer = "?" in re.sub(r"\bwhy\b[^?]*\?", "", context)
+            return not hangs_on_an_answer and (at_once or not (self.waiting or _is_a_promise(found, context)))
+        # "Running the suite" may tell of something that has been started already.
+        if re.search(
+            rf"{_UNDER_WAY}|\b(?:i'll|will) (?:{NEEDS_NO_TOOL}|.* if )|{_ON_COMPLETION}|~ ?\d|\bminutes\b",
+            phrase,
+        ):
             return False
-        if at_once:
-            return True
-        verb = phrase.partition(" ")[0].rstrip(".,:")
-        is_deed = is_action_verb(verb) or verb in ("", "see", "understand")
-        return is_deed and not (self.waiting or _is_a_promise(found, context))
-
-    def _is_a_status(self, phrase: str, context: str) -> bool:
-        """Whether "Running the suite" tells of something that has been started already."""
-        and_then = rf"\b(?:i'll|will) (?:{NO_DEED}|.*\b(?:if|when|once|after)\b)"
-        if re.search(rf"{WORK_UNDER_WAY}|{ON_COMPLETION}|{and_then}|~ ?\d|\bminutes\b", phrase):
-            return True
-        return bool(
-            (self.waiting or re.search(WORK_UNDER_WAY, context)) and re.search(_PROCESS_GERUND, phrase)
-        )
+        return not ((self.waiting or re.search(_UNDER_WAY, context)) and re.search(_SLOW_WORK, phrase))
 
     def introduces_a_plan(self, lines: list[ProseLine]) -> bool:
         """Whether the closing list or code block spells out a commitment, as after "Let me fix both:"."""
         kind = lines[-1].kind
         while lines and lines[-1].kind == kind:
-            if re.search(rf"\?|{ASKS_THE_PERSON}|{WORK_UNDER_WAY}", lines[-1].text):
+            if re.search(rf"\?|{_THE_PERSONS_MOVE}|{_UNDER_WAY}", lines[-1].text):
                 return False
             lines = lines[:-1]
         if not lines or not lines[-1].text.endswith(":"):
             return False
         *earlier, intro = lines[-1].sentences()
         # Any other verb may be carried out by the block itself, as in "Let me list them:".
-        deeds = (
-            "run|re-?run|execute" if kind == "code" else ":|run|fix|implement|apply|add|make|update|do|start"
+        deeds = "(?:re-?)?run|execute" + (
+            "" if kind == "code" else "|:|fix|implement|apply|add|make|update|do|start"
         )
         announced = any(re.match(rf"(?:{deeds})(?!\w)", c.phrase) for c in first_person_commitments(intro))
         return announced and bool(self.form_of(intro, " ".join(earlier)))
 
     def closing_form(self, sentences: list[str], above: list[str]) -> str:
         """A commitment may be followed by a sentence or two of its reasons, but not by its outcome."""
-        afterthoughts_only = True
         for position in reversed(range(len(sentences))[-3:]):
-            sentence = sentences[position]
-            if sentence.rstrip(")").endswith("?"):
+            sentence, is_last = sentences[position], position == len(sentences) - 1
+            # "Let me check the counter: is it reset?" asks nobody.
+            if sentence.rstrip(")").endswith("?") and not re.match(_OWN_QUESTION, sentence):
                 return ""
             form = self.form_of(sentence, " ".join([*above, *sentences[:position]]))
-            if form and (afterthoughts_only or form == "let-me"):
+            if form and (is_last or form == "let-me" or self.length < _FEW_WORDS_LENGTH):
                 return form
-            if position == 0 or re.search(_OUTCOME, sentence):
+            not_a_reason = f"{_OUTCOME}|{_THE_PERSONS_MOVE}|{_UNDER_WAY}|{_ON_COMPLETION}|'ll {NEEDS_NO_TOOL}"
+            if position == 0 or re.search(not_a_reason, sentence):
                 return ""
-            if re.search(rf"{ASKS_THE_PERSON}|{WORK_UNDER_WAY}|{ON_COMPLETION}|'ll {NO_DEED}", sentence):
-                return ""
-            afterthoughts_only &= bool(re.match(_AFTERTHOUGHT, sentence))
         return ""
 
 
@@ -183,13 +188,13 @@ def stall_form(message: str, waiting: bool = False) -> str:
         return ""
     ending, last = _Ending(message, waiting), lines[-1]
     sentences = last.sentences()
-    if last.text.endswith(":"):
-        prompt = rf"{ASKS_THE_PERSON}|^(?:enter|choose|pick|select|type)\b"
-        return (
-            ""
-            if re.search(prompt, sentences[-1]) and not re.search("let me (?!know)", last.text)
-            else "colon"
-        )
+    # A colon, or the heading of a numbered step, opens something that never came.
+    is_step = re.match(r"(?:(?:step|task|fix|phase|change) #?)?\d+\w?[.:] (?!.*(?:done|complete))", last.text)
+    if last.text.endswith(":") or (
+        last.kind == "heading" and is_step and len(message) < REPORT_MESSAGE_LENGTH
+    ):
+        asks = re.search(rf"{_THE_PERSONS_MOVE}|^(?:enter|choose|pick|select|type|paste)\b", sentences[-1])
+        return "" if asks and not re.search("let me (?!know)", last.text) else "colon"
     if last.kind in ("item", "code"):
         if ending.introduces_a_plan(lines):
             return "plan"

@@ -65,7 +65,10 @@ _PERMISSION = (
     r"|fair game|(?:is|are|'s|'re) (?:now |all )?(?:ok|okay|fine|open|yours|(?:back )?in scope|back on"
     r"|acceptable|approved|un(?:frozen|b?locked))|don'?t mind|my (?:blessing|ok|approval))\b"
 )
-_WITH_A_CATCH = r"\b(?:once|when|after|only|except|(?:later|tomorrow)(?=\W*$)|if (?!you|it helps|needed|necessary|that))\b"
+_WITH_A_CATCH = (
+    r"\b(?:once|when|after|only|except|(?:later|tomorrow)(?=\W*$)|if (?!you|it helps|needed|necessary"
+    r"|that))\b"
+)
 _ONLY_LOOKING = r"\b(?:read|look|see|view|check|run|import|copy|call|find|grep|search|reference|explain)"
 _STANDING_RULE = r"\b(?:never|always|ever|without|before|unless|from now on)\b"
 _CHANGE_VERBS = (
