@@ -1,4 +1,4 @@
-"""The hooks in this rack, read from their headers, and the one loader that imports them."""
+"""The hooks in the hookrack folder, read from their headers, and the one loader that imports them."""
 
 import ast
 import difflib
@@ -13,6 +13,7 @@ from pathlib import Path
 from types import ModuleType
 
 from utils.errors import UserError
+from utils.jsontypes import JsonObject
 
 RACK = Path(__file__).resolve().parents[1]
 GROUPS = ("safety", "background", "stops", "away", "teams", "session", "memory", "advisor")
@@ -26,10 +27,11 @@ class Trigger:
 
     event: str
     matcher: str | None = None
-    conditions: tuple[str, ...] = ()  # `if`: one rule or a list. The client takes one for each entry
+    conditions: tuple[str, ...] = ()  # `if`: one rule or a list. Claude Code takes one for each entry
     timeout: int | None = None
     is_async: bool = False  # `async`
     rewakes: bool = False  # `asyncRewake`
+    slow: bool = False  # the hook's own `slow`, unless this item has one
 
     @property
     def exits_2(self) -> bool:
@@ -60,12 +62,25 @@ def hook_in(script: Path) -> str | None:
     return title[1] if (title := EXPORTED_TITLE.search(source)) else script.stem
 
 
-def read_hook(path: Path) -> Hook:
-    source = path.read_text(encoding="utf-8")
+def _header(source: str) -> JsonObject:
     found = HEADER.search(source)
     if found is None:
         raise ValueError("it has no `# /// script` header")
-    header = tomllib.loads("\n".join(line[2:] for line in found[1].splitlines()))
+    return tomllib.loads("\n".join(line[2:] for line in found[1].splitlines()))
+
+
+def _fails_silently(module: ast.Module) -> bool:
+    """Whether the script passes `silent=True` to `run_hook`."""
+    calls = (node for node in ast.walk(module) if isinstance(node, ast.Call))
+    keywords = (
+        word for call in calls if getattr(call.func, "id", "") == "run_hook" for word in call.keywords
+    )
+    return any(word.arg == "silent" and getattr(word.value, "value", None) is True for word in keywords)
+
+
+def read_hook(path: Path) -> Hook:
+    source = path.read_text(encoding="utf-8-sig")
+    header, module = _header(source), ast.parse(source)
     own = header["tool"]["hookrack"]
     if own["group"] not in GROUPS:
         raise ValueError(f"its group must be one of {', '.join(GROUPS)}")
@@ -77,17 +92,18 @@ def read_hook(path: Path) -> Hook:
             on.get("timeout"),
             on.get("async", False),
             on.get("asyncRewake", False),
+            on.get("slow", own.get("slow", False)),
         )
         for on in own["on"]
     )
     return Hook(
         name=path.stem,
         path=path,
-        summary=(ast.get_docstring(ast.parse(source)) or "").partition("\n")[0],
+        summary=(ast.get_docstring(module) or "").partition("\n")[0],
         group=own["group"],
         recommended=own.get("recommended", False),
         slow=own.get("slow", False),
-        silent="run_hook(handle, silent=True)" in source,
+        silent=_fails_silently(module),
         dependencies=tuple(header["dependencies"]),
         triggers=tuple(triggers),
     )
@@ -98,7 +114,7 @@ def catalog() -> dict[str, Hook]:
     """Every hook by name, in the order of the groups. Other scripts and `x copy.py` are not hooks."""
     hooks = []
     for path in (RACK / "hooks").glob("[a-z]*.py"):
-        if path.stem.isidentifier() and hook_in(path):
+        if path.stem.isidentifier() and path.stem.isascii() and hook_in(path):
             try:
                 hooks.append(read_hook(path))
             except (KeyError, SyntaxError, TypeError, ValueError) as error:

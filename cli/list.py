@@ -6,7 +6,7 @@ from contextlib import redirect_stdout
 
 from cli.catalog import Hook, catalog
 from cli.doctor.checking import find_problems
-from cli.doctor.checks.entries import scripts_gone
+from cli.doctor.checks.entries import entries_gone, scripts_gone
 from cli.doctor.problem import print_problems
 from cli.terminal import print_json, print_table, say
 from cli.wiring.scopes import visible_scopes
@@ -34,7 +34,7 @@ def run(options: argparse.Namespace) -> int:
     else:
         _print_groups(places)
     # What makes "on" less than true. Nothing is started to find it.
-    gone = (problem for scope in scopes for problem in scripts_gone(scope))
+    gone = (problem for scope in scopes for problem in (*entries_gone(scope), *scripts_gone(scope)))
     with redirect_stdout(sys.stderr):
         print_problems([*gone, *find_problems("", ("config", "settings"))])
     return 0

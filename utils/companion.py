@@ -6,6 +6,15 @@ import sys
 
 from utils.errors import UserError
 from utils.jsontypes import JsonObject
+from utils.programs import find_program, remembered_program
+from utils.state import state_path
+
+# Where packages come from and are kept. Other UV_ variables are meant for the user's own projects.
+_KEPT_UV_VARIABLES = (
+    *("UV_CACHE_DIR", "UV_PYTHON_INSTALL_", "UV_PYTHON_DOWNLOADS", "UV_LINK_MODE", "UV_OFFLINE", "UV_HTTP_"),
+    *("UV_INDEX", "UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL", "UV_KEYRING_PROVIDER", "UV_INSECURE_HOST"),
+    *("UV_NATIVE_TLS", "UV_SYSTEM_CERTS"),
+)
 
 
 class CompanionFailed(UserError):
@@ -16,19 +25,24 @@ class CompanionTimedOut(CompanionFailed):
     """The script was ended at its deadline."""
 
 
+def uv_run_command(script: str) -> list[str]:
+    """The words that have uv run a script with its packages, or none if there is no uv."""
+    uv = find_program("uv")
+    return [uv, "run", "--quiet", "--no-project", "--no-config", "--script", script] if uv else []
+
+
 def _script_command(script: str, needs: str) -> list[str]:
     from importlib.util import find_spec
-    from shutil import which
 
-    if (needs and find_spec(needs)) or not (uv := which("uv")):
+    if needs and find_spec(needs):
         return [sys.executable, script]
-    return [uv, "run", "--quiet", "--no-project", "--no-config", "--script", script]
+    return uv_run_command(script) or [remembered_program("command-python") or sys.executable, script]
 
 
 def companion_command(script: str, *, configured: str = "", program: str = "", needs: str = "") -> list[str]:
     """The words that start a companion.
 
-    It is the `configured` path if there is one, else `script` in the rack that holds this file, else
+    It is the `configured` path if there is one, else `script` in the hookrack folder, else
     `program` on PATH. When this Python already has the module that the script `needs`, uv is skipped.
     """
     from shutil import which
@@ -47,9 +61,24 @@ def companion_command(script: str, *, configured: str = "", program: str = "", n
     raise UserError(f"{script} is neither beside this hook nor on PATH. Give its path in hookrack.json.")
 
 
+def _can_write_in(folder: str) -> bool:
+    while not os.path.lexists(folder) and folder != os.path.dirname(folder):
+        folder = os.path.dirname(folder)
+    return os.path.isdir(folder) and os.access(folder, os.W_OK)
+
+
 def companion_environment() -> dict[str, str]:
-    """This environment, less what would bend the companion's Python towards the user's project."""
-    return {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "PYTHONHOME", "UV_PYTHON")}
+    """This environment, less what would bend uv or Python towards the user's project, or stop them."""
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if name not in ("PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV")
+        and (not name.startswith("UV_") or name.startswith(_KEPT_UV_VARIABLES))
+    }
+    caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    if not _can_write_in(os.path.abspath(environment.get("UV_CACHE_DIR") or os.path.join(caches, "uv"))):
+        environment["UV_CACHE_DIR"] = state_path("uv-cache")
+    return environment
 
 
 def run_companion(

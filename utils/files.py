@@ -65,7 +65,7 @@ def flush_to_disk(path: str | os.PathLike[str]) -> None:
 def write_atomically(
     path: str | os.PathLike[str], content: str | bytes, mode: int = 0o600, *, durable: bool = False
 ) -> None:
-    """Replace a file by rename. A symlink is written through, and an existing file keeps its mode.
+    """Replace a file by rename. A symlink is written through, and a file keeps its mode and owner.
 
     `durable` waits for the disk, so that a power cut cannot leave an empty file. Use it for an only copy.
     """
@@ -77,7 +77,10 @@ def write_atomically(
         if durable:
             flush_to_disk(draft)
         if os.path.exists(target):
-            os.chmod(draft, os.stat(target).st_mode & 0o7777)
+            old = os.stat(target)
+            if old.st_uid and os.geteuid() == 0:  # root must not take a file from its owner
+                os.chown(draft, old.st_uid, old.st_gid)
+            os.chmod(draft, old.st_mode & 0o7777)
         os.replace(draft, target)
         if durable:
             flush_to_disk(os.path.dirname(target))

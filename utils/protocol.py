@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 
 from utils.jsontypes import JsonObject
+from utils.last_run import record_run
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 PROBE_EVENT = "HookrackProbe"
 # uv and Python also exit 2 when they fail, so an entry asks for another status and maps that to 2.
 WAKE_STATUS_VARIABLE = "HOOKRACK_WAKE_STATUS"
+WAKE_STATUS = 75  # neither uv, Python nor a shell exits with it
 # Set by an entry or an export for another agent. Without it, the payload shows whose it is.
 CLIENT_VARIABLE = "HOOKRACK_CLIENT"
 _OTHER_CLIENTS_FIELDS = ("timestamp", "turn_id", "cursor_version", "workspace_roots", "tool_call_id")
@@ -294,7 +296,9 @@ def run_hook(handle: Callable[[Event], Reply | None], *, silent: bool = False, n
         event = read_event()
         if event.name == PROBE_EVENT:
             print(json.dumps({"ready": hook}))
-        elif decisions := [(part, reply) for part in event.parts() if (reply := handle(part))]:
+            return
+        record_run(hook)
+        if decisions := [(part, reply) for part in event.parts() if (reply := handle(part))]:
             part, reply = min(decisions, key=lambda d: (d[1].action != "deny", d[1].action != "ask"))
             status = send_reply(event, settle_reply(hook, part, reply))
             record_decision(hook, part, reply)

@@ -5,14 +5,18 @@ import pkgutil
 from collections.abc import Iterable
 
 from cli.doctor import checks
-from cli.doctor.problem import Problem
+from cli.doctor.problem import Note, Problem
 from utils.errors import UserError
 
 ALL_CHECKS = tuple(module.name for module in pkgutil.iter_modules(checks.__path__))
 
 
 def find_problems(cwd: str, names: Iterable[str] = ALL_CHECKS) -> list[Problem]:
-    """A check that fails is a finding, and the others still run."""
+    return [problem for problem in run_checks(cwd, names) if not isinstance(problem, Note)]
+
+
+def run_checks(cwd: str, names: Iterable[str] = ALL_CHECKS) -> list[Problem]:
+    """Problems and notes. A check that fails is a problem, and the others still run."""
     problems: list[Problem] = []
     for name in names:
         try:

@@ -13,7 +13,13 @@ class Problem:
     fix: str
 
 
+@dataclass(frozen=True)
+class Note(Problem):
+    """An offer, or something that could not be checked. All works, so `doctor` still exits 0."""
+
+
 def print_problems(problems: Iterable[Problem]) -> None:
     for problem in problems:
-        say(f"\n{problem.check}: {problem.message}", "red")
-        say(f"  Fix: {problem.fix}")
+        is_note = isinstance(problem, Note)
+        say(f"\n{problem.check}: {problem.message}", "yellow" if is_note else "red")
+        say(f"  {'To do so' if is_note else 'Fix'}: {problem.fix}")

@@ -2,23 +2,33 @@
 
 import re
 import shlex
+import shutil
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from cli.catalog import RACK, Hook, Trigger
 from utils.jsontypes import JsonObject
-from utils.protocol import WAKE_STATUS_VARIABLE
+from utils.programs import lasting_python
+from utils.protocol import WAKE_STATUS, WAKE_STATUS_VARIABLE
 
-CLEAN_ENVIRONMENT = "PYTHONPATH= PYTHONHOME= UV_PYTHON="
-UV_RUN = f"{CLEAN_ENVIRONMENT} uv run --quiet --no-project --no-config --script"
-WAKE_STATUS = 75  # neither uv, Python nor a shell exits with it
+LAUNCH = RACK / "cli" / "launch.sh"
+START = RACK / "cli" / "wiring" / "start.py"
 RUNNER = RACK / "cli" / "wiring" / "fast.py"
 # The comment that ends each of our commands. It outlives a move, and nothing else is ever changed.
 MARK = re.compile(r" # hookrack(?P<fast> --fast)?: (?P<names>[\w ]+)$")
 PLAIN_MATCHER = re.compile(r"[\w|]+")
+FAILURE_MESSAGE = "hookrack: a hook failed. Run: hookrack doctor"
+# Copilot CLI reads a project's settings too, and refuses the call on any status but 0.
+ON_FAILURE = f'echo "{FAILURE_MESSAGE}" >&2; [ "$COPILOT_CLI" ] || exit 1'
+# `python missing.py` exits 2, which blocks the tool. This exits 1, and needs no shell to do so.
+RUN_FIRST_ARGUMENT = (
+    "import os, sys; del sys.argv[0]; __file__ = sys.argv[0]; "
+    f"os.path.isfile(__file__) or sys.exit('{FAILURE_MESSAGE}'); "
+    "exec(open(__file__, 'rb').read())"
+)
 
 ShellWord = Callable[[Path], str]
 
@@ -34,17 +44,47 @@ class Entry:
         command = self.handler.get("command")
         return command if isinstance(command, str) else ""
 
+    def exec_words(self, project: Path) -> list[str]:
+        """What an entry with `args` runs, with no shell. For any other entry, nothing."""
+        arguments = self.handler.get("args")
+        words = [self.command, *map(str, arguments)] if isinstance(arguments, list) else []
+        return [word.replace("${CLAUDE_PROJECT_DIR}", str(project)) for word in words]
+
+    def shell_line(self, project: Path) -> str:
+        return shlex.join(self.exec_words(project)) or self.command
+
+    @property
+    def _marked_line(self) -> str:
+        """The command. One of ours that has no shell is spelt alike: its paths, then the comment."""
+        match self.handler.get("args"):
+            case ["-I", "-S", "-c", str(code), str(start), str(script), *members]:
+                return f'"{start}" "{script}" {shlex.join(map(str, members))} || {code}'
+        return self.command
+
     @property
     def names(self) -> list[str]:
         """The hooks that it runs, if we wrote it. A copy pointed at another script is the user's."""
-        if mark := MARK.search(self.command):
+        if mark := MARK.search(self._marked_line):
             script = f'/wiring/{RUNNER.name}"' if mark["fast"] else f'/hooks/{mark["names"]}.py"'
-            return mark["names"].split() if script in self.command else []
+            return mark["names"].split() if script in self._marked_line else []
         return []
 
     @property
     def is_fast(self) -> bool:
-        return bool(self.names) and " # hookrack --fast: " in self.command
+        return bool(self.names) and " # hookrack --fast: " in self._marked_line
+
+    @property
+    def is_old_form(self) -> bool:
+        """Whether it is as 0.1.0 wrote it, relying on uv or on one machine's Python."""
+        return not any(f'/{path.name}"' in self._marked_line for path in (LAUNCH, START))
+
+    def calls_of(self, name: str) -> set[tuple[str, str]]:
+        """Each event that it sends a hook, with the conditions for that, wherever the hookrack folder is."""
+        if not self.is_fast:
+            options = [self.handler.get(key) for key in ("if", "async", "asyncRewake")]
+            return {(self.event, repr((self.matcher, options)))}
+        members = self._marked_line.partition(f'/{RUNNER.name}"')[2].partition(" || ")[0].split()
+        return {(self.event, member) for member in members if re.match(rf"'?{name}[?:=]", member)}
 
     @property
     def purpose(self) -> str:
@@ -52,26 +92,47 @@ class Entry:
         return repr((self.names, self.event, self.matcher, self.handler.get("if")))
 
 
-def _handler(command: str, options: JsonObject) -> JsonObject:
-    return {"type": "command", "command": command} | {key: value for key, value in options.items() if value}
+def has_shell() -> bool:
+    return sys.platform != "win32" or shutil.which("sh") is not None
+
+
+def launch_line(script: Path, shell_word: ShellWord, arguments: Sequence[str] = ()) -> str:
+    """The shell words that start a script with a Python that works. They exit with the script's status."""
+    return " ".join(["/bin/sh", shell_word(LAUNCH), shell_word(script), *map(shlex.quote, arguments)])
+
+
+def _launch(
+    names: list[str], script: Path, shell_word: ShellWord, arguments: Sequence[str] = (), wakes: bool = False
+) -> JsonObject:
+    """A handler that cannot block by mistake: Claude Code reads exit status 2 as "block"."""
+    mark = f" # hookrack{' --fast' * (script == RUNNER)}: {' '.join(names)}"
+    if not has_shell():
+        words = ["-I", "-S", "-c", RUN_FIRST_ARGUMENT + mark, START.as_posix(), script.as_posix(), *arguments]
+        return {"type": "command", "command": lasting_python(), "args": words}
+    # Empty variables, so that the names come first: `/hooks` shows only the start of a command.
+    labels = "".join(f"{name}= " for name in names)
+    run = launch_line(script, shell_word, arguments)
+    if wakes:
+        statuses = f"case $? in 0) ;; {WAKE_STATUS}) exit 2 ;; *) {ON_FAILURE} ;; esac"
+        line = f"{WAKE_STATUS_VARIABLE}={WAKE_STATUS} {run}; {statuses}"
+    else:
+        line = f"{run} || {{ {ON_FAILURE}; }}"
+    return {"type": "command", "command": labels + line + mark}
+
+
+def _given(options: JsonObject) -> JsonObject:
+    return {key: value for key, value in options.items() if value}
 
 
 def own_entries(hook: Hook, trigger: Trigger, shell_word: ShellWord) -> Iterator[Entry]:
-    """uv and Python exit 2 when they fail, which the client reads as "block". This line never does so."""
-    run = f"{UV_RUN} {shell_word(hook.path)}"
-    if trigger.exits_2:
-        statuses = f"case $? in 0) ;; {WAKE_STATUS}) exit 2 ;; *) exit 1 ;; esac"
-        line = f"{WAKE_STATUS_VARIABLE}={WAKE_STATUS} {run}; {statuses}"
-    else:
-        line = f"{run} || exit 1"
+    launch = _launch([hook.name], hook.path, shell_word, wakes=trigger.exits_2)
     options = {"timeout": trigger.timeout, "async": trigger.is_async, "asyncRewake": trigger.rewakes}
     for condition in trigger.conditions or ("",):
-        handler = _handler(f"{line} # hookrack: {hook.name}", {"if": condition, **options})
-        yield Entry(trigger.event, trigger.matcher, handler)
+        yield Entry(trigger.event, trigger.matcher, launch | _given({"if": condition, **options}))
 
 
 def can_share(hook: Hook, trigger: Trigger) -> bool:
-    return not (hook.slow or hook.dependencies or trigger.is_async or trigger.rewakes or trigger.exits_2)
+    return not (trigger.slow or hook.dependencies or trigger.is_async or trigger.rewakes or trigger.exits_2)
 
 
 def joint_matcher(matchers: list[str | None]) -> str | None:
@@ -85,16 +146,6 @@ def joint_matcher(matchers: list[str | None]) -> str | None:
     return "|".join([f"^({plain})$", *patterns] if plain else patterns) if patterns else plain
 
 
-def lasting_python() -> Path:
-    """This Python outside any virtual environment, by a name that outlives upgrades if it has one."""
-    real = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
-    minor = f"3.{sys.version_info.minor}"
-    folders = ("/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
-    aliases = [Path(folder, name) for name in ("python3", f"python{minor}") for folder in folders]
-    aliases.append(Path(re.sub(rf"(cpython-{minor})\.\d+", r"\1", str(real))))  # uv's link to its newest
-    return next((alias for alias in aliases if alias.resolve() == real), real)
-
-
 def _member(hook: Hook, trigger: Trigger) -> str:
     """A hook as the runner takes it. For each `if` rule there is a word that the rule cannot do without."""
     patterns = (condition.partition("(")[2] for condition in trigger.conditions)
@@ -104,14 +155,13 @@ def _member(hook: Hook, trigger: Trigger) -> str:
 
 def shared_entry(members: list[tuple[Hook, Trigger]], shell_word: ShellWord) -> Entry:
     event = members[0][1].event
-    specs = (_member(hook, trigger) for hook, trigger in members)
-    run = f"{shell_word(lasting_python())} -I -S {shell_word(RUNNER)} {shlex.join(specs)}"
-    command = f"{run} || exit 1 # hookrack --fast: {' '.join(hook.name for hook, _ in members)}"
+    specs = [_member(hook, trigger) for hook, trigger in members]
+    launch = _launch(list(dict.fromkeys(hook.name for hook, _ in members)), RUNNER, shell_word, specs)
     timeouts = [trigger.timeout or 0 for _, trigger in members]
     # No timeout means ten minutes, except at the session's end, where it means a second or so.
     timeout = sum(timeouts) if all(timeouts) or event == "SessionEnd" else None
     matcher = joint_matcher([trigger.matcher for _, trigger in members])
-    return Entry(event, matcher, _handler(command, {"timeout": timeout}))
+    return Entry(event, matcher, launch | _given({"timeout": timeout}))
 
 
 def entries_for(hooks: Iterable[Hook], shell_word: ShellWord, *, fast: bool = False) -> list[Entry]:

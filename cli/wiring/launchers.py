@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from cli.catalog import RACK
 from cli.wiring.change import Change
-from cli.wiring.entries import CLEAN_ENVIRONMENT
+from cli.wiring.entries import LAUNCH, START
+from cli.wiring.scopes import launcher_folder
 from utils.files import write_atomically
+from utils.programs import lasting_python
 
 TAG = "hookrack launcher: written by `hookrack install`, removed by `hookrack uninstall`"
 COMMAND_SCRIPTS = {
@@ -21,20 +22,16 @@ COMMAND_SCRIPTS = {
 GROUP_COMMANDS = {"advisor": tuple(COMMAND_SCRIPTS), "memory": ("hookrack",)}
 
 
-def launcher_folder() -> Path:
-    return Path.home() / ".local" / "bin"
-
-
 def commands_of(groups: set[str]) -> set[str]:
     return {command for group in groups for command in GROUP_COMMANDS.get(group, ())}
 
 
 def launcher_files(command: str, platform: str = sys.platform) -> dict[Path, bytes]:
-    script, run = RACK / COMMAND_SCRIPTS[command], "uv run --quiet --no-project --script"
-    line = f'{CLEAN_ENVIRONMENT} exec {run} {shlex.quote(script.as_posix())} "$@"'
+    line = f'exec /bin/sh {shlex.quote(LAUNCH.as_posix())} {COMMAND_SCRIPTS[command]} "$@"'
     files = {launcher_folder() / command: f"#!/bin/sh\n# {TAG}\n{line}\n".encode()}
     if platform == "win32":
-        batch = f'@rem {TAG}\r\n@{run} "{str(script).replace("%", "%%")}" %*\r\n'
+        start = f'"{lasting_python()}" -I -S "{START}"'.replace("%", "%%")
+        batch = f"@rem {TAG}\r\n@{start} {COMMAND_SCRIPTS[command]} %*\r\n"
         files[launcher_folder() / f"{command}.cmd"] = batch.encode()
     return files
 
@@ -52,7 +49,7 @@ def _write(path: Path, content: bytes) -> None:
 
 
 def launcher_updates(commands: set[str]) -> Iterator[Change]:
-    """What puts `commands` in place, and points our other launchers at this rack."""
+    """What puts `commands` in place, and points our other launchers at this hookrack folder."""
     for command in COMMAND_SCRIPTS:
         for path, content in launcher_files(command).items():
             if is_ours(path):
@@ -62,6 +59,13 @@ def launcher_updates(commands: set[str]) -> Iterator[Change]:
                 yield Change("kept", f"{path}: it was there already")
             elif command in commands:
                 yield Change("added", f"launcher {path}", partial(_write, path, content))
+
+
+def launched_script(command: str) -> Path | None:
+    """The file that our launcher starts, in whichever copy of hookrack wrote it."""
+    path = launcher_folder() / command
+    words = shlex.split(path.read_text(encoding="utf-8"), comments=True) if is_ours(path) else []
+    return next((Path(word) for word in words if word.endswith((".sh", ".py"))), None)
 
 
 def launcher_removals(commands: set[str]) -> Iterator[Change]:

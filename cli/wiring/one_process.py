@@ -9,7 +9,18 @@ import re
 import sys
 from collections.abc import Callable
 
-from utils.protocol import PROBE_EVENT, Event, Reply, read_event, record_crash, record_decision, settle_reply
+from utils.last_run import record_run
+from utils.protocol import (
+    PROBE_EVENT,
+    Event,
+    Reply,
+    failure_status,
+    read_event,
+    record_crash,
+    record_decision,
+    send_answer,
+    settle_reply,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,7 +54,7 @@ class Member:
         return handle
 
     def view_of(self, event: Event) -> Event | None:
-        """A copy of what the client would send the hook's own entry, or None if it would not start it."""
+        """A copy of what Claude Code would send the hook's own entry, or None if it would not start it."""
         texts = [text for text in event.tool_input.values() if isinstance(text, str)]
         if self.words and not any(word in text for word in self.words for text in texts):
             return None
@@ -57,6 +68,18 @@ class Member:
             }
             return Event(payload | {"tool_name": "Bash", "tool_input": as_bash})
         return None
+
+    def decisions_on(self, event: Event) -> list[tuple[Event, Reply]]:
+        """Each reply, with what the hook saw. Another agent's patch is one event for each file."""
+        decisions = []
+        for part in event.parts():
+            if seen := self.view_of(part):
+                record_run(self.name)
+                reply = self.load()(seen)
+                # Claude Code ignores a rewrite of a Monitor command that was shown as Bash.
+                if reply and (reply.action != "rewrite" or seen.tool_name == part.tool_name):
+                    decisions.append((seen, settle_reply(self.name, seen, reply)))
+        return decisions
 
 
 def merge(replies: list[Reply], event_name: str) -> dict[str, object]:
@@ -84,7 +107,7 @@ def run_together(arguments: list[str]) -> int:
         event = read_event()
     except Exception as error:
         record_crash("one_process", error)
-        if all(member.silent for member in members):
+        if all(member.silent for member in members) or not failure_status(None):
             return 0
         raise
     if event.name == PROBE_EVENT:
@@ -96,19 +119,15 @@ def run_together(arguments: list[str]) -> int:
     stdout, sys.stdout = sys.stdout, sys.stderr  # a stray print would cost every hook its answer
     for member in members:
         try:
-            seen = member.view_of(event)
-            reply = member.load()(seen) if seen else None
+            decisions += [(member.name, *decision) for decision in member.decisions_on(event)]
         except (Exception, SystemExit) as error:
             record_crash(member.name, error)
             if not member.silent:
                 failed = True
                 sys.excepthook(type(error), error, error.__traceback__)
-            continue
-        # The client ignores a rewrite of a Monitor command that was shown as Bash.
-        if seen and reply and (reply.action != "rewrite" or seen.tool_name == event.tool_name):
-            decisions.append((member.name, seen, settle_reply(member.name, seen, reply)))
-    if answer := merge([reply for _, _, reply in decisions], event.name or "PreToolUse"):
-        print(json.dumps(answer), file=stdout, flush=True)
+    sys.stdout = stdout
+    answer = merge([reply for _, _, reply in decisions], event.name or "PreToolUse")
+    send_answer(event, answer)
     for decision in decisions:
         record_decision(*decision)
-    return int(failed and not answer)
+    return failure_status(event) if failed and not answer else 0

@@ -11,6 +11,8 @@ from utils.jsontypes import JsonObject
 from utils.version import VERSION
 
 PLUGIN_NAME = "hookrack"
+# No longer recommended, but an update must not take a hook from those who have the plugin.
+ONCE_RECOMMENDED = ("no_tail_head_pipes",)
 
 
 def _in_plugin(path: Path) -> str:
@@ -18,12 +20,16 @@ def _in_plugin(path: Path) -> str:
 
 
 def plugin_files() -> dict[Path, str]:
-    """A plugin is all or nothing, so it holds the hooks that surprise no one. The client finds skills/."""
+    """A plugin is all or nothing, so it holds the hooks that surprise no one. Claude Code finds skills/."""
     project = tomllib.loads((RACK / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     events: JsonObject = {}
-    for entry in entries_for((hook for hook in catalog().values() if hook.recommended), _in_plugin):
+    hooks = (hook for hook in catalog().values() if hook.recommended or hook.name in ONCE_RECOMMENDED)
+    for entry in entries_for(hooks, _in_plugin):
         add_entry(events.setdefault(entry.event, []), entry)
-    about = {"name": PLUGIN_NAME, "description": "The recommended hookrack hooks, and its skills. Needs uv."}
+    about = {
+        "name": PLUGIN_NAME,
+        "description": "The recommended hookrack hooks, and its skills. The skills need uv.",
+    }
     owner = {"name": PLUGIN_NAME}
     documents = {
         "hooks/hooks.json": {"hooks": events},

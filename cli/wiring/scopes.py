@@ -1,4 +1,4 @@
-"""The client's three settings files, and paths that mean the same thing on another machine."""
+"""Claude Code's three settings files, and paths that mean the same thing on another machine."""
 
 import argparse
 import os
@@ -8,6 +8,7 @@ from pathlib import Path
 
 from utils.errors import UserError
 from utils.paths import config_dir, session_folder, session_root
+from utils.state import state_path
 
 SCOPE_NAMES = ("user", "project", "local")
 CONFIG_VARIABLE = "${CLAUDE_CONFIG_DIR:-$HOME/.claude}"
@@ -16,6 +17,10 @@ CONFIG_VARIABLE = "${CLAUDE_CONFIG_DIR:-$HOME/.claude}"
 def escape_in_quotes(text: str) -> str:
     """`text` as it must be written between a shell's double quotes."""
     return re.sub(r'[\\"$`]', r"\\\g<0>", text)
+
+
+def launcher_folder() -> Path:
+    return Path.home() / ".local" / "bin"
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,11 @@ class Scope:
     @property
     def settings_path(self) -> Path:
         return self.folder / ("settings.local.json" if self.name == "local" else "settings.json")
+
+    @property
+    def written_places(self) -> list[Path]:
+        """Where `install` and `uninstall` may create something."""
+        return [self.settings_path, self.folder / "skills", Path(state_path()), launcher_folder()]
 
     @property
     def flag(self) -> str:
@@ -50,9 +60,20 @@ class Scope:
                 return f'"{variable}/{escape_in_quotes(path.relative_to(folder.resolve()).as_posix())}"'
         return f'"{escape_in_quotes(path.as_posix())}"'
 
+    def skill_word(self, path: Path) -> str:
+        """The same for a skill. Claude Code matches no `allowed-tools` rule to a command with a $VARIABLE."""
+        if self.name != "user" and path.is_relative_to(project := self.project.resolve()):
+            return (
+                f'"${{CLAUDE_SKILL_DIR}}/../../../{escape_in_quotes(path.relative_to(project).as_posix())}"'
+            )
+        if path.is_relative_to(home := Path.home().resolve()):
+            inside = path.relative_to(home).as_posix()
+            return f"~/{inside}" if re.fullmatch(r"[\w./-]+", inside) else f'~/"{escape_in_quotes(inside)}"'
+        return f'"{escape_in_quotes(path.as_posix())}"'
+
 
 def project_folder(cwd: str) -> Path:
-    """Where the client is started: here if it has been before, or else at the top of the work tree."""
+    """Where Claude Code is started: here if it has been before, or else at the top of the work tree."""
     here, root = Path(session_folder(cwd)).resolve(), Path(session_root(cwd))
     return here if (here / ".claude").is_dir() or root == Path.home().resolve() else root
 

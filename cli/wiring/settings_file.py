@@ -19,7 +19,7 @@ from utils.state import prepare_state_folder, safe_file_name, state_path
 
 BACKUPS_KEPT = 20
 # The header decides these. Any other key on one of our entries is the user's, and stays.
-MANAGED_KEYS = ("if", "async", "asyncRewake")
+MANAGED_KEYS = ("args", "if", "async", "asyncRewake")
 WRITTEN_KEYS = ("type", "command", "timeout", *MANAGED_KEYS)
 
 
@@ -47,7 +47,7 @@ def entries_in(settings: JsonObject) -> list[Entry]:
 
 
 def add_entry(groups: list[JsonObject], entry: Entry) -> None:
-    """Add to an event's groups. The client takes one `if` rule a handler, so a hook's rules share a group."""
+    """Add to an event's groups. A handler takes one `if` rule, so a hook's rules share a group."""
     for _, group in _groups({"hooks": {entry.event: groups}}):
         beside = entries_in({"hooks": {entry.event: [group]}})
         if any((other.names, other.matcher) == (entry.names, entry.matcher) for other in beside):
@@ -138,7 +138,7 @@ class SettingsFile:
         backup = self._back_up() if exists else None
         try:
             self.path.resolve().parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(self.path, content)
+            write_atomically(self.path, content, durable=True)
         except OSError as error:
             raise UserError(f"{self.path} cannot be written: {error.strerror}. {by_hand}") from None
         return backup

@@ -1,7 +1,6 @@
 """Which hooks a session here would run, whoever wired them: `install`, a person or the plugin."""
 
 import os
-import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +29,10 @@ class Wiring:
     plugin_root: str = ""
 
     @property
+    def line(self) -> str:
+        return self.entry.shell_line(self.scope.project)
+
+    @property
     def by_hand(self) -> bool:
         return not self.entry.names
 
@@ -55,15 +58,6 @@ def _expand(word: Word, variables: dict[str, str]) -> str | None:
     return os.path.expanduser("".join(pieces)) if word.raw.startswith("~") else "".join(pieces)
 
 
-def shell_line(entry: Entry, scope: Scope) -> str:
-    """The entry's command. One in exec form, with `args`, is spelt as a shell would take it."""
-    arguments = entry.handler.get("args")
-    if not isinstance(arguments, list):
-        return entry.command
-    words = (entry.command, *map(str, arguments))
-    return shlex.join(word.replace("${CLAUDE_PROJECT_DIR}", str(scope.project)) for word in words)
-
-
 def _scripts_by_command(entry: Entry, scope: Scope) -> Iterator[list[Path]]:
     """For each command in the entry, the scripts that it names. One that only tests for a file names none."""
     variables = {
@@ -72,7 +66,7 @@ def _scripts_by_command(entry: Entry, scope: Scope) -> Iterator[list[Path]]:
         "CLAUDE_PROJECT_DIR": str(scope.project),
     }
     try:
-        parsed = parse_shell(shell_line(entry, scope))
+        parsed = parse_shell(entry.shell_line(scope.project))
     except ShellLimitError:
         return
     for pipeline, _ in walk_pipelines(parsed, substitutions=False):
@@ -89,7 +83,7 @@ def missing_scripts(entry: Entry, scope: Scope) -> list[Path]:
 
 
 def readable_settings(path: Path) -> JsonObject:
-    """The client ignores a file that it cannot read. `doctor` says why."""
+    """Claude Code ignores a file that it cannot read. `doctor` says why."""
     try:
         return read_edited_json(path)
     except (UserError, OSError):
@@ -108,7 +102,7 @@ def _plugin_wirings(scopes: list[Scope]) -> Iterator[Wiring]:
     for scope in scopes:
         switches = readable_settings(scope.settings_path).get("enabledPlugins")
         enabled |= switches if isinstance(switches, dict) else {}
-    # The client's own file, in a format that it may change.
+    # Claude Code's own file, in a format that it may change.
     installed = readable_settings(Path(config_dir(), "plugins", "installed_plugins.json")).get("plugins")
     for plugin, copies in installed.items() if isinstance(installed, dict) else ():
         match copies:

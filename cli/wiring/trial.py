@@ -1,23 +1,25 @@
-"""Running entries as the client does: to prepare them, to see that they start, and to show a refusal."""
+"""Running entries as Claude Code does: to prepare them, to see that they start, and to show a refusal."""
 
 import json
 import os
-import shutil
 import subprocess
+import sys
 import tempfile
 from functools import cache
 from pathlib import Path
 
 from cli.catalog import RACK
-from cli.wiring.entries import CLEAN_ENVIRONMENT, Entry, lasting_python
+from cli.wiring.entries import FAILURE_MESSAGE, Entry
 from cli.wiring.scopes import Scope
+from utils.companion import companion_environment
 from utils.errors import UserError
 from utils.jsontypes import JsonObject
+from utils.last_run import start_recording_runs
 from utils.paths import config_dir
+from utils.programs import GET_UV, find_program, lasting_python, remember_program
 from utils.protocol import PROBE_EVENT
 from utils.text import shorten
 
-GET_UV = "Get it with `pip install uv` or `brew install uv`, and open a new terminal."
 PARALLEL_STARTS = 4
 START_SECONDS = 120
 DOWNLOAD_SECONDS = 900
@@ -28,80 +30,104 @@ REFUSED_SAMPLES: dict[str, JsonObject] = {
 }
 
 
-def run_line(
-    line: str, scope: Scope, stdin: str = "", timeout: float = START_SECONDS, **variables: str
+def _run(
+    command: list[str],
+    scope: Scope,
+    environment: dict[str, str],
+    stdin: str = "",
+    timeout: float = START_SECONDS,
 ) -> subprocess.CompletedProcess[str]:
     try:
         return subprocess.run(
-            ["sh", "-c", line],
+            command,
             input=stdin,
             capture_output=True,
             encoding="utf-8",
             errors="replace",
             cwd=scope.project,
-            env={**os.environ, "CLAUDE_PROJECT_DIR": str(scope.project), **variables},
+            env=environment,
             timeout=timeout,
         )
     except subprocess.TimeoutExpired:
-        return subprocess.CompletedProcess(line, 1, "", f"no answer in {timeout:g} seconds")
+        return subprocess.CompletedProcess(command, 1, "", f"no answer in {timeout:g} seconds")
+    except OSError as error:
+        return subprocess.CompletedProcess(command, 1, "", f"{command[0]}: {error.strerror}")
+
+
+def run_entry(
+    entry: Entry, scope: Scope, payload: JsonObject, **variables: str
+) -> subprocess.CompletedProcess[str]:
+    command = entry.exec_words(scope.project) or ["sh" if os.name == "nt" else "/bin/sh", "-c", entry.command]
+    environment = {**os.environ, "CLAUDE_PROJECT_DIR": str(scope.project), **variables}
+    return _run(command, scope, environment, json.dumps(payload))
 
 
 @cache
 def uv_cache() -> Path:
     """The cache that entries use. They ignore uv's config files, which may name another."""
-    if not shutil.which("uv"):
-        raise UserError(f"Hooks run with uv, which is not on PATH. {GET_UV}")
-    done = subprocess.run(["uv", "cache", "dir", "--no-config"], capture_output=True)
+    if not (uv := find_program("uv")):
+        raise UserError(f"uv was not found. {GET_UV}")
+    done = subprocess.run(
+        [uv, "cache", "dir", "--no-config"], capture_output=True, env=companion_environment()
+    )
     if done.returncode:
         raise UserError(f"uv does not run: {shorten(done.stderr.decode(errors='replace'), 300)}")
     return Path(os.fsdecode(done.stdout.rstrip(b"\r\n"))).resolve()
 
 
 def warm(script: Path, scope: Scope) -> str | None:
-    """Build a script's environment, through the user's package mirror. Returns the fault, if any."""
-    sync = f"uv sync --quiet --compile-bytecode --directory / --script {scope.shell_word(script)}"
-    # Containers often ask for a lock file, which a script does not have. What is cached needs no network.
-    line = f"unset UV_FROZEN UV_LOCKED; export {CLEAN_ENVIRONMENT}; {sync} --offline 2>/dev/null || {sync}"
-    done = run_line(line, scope, timeout=DOWNLOAD_SECONDS, UV_CACHE_DIR=str(uv_cache()))
+    """Build a script's environment, through the user's package mirror. Returns the problem, if any."""
+    if not (uv := find_program("uv")):
+        return f"uv was not found. {GET_UV}"
+    sync = [uv, "sync", "--quiet", "--compile-bytecode", "--directory", RACK.anchor, "--script", str(script)]
+    environment = companion_environment() | {"UV_CACHE_DIR": str(uv_cache())}
+    if os.path.isfile(mirror_settings := os.environ.get("UV_CONFIG_FILE", "")):
+        environment["UV_CONFIG_FILE"] = os.path.abspath(mirror_settings)
+    if _run([*sync, "--offline"], scope, environment).returncode == 0:  # what is cached needs no network
+        return None
+    done = _run(sync, scope, environment, timeout=DOWNLOAD_SECONDS)
     return shorten(done.stderr, 400) if done.returncode else None
 
 
-def compile_rack(script: Path, scope: Scope, *, fast: bool) -> None:
-    """Write the rack's bytecode for the Pythons that will run it.
-
-    Under PYTHONDONTWRITEBYTECODE every call would compile it again. A read-only rack has to do without.
-    """
-    pythons = [f'"$(uv python find --no-config --directory / --script {scope.shell_word(script)})"']
-    if fast:
-        pythons.append(scope.shell_word(lasting_python()))
-    folders = " ".join(scope.shell_word(RACK / folder) for folder in ("utils", "hooks", "cli"))
-    for python in pythons:
-        run_line(f"export {CLEAN_ENVIRONMENT}; {python} -I -S -m compileall -qq {folders}", scope)
+def prepare_machine(scope: Scope) -> None:
+    """Remember the programs that work here, and write the bytecode. A read-only folder does without."""
+    remember_program("python", lasting_python())
+    remember_program("command-python", sys.executable)
+    if uv := find_program("uv"):
+        remember_program("uv", uv)
+    start_recording_runs()
+    folders = (str(RACK / folder) for folder in ("utils", "hooks", "cli"))
+    _run([lasting_python(), "-I", "-S", "-m", "compileall", "-qq", *folders], scope, dict(os.environ))
 
 
-def probe(line: str, scope: Scope, plugin_root: str = "") -> str | None:
+def probe(entry: Entry, scope: Scope, plugin_root: str = "") -> str | None:
     """Start an entry on an event that makes a hook do nothing. Returns what went wrong, if anything."""
-    done = run_line(line, scope, json.dumps({"hook_event_name": PROBE_EVENT}), CLAUDE_PLUGIN_ROOT=plugin_root)
+    done = run_entry(entry, scope, {"hook_event_name": PROBE_EVENT}, CLAUDE_PLUGIN_ROOT=plugin_root)
     if done.returncode == 0 and done.stdout.startswith('{"ready"'):
         return None
-    lines = done.stderr.strip().splitlines()
+    lines = [line for line in done.stderr.strip().splitlines() if line != FAILURE_MESSAGE]
     cause = lines[-1:] if "Traceback" in done.stderr else lines
     return shorten(" ".join(cause), 400) or f"exit status {done.returncode}, and not the expected answer"
 
 
-def sample_refusal(entries: list[Entry], scope: Scope) -> tuple[str, str] | None:
-    """A command, and what an installed guard says to it. A scratch config folder keeps it out of the log."""
+def sample_refusal(entries: list[Entry], scope: Scope, hooks: set[str]) -> tuple[str, str] | None:
+    """A command, and what one of `hooks` says to it. A scratch config folder keeps it out of the log."""
     for name, tool_input in REFUSED_SAMPLES.items():
         for entry in entries:
-            if entry.event != "PreToolUse" or name not in entry.names:
+            if entry.event != "PreToolUse" or name not in hooks.intersection(entry.names):
                 continue
             payload = {"hook_event_name": entry.event, "tool_name": "Bash", "tool_input": tool_input}
             with tempfile.TemporaryDirectory() as scratch:
-                if RACK.is_relative_to(config := Path(config_dir()).resolve()):
+                if "CLAUDE_CONFIG_DIR" in entry.command:
+                    config = Path(config_dir()).resolve()
                     for top in RACK.relative_to(config).parts[:1]:
                         Path(scratch, top).symlink_to(config / top)
-                stdin = json.dumps(payload | {"cwd": str(scope.project)})
-                done = run_line(entry.command, scope, stdin, CLAUDE_CONFIG_DIR=scratch)
+                programs = Path(scratch, "state", "hookrack", "programs")
+                programs.mkdir(parents=True)
+                (programs / "python").write_bytes(os.fsencode(lasting_python()))
+                done = run_entry(
+                    entry, scope, payload | {"cwd": str(scope.project)}, CLAUDE_CONFIG_DIR=scratch
+                )
             answer = json.loads(done.stdout or "{}").get("hookSpecificOutput", {})
             if answer.get("permissionDecision") == "deny":
                 return tool_input["command"], answer["permissionDecisionReason"]

@@ -4,11 +4,23 @@ import json
 import os
 import shlex
 import shutil
+import time
+from datetime import datetime
 
 import pytest
 
+from cli.wiring.scopes import scope_named
+from tests.support.events import bash_event
 from tests.support.parts import RACK
-from tests.support.rack import RackCopy, hookrack, installed_entries, installed_names, read_settings, wire
+from tests.support.rack import (
+    RackCopy,
+    hookrack,
+    installed_entries,
+    installed_names,
+    read_settings,
+    run_entry,
+    wire,
+)
 from utils.journal import log_error
 
 GUARD = "no_tail_head_pipes"
@@ -16,10 +28,18 @@ GUARD = "no_tail_head_pipes"
 
 def problems(run=hookrack, **options):
     done = run("doctor", "--json", **options)
-    report = json.loads(done.stdout)
-    assert done.returncode == bool(report["problems"]) != report["ok"]
-    assert all(problem["fix"] for problem in report["problems"])
-    return report["problems"]
+    found = json.loads(done.stdout)
+    assert done.returncode == bool(found["problems"]) != found["ok"]
+    assert all(problem["fix"] for problem in found["problems"])
+    return found["problems"]
+
+
+def report(run=hookrack):
+    return json.loads(run("doctor", "--json").stdout)
+
+
+def notes(check, run=hookrack):
+    return [note["message"] for note in report(run)["notes"] if note["check"] == check]
 
 
 def follow_the_fix(expected, run=hookrack):
@@ -64,12 +84,83 @@ def test_entries_from_an_older_version(box, mode, old, new):
     follow_the_fix("not wired to the events")
 
 
-def test_skills_and_launchers_from_another_place(box):
+def test_skills_and_launchers_of_another_copy_are_fine_while_it_is_there(box):
     rack = RackCopy(box)
     rack.install("memory")
     hookrack("uninstall", *installed_names(box))
-    follow_the_fix(f"skill /reflect, launcher {box.home}/.local/bin/hookrack")
+    assert problems() == [] == notes("skills")
+    skill = rack.path / "skills" / "reflect" / "SKILL.md"
+    box.write(skill, skill.read_text(encoding="utf-8") + "A newer line.")
+    assert problems() == [] and "skill /reflect." in notes("skills")[0]
+    shutil.rmtree(rack.path)
+    follow_the_fix(f"launcher {box.home}/.local/bin/hookrack")
     assert installed_names(box) == set()
+
+
+@pytest.mark.parametrize("mode", ["--no-fast", "--fast"])
+@pytest.mark.parametrize("loss", ["file", "hooks", "event"])
+def test_entries_that_vanished_are_named_and_put_back(box, mode, loss):
+    wire(GUARD, "stop_guard", mode)
+    whole, path = read_settings(box), box.config / "settings.json"
+    box.write(path, {"hooks": {"PreToolUse": whole["hooks"]["PreToolUse"]}} if loss == "event" else {})
+    if loss == "file":
+        path.unlink()
+    assert "stop_guard" in hookrack("list").stderr
+    follow_the_fix("has lost entries")
+    assert read_settings(box) == whole
+
+
+def test_entries_that_were_taken_out_on_purpose_are_not_missed(box):
+    wire(GUARD, "stop_guard")
+    box.write(box.config / "settings.json", {})
+    hookrack("uninstall", "stop_guard")
+    wire("force_background_sleep")
+    assert f"are off: {GUARD}." in problems()[0]["message"]
+    hookrack("uninstall")
+    assert problems() == []
+
+
+@pytest.mark.parametrize("scope", ["user", "project"])
+def test_an_entry_of_the_first_release_is_no_problem_and_its_upgrade_is_offered(box, scope):
+    run = "PYTHONPATH= PYTHONHOME= UV_PYTHON= uv run --quiet --no-project --no-config --script"
+    line = f'{run} "{RACK}/hooks/stop_guard.py" || exit 1 # hookrack: stop_guard'
+    path = box.write(scope_named(scope).settings_path, wired(line, "Stop"))
+    assert problems() == [] and "upgrade the entries of 0.1.0" in notes("entries")[-1]
+    wire("--repair", "--scope", scope)
+    assert not any(entry.is_old_form for entry in installed_entries(box, path)) and notes("entries") == []
+
+
+@pytest.mark.parametrize("mode", ["--no-fast", "--fast"])
+def test_events_that_a_hook_has_gained_are_offered(box, mode):
+    rack = RackCopy(box)
+    rack.add_hook("growing", "return None", 'event = "Stop"')
+    rack.install("growing", GUARD, mode)
+    rack.add_hook("growing", "return None", 'event = "Stop" }, { event = "PreToolUse"')
+    assert problems(rack.hookrack) == []
+    assert "new entries for growing (PreToolUse)." in notes("entries", rack.hookrack)[0]
+
+
+@pytest.mark.parametrize("mode", ["--no-fast", "--fast"])
+def test_only_a_real_event_counts_as_a_run(box, mode):
+    box.install("security_guard", "stop_guard", mode)
+    assert set(report()["last_ran"].values()) == {None}
+    [guard] = [e for e in installed_entries(box) if e.event == "PreToolUse" and "security_guard" in e.names]
+    for _ in range(2):
+        started = time.time()
+        run_entry(box, guard, bash_event("ls"))
+        runs = report()["last_ran"]
+        assert datetime.fromisoformat(runs["security_guard"]).timestamp() > started - 2
+        os.utime(box.state / "ran" / "security_guard", (1e9, 1e9))
+    assert runs["stop_guard"] is None and "2001-09-0" in hookrack("doctor").stdout
+
+
+@pytest.mark.parametrize("place", [".claude/hooks", "code/hookrack"])
+def test_the_fix_for_the_short_path_makes_it_work(box, place):
+    rack = RackCopy(box, box.home / place)
+    box.write(box.config / "settings.json", wired("python3 ~/.claude/hooks/stop_guard.py || exit 1", "Stop"))
+    [problem] = problems(rack.hookrack)
+    assert box.run("sh", "-c", problem["fix"]).returncode == 0
+    assert (box.config / "hooks" / "stop_guard.py").is_file() and problems() == []
 
 
 def test_a_hook_in_two_scopes(box):
@@ -110,11 +201,11 @@ def test_a_hook_that_no_longer_starts(box, mode):
     assert "does not start: FileNotFoundError" in problem["message"]
 
 
-def test_a_missing_uv(box):
-    wire(GUARD, "stop_guard")
-    (box.tmp / "sh").symlink_to(shutil.which("sh"))
+def test_a_missing_uv_matters_only_to_an_entry_that_calls_it(box):
+    box.write(box.config / "settings.json", wired(f"uv run '{RACK}/hooks/stop_guard.py' || exit 1", "Stop"))
+    wire(GUARD)
     [problem] = problems(box.hookrack, env={"PATH": str(box.tmp)})
-    assert "uv is not on PATH" in problem["message"]
+    assert "uv is not on PATH, so these cannot start: stop_guard." in problem["message"]
 
 
 @pytest.mark.parametrize(

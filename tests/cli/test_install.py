@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cli.catalog import catalog
+from cli.catalog import catalog, read_hook
 from cli.wiring.entries import entries_for
 from cli.wiring.scopes import scope_named
 from tests.support.events import bash_event, event
@@ -26,10 +26,7 @@ from tests.support.sandbox import CLOSED_PORT
 
 GUARD = "no_tail_head_pipes"
 REFUSED = {"command": "make | tail -5", "run_in_background": True}
-RECOMMENDED = {
-    *("security_guard", "no_tail_head_pipes", "no_poll_background", "force_background_sleep"),
-    *("stop_guard", "precompact_wrapup", "wrapup_recovery"),
-}
+RECOMMENDED = {hook.name for hook in catalog().values() if hook.recommended}
 FOREIGN = {
     "model": "opus",
     "env": {"GREETING": "héllo \ud83d"},
@@ -227,9 +224,42 @@ def test_a_dry_run_shows_the_entries_and_writes_nothing(box):
     assert installed_names(box) == {GUARD}
 
 
-def test_without_uv_nothing_is_written(box, settings):
-    done = box.hookrack("install", env={"PATH": str(box.tmp)})
-    assert done.returncode == 1 and "uv, which is not on PATH" in done.stderr and not settings.exists()
+def test_a_bare_install_keeps_what_is_on_and_demonstrates_once(box):
+    wire(GUARD, "--fast")
+    assert "it is refused" in box.install().stdout
+    again = box.install().stdout
+    assert "it is refused" not in again and "There is more" not in again
+    assert installed_names(box) == RECOMMENDED | {GUARD}
+    assert all(entry.is_fast for entry in installed_entries(box) if GUARD in entry.names)
+
+
+@pytest.mark.parametrize("mode", ["--no-fast", "--fast"])
+def test_each_entry_starts_with_its_hooks_name(box, mode):
+    wire("--all", mode)
+    assert all(entry.command.startswith(entry.names[0]) for entry in installed_entries(box))
+
+
+@pytest.mark.parametrize(
+    ("call", "silent"),
+    [
+        ("run_hook(\n        handle,\n        name='x',\n        silent=True,\n    )", True),
+        ("run_hook(handle)  # not run_hook(handle, silent=True)", False),
+        ("run_hook(handle, silent=False)", False),
+    ],
+)
+def test_the_catalog_reads_silence_from_the_call_itself(box, call, silent):
+    source = catalog()["stop_guard"].path.read_text(encoding="utf-8").rpartition("run_hook(")[0]
+    assert read_hook(box.write("hook.py", f"{source}{call}\n")).silent is silent
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can take a file from its owner")
+def test_root_leaves_everything_to_the_user(box, settings):
+    box.write(settings, FOREIGN)
+    for path in (box.home, *box.home.rglob("*")):
+        os.chown(path, 1234, 1234)
+    wire("advisor", GUARD)
+    hookrack("uninstall", GUARD)
+    assert {(path.stat().st_uid, path.stat().st_gid) for path in box.home.rglob("*")} == {(1234, 1234)}
 
 
 @pytest.mark.parametrize("cache", ["uv-cache", ".claude/plugins/cache"])
@@ -269,7 +299,7 @@ def test_entries_are_repaired_after_a_move_and_an_upgrade(box):
     retired.unlink()
     rack.add_hook("changing", "return None", 'event = "SessionEnd"')
     rack.move(box.home / "moved")
-    assert "retired: it is no longer in the rack" in rack.install("--repair").stdout
+    assert "retired: hookrack no longer has it" in rack.install("--repair").stdout
     entries = installed_entries(box)
     assert {(e.event, *e.names) for e in entries} == {("PreToolUse", GUARD), ("SessionEnd", "changing")}
     assert all('"$HOME/moved/hooks/' in entry.command for entry in entries)
@@ -281,7 +311,7 @@ def test_only_the_hooks_own_exit_2_reaches_the_client(box):
     rack.install("waker")
     entry, *_ = installed_entries(box)
     woken = run_entry(box, entry, event("TeammateIdle"))
-    assert (woken.returncode, woken.stderr) == (2, "go on")
+    assert (woken.returncode, woken.stderr) == (2, "waker: go on")
     script.unlink()
     assert run_entry(box, entry, event("TeammateIdle")).returncode == 1
 

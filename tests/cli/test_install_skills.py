@@ -20,7 +20,7 @@ def listing(folder):
 
 
 def test_every_skill_belongs_to_a_group_that_installs_it():
-    assert skills_of("advisor", "memory") == {path.parent.name for path in RACK.glob("skills/*/SKILL.md")}
+    assert set(rack_skills()) == {path.parent.name for path in RACK.glob("skills/*/SKILL.md")}
 
 
 def test_each_group_brings_and_takes_its_own(box):
@@ -30,9 +30,9 @@ def test_each_group_brings_and_takes_its_own(box):
     assert listing(skills) == skills_of("advisor", "memory")
     assert listing(launchers) == {"hookrack", "claude-advisor", "claude-consultants"}
     for command in listing(launchers):
-        offline = {} if command == "hookrack" else {"UV_OFFLINE": "1"}  # the skills' scripts are ready
-        assert f"usage: {command}" in box.run(launchers / command, "--help", env=offline).stdout
-    start = re.search(r'uv run .*?\.py"', (skills / "get-advice" / "SKILL.md").read_text(encoding="utf-8"))
+        done = box.run(launchers / command, "--help", env={"UV_OFFLINE": "1", "UV_PYTHON": "2.1"})
+        assert f"usage: {command}" in done.stdout
+    start = re.search(r"sh ~/.*?\.py", (skills / "get-advice" / "SKILL.md").read_text(encoding="utf-8"))
     assert "usage: claude-advisor" in box.run("sh", "-c", f"{start[0]} --help").stdout
 
     hookrack("uninstall", "advisor")
@@ -59,8 +59,23 @@ def test_any_install_brings_skills_and_launchers_up_to_date(box):
     (rack.path / "skills" / "get-advice--tools" / "SKILL.md").unlink()
     rack.install("stop_guard")
     assert listing(box.config / "skills") == skills_of("advisor") - {"get-advice--tools"}
-    for path in (box.config / "skills/get-advice/SKILL.md", box.home / ".local/bin/claude-advisor"):
-        assert f"{rack.path}/advisor/claude_advisor.py" in path.read_text(encoding="utf-8")
+    skill = (box.config / "skills/get-advice/SKILL.md").read_text(encoding="utf-8")
+    assert "sh ~/hookrack/cli/launch.sh advisor/" in skill
+    assert f"{rack.path}/cli/launch.sh" in (box.home / ".local/bin/claude-advisor").read_text(
+        encoding="utf-8"
+    )
+    assert not any(str(box.home).encode() in path.read_bytes() for path in box.config.glob("skills/*/*"))
+
+
+def test_a_skill_comes_and_goes_with_its_hook(box):
+    rack = RackCopy(box)
+    about = "---\nmetadata:\n  hookrack-group: stops\n  hookrack-with: stop_guard\n---\n"
+    box.write(rack.path / "skills" / "nudge" / "SKILL.md", about)
+    rack.install("stop_guard", "force_background_sleep")
+    rack.hookrack("uninstall", "force_background_sleep")
+    assert listing(box.config / "skills") == {"nudge"}
+    rack.hookrack("uninstall", "stop_guard")
+    assert listing(box.config / "skills") == set()
 
 
 def test_windows_gets_a_tagged_pair():

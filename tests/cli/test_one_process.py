@@ -99,12 +99,12 @@ def test_switching_keeps_the_choice_and_leaves_nothing_behind(box):
 
 @pytest.mark.parametrize(
     ("arguments", "stays_fast"),
-    [(["security_guard"], True), (["--repair"], True), (["stop_guard", "--no-fast"], False), ([], False)],
+    [(["security_guard"], True), (["--repair"], True), (["stop_guard", "--no-fast"], False), ([], True)],
 )
-def test_adding_a_hook_keeps_the_mode_and_a_plain_install_gives_the_default(box, arguments, stays_fast):
+def test_the_mode_stays_until_another_is_asked_for(box, arguments, stays_fast):
     wire("stop_guard", "--fast")
-    assert ("`hookrack install --fast` restores it" in wire(*arguments).stdout) != stays_fast
-    assert {entry.is_fast for entry in installed_entries(box)} == {stays_fast}
+    wire(*arguments)
+    assert {entry.is_fast for entry in installed_entries(box) if "stop_guard" in entry.names} == {stays_fast}
 
 
 BODIES = {
@@ -137,18 +137,23 @@ def runner(tmp_path_factory):
     ("members", "tool", "status", "expected"),
     [
         ("change= no=", "Bash", 0, refusal("deny", "not this")),
-        ("query= no= never=", "Bash", 0, refusal("deny", "not this\n\nnor that\n\nsure?")),
-        ("query= change=", "Bash", 0, refusal("ask", "sure?") | NEW | {"additionalContext": "changed"}),
-        ("change= hint=", "Bash", 0, NEW | {"additionalContext": "a hint\n\nchanged"}),
-        ("hint= no=", "Bash", 0, refusal("deny", "not this") | {"additionalContext": "a hint"}),
+        ("query= no= never=", "Bash", 0, refusal("deny", "not this\n\nnever: nor that\n\nquery: sure?")),
+        (
+            "query= change=",
+            "Bash",
+            0,
+            refusal("ask", "query: sure?") | NEW | {"additionalContext": "changed"},
+        ),
+        ("change= hint=", "Bash", 0, NEW | {"additionalContext": "hint: a hint\n\nchanged"}),
+        ("hint= no=", "Bash", 0, refusal("deny", "not this") | {"additionalContext": "hint: a hint"}),
         ("crash= quit= gone= no= crash=", "Bash", 0, refusal("deny", "not this")),
         ("crash=", "Bash", 1, {}),
         ("crash?=", "Bash", 0, {}),
-        ("noisy= echo=", "Bash", 0, {"additionalContext": "Bash ['command', 'timeout_ms']"}),
+        ("noisy= echo=", "Bash", 0, {"additionalContext": "echo: Bash ['command', 'timeout_ms']"}),
         ("no=Read never=mcp__.* query=Bas", "Bash", 0, {}),
-        ("no:tail:head= never:x:ls=", "Bash", 0, refusal("deny", "nor that")),
-        ("echo=Bash change=Bash", "Monitor", 0, {"additionalContext": "Bash ['command']"}),
-        ("echo=Bash|Monitor", "Monitor", 0, {"additionalContext": "Monitor ['command', 'timeout_ms']"}),
+        ("no:tail:head= never:x:ls=", "Bash", 0, refusal("deny", "never: nor that")),
+        ("echo=Bash change=Bash", "Monitor", 0, {"additionalContext": "echo: Bash ['command']"}),
+        ("echo=Bash|Monitor", "Monitor", 0, {"additionalContext": "echo: Monitor ['command', 'timeout_ms']"}),
     ],
 )
 def test_answers_are_merged(box, runner, members, tool, status, expected):
@@ -158,7 +163,7 @@ def test_answers_are_merged(box, runner, members, tool, status, expected):
     specific = answer.get("hookSpecificOutput", {})
     assert specific.pop("hookEventName", "PreToolUse") == "PreToolUse"
     assert (done.returncode, specific) == (status, expected)
-    assert answer.get("systemMessage") == ("for you" if "hint=" in members else None)
+    assert answer.get("systemMessage") == ("hint: for you" if "hint=" in members else None)
 
 
 def test_the_logs_name_the_hook_and_not_the_runner(box, runner):
