@@ -17,6 +17,7 @@ from utils.jsontypes import JsonObject
 
 RACK = Path(__file__).resolve().parents[1]
 GROUPS = ("safety", "background", "stops", "away", "teams", "session", "memory", "advisor")
+CLIENTS = ("codex", "gemini", "copilot", "qwen", "opencode", "pi", "cursor")
 HEADER = re.compile(r"^# /// script\n((?:#(?: .*)?\n)+?)# ///$", re.MULTILINE)
 EXPORTED_TITLE = re.compile(r"^# ---- hooks/(\w+)\.py -", re.MULTILINE)
 
@@ -49,6 +50,7 @@ class Hook:
     silent: bool  # a crash is only logged
     dependencies: tuple[str, ...]
     triggers: tuple[Trigger, ...]
+    clients: tuple[str, ...] = ()  # the other agents that it works in
 
 
 def hook_in(script: Path) -> str | None:
@@ -106,6 +108,7 @@ def read_hook(path: Path) -> Hook:
         silent=_fails_silently(module),
         dependencies=tuple(header["dependencies"]),
         triggers=tuple(triggers),
+        clients=CLIENTS if own.get("clients") == "all" else tuple(own.get("clients", ())),
     )
 
 

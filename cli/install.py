@@ -115,10 +115,7 @@ def _install(request: Request) -> int:
     started = _try_entries([entry for entry in file.entries if entry.names], scope, added)
     for name, problem in unready.items():
         say(f"\nuv could not get what {name} needs. Once it can, install it again.\n  {problem}", "red")
-    if "memory" in request.groups or "memory_recall" in request.hooks:
-        from cli.pg.offer import offer_timers
-
-        offer_timers(interactive=sys.stdin.isatty() and sys.stdout.isatty())
+    _offer_set_up(request)
     if request.by_default and added:
         _show_others(on=file.installed | request.by_hand)
     _warn(request)
@@ -198,6 +195,13 @@ def _try_entries(entries: list[Entry], scope: Scope, added: set[str]) -> bool:
     if refusal := sample_refusal(entries, scope, added):
         say(f"If the agent tries `{refusal[0]}`, it is refused:\n\n{textwrap.indent(refusal[1], '    ')}")
     return True
+
+
+def _offer_set_up(request: Request) -> None:
+    if "memory" in request.groups or "memory_recall" in request.hooks:
+        from cli.pg.offer import offer_timers
+
+        offer_timers(interactive=sys.stdin.isatty() and sys.stdout.isatty())
 
 
 def _show_others(on: set[str]) -> None:

@@ -69,8 +69,15 @@ def _refresh(handler: JsonObject, fresh: JsonObject) -> None:
 class SettingsFile:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._saved = read_edited_json(path)
+        self._saved = self.read()
         self.settings = copy.deepcopy(self._saved)
+
+    def read(self) -> JsonObject:
+        """The file in Claude Code's shape. Another agent's file overrides this, and `stored`."""
+        return read_edited_json(self.path)
+
+    def stored(self) -> JsonObject:
+        return self.settings
 
     @property
     def entries(self) -> list[Entry]:
@@ -130,7 +137,7 @@ class SettingsFile:
 
     def save(self) -> Path | None:
         """Write the file in the layout that it had. Returns the backup, if there was a file before."""
-        content, exists = self._rendered(), self.path.exists()
+        content, exists = self.rendered(), self.path.exists()
         by_hand = "Nothing was changed. With --dry-run you see what to change yourself."
         # Root may write anything, so the mode is asked too.
         if exists and not (os.access(self.path, os.W_OK) and self.path.stat().st_mode & 0o222):
@@ -143,14 +150,14 @@ class SettingsFile:
             raise UserError(f"{self.path} cannot be written: {error.strerror}. {by_hand}") from None
         return backup
 
-    def _rendered(self) -> bytes:
+    def rendered(self) -> bytes:
         old = self.path.read_bytes() if self.path.exists() else b""
         if repeats := repeated_keys(self.path):
             raise UserError(f"{repeats[0]} Join them into one: rewriting the file would lose the others.")
         indent = re.search(rb'^([ \t]+)"', old, re.MULTILINE)
         try:
             text = json.dumps(
-                self.settings, indent=indent[1].decode() if indent else 2, ensure_ascii=False, allow_nan=False
+                self.stored(), indent=indent[1].decode() if indent else 2, ensure_ascii=False, allow_nan=False
             )
         except ValueError:
             raise UserError(f"{self.path} is not valid JSON: it holds NaN or an infinite number.") from None

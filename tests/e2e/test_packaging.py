@@ -63,7 +63,7 @@ def test_the_plugin_brings_working_hooks_and_skills(box):
     started = next(message for message in assert_guarded(box).stream if message.get("subtype") == "init")
     assert {f"hookrack:{name}" for name in rack_skills()} <= set(started["slash_commands"])
     session = run_client(box, ["done"], "/hookrack:get-advice--model")
-    assert session.model_saw("/advisor/claude_advisor.py") and not session.model_saw("CLAUDE_PLUGIN_ROOT")
+    assert session.model_saw(" advisor/claude_advisor.py") and not session.model_saw("CLAUDE_PLUGIN_ROOT")
 
     succeeded(rack.hookrack("doctor"))
     rack.install("security_guard")

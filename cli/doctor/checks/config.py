@@ -8,14 +8,14 @@ from cli.catalog import catalog, hook_name
 from cli.doctor.declarations import declared_settings
 from cli.doctor.problem import Problem
 from cli.wiring.repeated_keys import repeated_keys
-from utils.config import config_paths, config_sections
+from utils.config import config_paths, config_sections, user_config_path
 from utils.errors import UserError
 from utils.files import read_edited_json
 
 
 def _stray_keys(path: str, known: set[str]) -> Iterator[Problem]:
     for key in read_edited_json(path):
-        if key not in ("hooks", "$schema"):
+        if key not in ("hooks", "$schema") and (key, path) != ("projects", user_config_path()):
             yield Problem(
                 "config", f'{path}: "{key}" is ignored.', 'Settings go in {"hooks": {"NAME": {...}}}.'
             )
@@ -45,6 +45,6 @@ def check(cwd: str) -> Iterator[Problem]:
             yield Problem("config", str(error), "Mend the file. Until then every setting in it is ignored.")
         else:
             yield from (Problem("config", repeat, "Join them into one.") for repeat in repeated_keys(path))
-    for fault in (fault for settings in declared.values() for fault in settings.inspect(cwd)[1]):
-        if fault not in unreadable:
-            yield Problem("config", fault, "Correct the key or delete it. Until then it is ignored.")
+    for problem in (problem for settings in declared.values() for problem in settings.inspect(cwd)[1]):
+        if problem not in unreadable:
+            yield Problem("config", problem, "Correct the key or delete it. Until then it is ignored.")
