@@ -19,6 +19,7 @@
 The hook only decides. A detached copy of it does the sending, so that a dead server delays nobody.
 """
 
+import json
 import os
 import sys
 import time
@@ -27,12 +28,12 @@ import time
 sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
 
 from utils.away.activity import DIALOG_OPEN, note_activity, session_activity, set_activity
-from utils.away.dispatch import DELIVERY_EVENT, dispatch_message, notify_state_path, settings_that_run_notify
+from utils.away.dispatch import DELIVER_FLAG, dispatch_message, notify_state_path, settings_that_run_notify
 from utils.away.durations import format_duration
 from utils.away.settings import NOTIFY_SETTINGS, NOTIFY_TOPIC_VARIABLE, NTFY_SERVER_VARIABLE
 from utils.jsontypes import JsonObject
 from utils.paths import session_root
-from utils.protocol import Event, Reply, run_hook
+from utils.protocol import Event, Reply, record_crash, run_hook
 from utils.state import StateEdit, read_state, session_state_path
 
 SCRIPT = os.path.realpath(__file__)
@@ -100,11 +101,6 @@ def on_api_error(event: Event, activity: JsonObject) -> JsonObject:
 
 
 def handle(event: Event) -> Reply | None:
-    if event.name == DELIVERY_EVENT:
-        from utils.away.delivery import deliver_message
-
-        deliver_message(event.payload["message"])
-        return None
     note_activity(event)
     remember_set_up(event)
     decide = {"Stop": on_stop, "Notification": on_notification, "StopFailure": on_api_error}.get(event.name)
@@ -119,5 +115,17 @@ def handle(event: Event) -> Reply | None:
     return None
 
 
+def deliver() -> None:
+    from utils.away.delivery import deliver_message
+
+    try:
+        deliver_message(json.loads(sys.stdin.buffer.read()))
+    except Exception as error:
+        record_crash("notify", error)
+
+
 if __name__ == "__main__":
-    run_hook(handle, silent=True)
+    if sys.argv[1:] == [DELIVER_FLAG]:
+        deliver()
+    else:
+        run_hook(handle, silent=True)

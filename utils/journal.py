@@ -39,10 +39,10 @@ def append_to_journal(journal: str, **fields: str) -> None:
 
 def log_error(hook: str, message: str, fix: str = "") -> None:
     """Record a failure that nobody was there to see. With `notify`, the grave kinds reach the person."""
-    from utils.away.dispatch import report_failure
+    from utils.away.dispatch import notify_of_failure
 
     append_to_journal("errors", hook=hook, message=message, fix=fix)
-    report_failure(hook, message)
+    notify_of_failure(hook, message)
 
 
 def read_journal(journal: str) -> list[JsonObject]:

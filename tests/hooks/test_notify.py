@@ -16,6 +16,7 @@ from tests.support.transcripts import append_records, assistant, call, notificat
 from utils.away import delivery, dispatch
 from utils.away.activity import set_activity
 from utils.journal import log_error, read_journal
+from utils.protocol import CLIENT_VARIABLE
 from utils.state import StateEdit, session_state_path
 
 hook = load_hook("notify")
@@ -215,6 +216,16 @@ def test_a_command_gets_the_text_as_arguments_and_a_failed_delivery_is_no_repeat
     box.configure("notify", command=[sys.executable, "-c", save, str(box.root / "got")])
     delivery.deliver_message(message)
     assert json.loads((box.root / "got").read_text())[1] == "Waiting\n$(touch x); `y` \\x1b[2J"
+
+
+@pytest.mark.service
+def test_another_agents_dialog_reaches_the_phone_without_a_transcript(box, ntfy):
+    box.configure("notify", server=ntfy.url)
+    env = {"CLAUDE_NOTIFS_TOPIC": fresh_topic(), CLIENT_VARIABLE: "gemini"}
+    box.run_hook(
+        "notify", event("Notification", notification_type="ToolPermission", message="Run ls?"), env=env
+    )
+    assert ntfy.wait(env["CLAUDE_NOTIFS_TOPIC"])["message"].endswith("\nRun ls?")
 
 
 def test_no_test_can_reach_the_public_server(box):

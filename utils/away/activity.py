@@ -68,7 +68,8 @@ def set_activity(event: Event, state: "SessionState | None", detail: str = "", u
     try:
         with StateEdit(state_path("activity.json"), timeout=2) as stored:
             sessions = {k: v for k, v in _activities_in(stored).items() if _is_worth_keeping(v)}
-            before, pid = complete_activity(sessions.pop(event.session_id, None)), client_process_id()
+            before = complete_activity(sessions.pop(event.session_id, None))
+            pid = 0 if event.payload.get("client") else client_process_id()  # another agent does not say
             if state:
                 sessions[event.session_id] = {
                     "state": state,

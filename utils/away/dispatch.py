@@ -10,7 +10,7 @@ from utils.jsontypes import JsonObject
 from utils.paths import config_dir, session_root
 from utils.state import read_state, state_path
 
-DELIVERY_EVENT = "HookrackDeliver"
+DELIVER_FLAG = "--deliver"
 # Lines of the error log that the person hears of, by how their source begins: the reason and the headline.
 REPORTED_FAILURES = {
     "iamok_stop_guard": ("gave_up", "Gave up after an API error"),
@@ -32,7 +32,7 @@ def dispatch_message(script: str, message: JsonObject, *, wait: bool = False) ->
 
     null = subprocess.DEVNULL
     sender = subprocess.Popen(
-        [sys.executable, "-I", "-S", script],
+        [sys.executable, "-I", "-S", script, DELIVER_FLAG],
         stdin=subprocess.PIPE,
         stdout=null,
         stderr=null,
@@ -40,7 +40,7 @@ def dispatch_message(script: str, message: JsonObject, *, wait: bool = False) ->
     )
     assert sender.stdin is not None
     with sender.stdin:
-        sender.stdin.write(json.dumps({"hook_event_name": DELIVERY_EVENT, "message": message}).encode())
+        sender.stdin.write(json.dumps(message).encode())
     if wait:
         sender.wait()
 
@@ -70,7 +70,7 @@ def _notify_script() -> str:
     return next(filter(os.path.isfile, scripts), "")
 
 
-def report_failure(source: str, text: str) -> None:
+def notify_of_failure(source: str, text: str) -> None:
     """Pass a line of the error log on, if it is of a kind that the person wants to hear of."""
     kind = next((kind for start, kind in REPORTED_FAILURES.items() if source.startswith(start)), None)
     try:
