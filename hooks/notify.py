@@ -6,6 +6,7 @@
 # [tool.hookrack]
 # group = "away"
 # recommended = false
+# clients = "all"
 # on = [
 #   { event = "UserPromptSubmit" },
 #   { event = "Notification" },

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import shlex
 import time
 
 from rich.live import Live
@@ -12,7 +11,8 @@ from cli.status.line import status_line
 from cli.status.tokens import TokenCounter
 from cli.status.view import gather_status, render_status
 from cli.terminal import plain_console, print_json
-from cli.wiring.entries import lasting_python
+from cli.wiring.entries import launch_line
+from cli.wiring.scopes import scope_named
 
 EXAMPLE = "hookrack status\nhookrack status --watch\nhookrack status --line-setting"
 REFRESH_SECONDS = 2
@@ -33,8 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def line_setting() -> dict[str, object]:
-    words = (lasting_python().as_posix(), "-I", "-S", (RACK / "cli" / "status" / "line.py").as_posix())
-    return {"statusLine": {"type": "command", "command": shlex.join(words), "refreshInterval": 10}}
+    command = launch_line(RACK / "cli" / "status" / "line.py", scope_named("user").shell_word)
+    return {"statusLine": {"type": "command", "command": command, "refreshInterval": 10}}
 
 
 def watch_on_screen(tokens: TokenCounter) -> None:

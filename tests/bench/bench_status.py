@@ -4,7 +4,6 @@ python -m tests.bench.bench_status
 """
 
 import json
-import shlex
 import subprocess
 import sys
 import time
@@ -27,15 +26,14 @@ def main():
             record = {"pid": client.pid, "sessionId": name, "statusUpdatedAt": int(time.time() * 1000)}
             status = ("busy", "idle", "shell", "waiting")[number % 4]
             box.write(box.config / "sessions" / f"{client.pid}.json", record | {"status": status})
+        box.install("iamok_stop_guard")
         box.hookrack("away", "--for", "8h")
-        line = shlex.split(
-            json.loads(box.hookrack("status", "--line-setting").stdout)["statusLine"]["command"]
-        )
-        print(box.run(*line).stdout)
+        line = json.loads(box.hookrack("status", "--line-setting").stdout)["statusLine"]["command"]
+        print(box.run("sh", "-c", line).stdout)
         stop = prompt | {"hook_event_name": "Stop", "last_assistant_message": "Done."}
         contenders = {
             "bare": (BARE, ""),
-            "the status line": ([sys.executable, *line[1:]], ""),
+            "the status line": (line, ""),
             "hookrack status --line": ([sys.executable, RACK / "cli" / "main.py", "status", "--line"], ""),
             "iamok_stop_guard, on a prompt": (hook_command(box, "iamok_stop_guard"), json.dumps(prompt)),
             "notify, on a prompt": (hook_command(box, "notify"), json.dumps(prompt)),
