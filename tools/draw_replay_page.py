@@ -43,7 +43,7 @@ def draw(picture: Path) -> None:
         box = import_module("tests.support.sandbox").Sandbox(root)
         write_history(box)
         page = box.root / "replay.html"
-        command = [sys.executable, RACK / "cli/main.py", "replay", "--hooks", HOOKS, "--html", page]
+        command = [sys.executable, str(RACK / "cli/main.py"), "replay", "--hooks", HOOKS, "--html", str(page)]
         subprocess.run(command, env=box.env(TZ="UTC"), check=True, capture_output=True)
         page.write_bytes(page.read_bytes().replace(bytes(box.home), b"/home/you"))
         with import_module("tests.support.browser").Browser(box, page) as browser:
