@@ -10,6 +10,7 @@ from advisor.grounding import grounding
 from advisor.loop import LoopConfig, LoopResult, ToolRun, run_agent_loop
 from advisor.project import Project
 from advisor.tools import Toolbox
+from advisor.written_calls import SUSPECT
 from utils.jsontypes import JsonObject
 
 ROLE = (
@@ -28,24 +29,31 @@ class LiveText:
     def __init__(self, show: Callable[[str], None], *, can_restart: bool) -> None:
         self.show = show
         self.can_restart = can_restart
-        self.held = ""
-        self.flowing = self.has_spoken = False
+        self.text = ""  # of this call
+        self.shown = 0
+        self.has_spoken = False
+
+    @property
+    def flowing(self) -> bool:
+        return self.shown > 0
 
     def start_call(self) -> None:
-        self.held, self.flowing = "", False
+        self.text, self.shown = "", 0
 
     def add(self, text: str) -> None:
-        if self.flowing:
-            self.show(text)
-            return
-        self.held = (self.held + text).lstrip()
-        if self.held and self.held[0] not in "<[{":
-            self.release(self.held)
+        self.text = self.text + text if self.text else text.lstrip()
+        suspect = SUSPECT.search(self.text, self.shown)
+        self._show_up_to(suspect.start() if suspect else len(self.text))
 
-    def release(self, text: str) -> None:
-        if not self.flowing:
-            self.show(f"\n\n{text}" if self.has_spoken else text)
-            self.flowing = self.has_spoken = True
+    def finish(self, answer: str) -> None:
+        """Show what was held back of the answer, which begins as this call's text does."""
+        self.text = answer
+        self._show_up_to(len(answer))
+
+    def _show_up_to(self, end: int) -> None:
+        if end > self.shown:
+            self.show("\n\n" * (self.has_spoken and not self.flowing) + self.text[self.shown : end])
+            self.shown, self.has_spoken = end, True
 
 
 class Advisor:
@@ -72,20 +80,20 @@ class Advisor:
                 if live.flowing and not live.can_restart:
                     raise AdvisorError("unavailable", "Ollama's reply broke off before its end. Ask again.")
                 live.start_call()
-            self.client.patience.report(line)
+            self.client.retries.report(line)
 
         def chat(thread: list[Message], tools: Sequence[JsonObject]) -> ChatReply:
             if live:
                 live.start_call()
-            patience = replace(self.client.patience, report=before_retry)
+            retries = replace(self.client.retries, report=before_retry)
             on_text = live.add if live else None
             return self.client.chat(
-                self.model, thread, tools, options=options, on_text=on_text, patience=patience
+                self.model, thread, tools, options=options, on_text=on_text, retries=retries
             )
 
         config = LoopConfig(self.toolbox.schemas, window=self.model.window)
         thread = [system_message(system), *messages]
         result = run_agent_loop(thread, chat, self.toolbox.execute, config, on_tool=on_tool)
         if live:
-            live.release(result.answer)
+            live.finish(result.answer)
         return result

@@ -1,6 +1,7 @@
 """What a chat is made of, whatever carries it. Messages are plain JSON in Ollama's shape."""
 
 import json
+import re
 from dataclasses import dataclass
 
 from utils.jsontypes import JsonObject
@@ -8,14 +9,18 @@ from utils.jsontypes import JsonObject
 Message = JsonObject
 # On the low side for prose and about right for code, so that estimates err towards fitting.
 CHARACTERS_PER_TOKEN = 3
+# Some templates open the tag themselves. A quoted tag is one that the text is talking about.
+THINKING = re.compile(r"(?is)\A(?:\s*<think(?:ing)?>.*?|(?:(?!<think).)*?(?<![`'\" (]))</think(?:ing)?>")
 
 
 @dataclass(frozen=True)
 class Model:
     name: str
-    window: int  # tokens: what a local model is asked to load, or a cloud model's maximum
+    window: int  # tokens: what a local model is loaded with, or a cloud model's maximum
     cloud: bool = False
     capabilities: tuple[str, ...] = ("completion", "tools")
+    server_sets_window: bool = False  # nobody chose one, so `window` is a guess until the model is loaded
+    thinks_by_levels: bool = False  # it ignores `think: false`, and takes "low"
 
     @property
     def has_tools(self) -> bool:
@@ -38,6 +43,10 @@ class ChatReply:
         return str(self.message.get("content", ""))
 
     @property
+    def thinking(self) -> str:
+        return str(self.message.get("thinking", ""))
+
+    @property
     def tool_calls(self) -> list[JsonObject]:
         return list(self.message.get("tool_calls", ()))
 
@@ -48,6 +57,10 @@ def system_message(text: str) -> Message:
 
 def user_message(text: str) -> Message:
     return {"role": "user", "content": text}
+
+
+def without_thinking(text: str) -> str:
+    return THINKING.sub("", text).strip() or text
 
 
 def estimate_tokens(value: object) -> int:

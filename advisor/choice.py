@@ -7,6 +7,18 @@ from advisor.client import OllamaClient, is_cloud_entry
 from advisor.errors import AdvisorError
 from advisor.preferences import Preferences
 
+SMALLEST_USEFUL_WINDOW = 8192
+
+
+def window_warning(model: Model, window: int) -> str:
+    """Ollama's default on most machines is 4096, which nobody chose for reading code."""
+    if not model.server_sets_window or window >= SMALLEST_USEFUL_WINDOW:
+        return ""
+    return (
+        f"Ollama gives {model.name} a window of {window} tokens, which holds little code. "
+        f"If memory allows, raise it: claude-advisor set-model {model.name} 16k"
+    )
+
 
 def local_models(client: OllamaClient, window: int = 0) -> Iterator[Model]:
     """In the server's order, which is the most recently pulled first."""
@@ -28,7 +40,7 @@ def chat_model(client: OllamaClient, preferences: Preferences, name: str = "") -
     if name := name or preferences.model:
         model = client.model(name, preferences.context if name == preferences.model else 0)
         if "completion" not in model.capabilities:
-            raise AdvisorError("bad_request", f"{name} cannot chat. Choose another with set-model.")
+            raise AdvisorError("bad_request", f"{name} cannot chat.", "Choose another with set-model.")
         return model
     without_tools = []
     for model in local_models(client, preferences.context):

@@ -20,16 +20,16 @@ sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
 from advisor import verbs
 from advisor.conversation import ConversationFull
 from advisor.errors import AdvisorError
-from advisor.retry import Patience
+from advisor.retry import RetryPolicy
 from utils.command import add_verb, build_command, run_command
 from utils.errors import UserError
 from utils.jsontypes import JsonObject
 
 Verb = Callable[[argparse.Namespace], JsonObject | int]
 
-PATIENT = Patience()
-HURRIED = Patience(attempts=2, timeout=30)
-LOOKING_UP = Patience(attempts=1, timeout=10)
+LONG_WAIT = RetryPolicy()
+SHORT_WAIT = RetryPolicy(attempts=2, timeout=30)
+LOOKING_UP = RetryPolicy(attempts=1, timeout=10)
 
 
 def run_with_json(verb: Verb, options: argparse.Namespace) -> int:
@@ -59,7 +59,7 @@ def count(text: str) -> int:
     return int(text)
 
 
-def add_patience(parser: argparse.ArgumentParser, defaults: Patience) -> None:
+def add_retry_flags(parser: argparse.ArgumentParser, defaults: RetryPolicy) -> None:
     group = parser.add_argument_group("waiting for Ollama, for each call")
     for flag, kind, default, purpose in (
         ("--timeout", amount, defaults.timeout, "seconds in all"),
@@ -74,24 +74,24 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
 
     def add(
-        verb: Verb, purpose: str, example: str = "", waits: Patience | None = None
+        verb: Verb, purpose: str, example: str = "", waits: RetryPolicy | None = None
     ) -> argparse.ArgumentParser:
         name = verb.__name__.replace("_", "-")
         run = verbs.ask if verb is verbs.ask else partial(run_with_json, verb)
         command = add_verb(commands, name, purpose, f"claude-advisor {name} {example}".strip(), run)
         if waits:
-            add_patience(command, waits)
+            add_retry_flags(command, waits)
         return command
 
     project = "the project's folder (this one)"
     other_model = "use this model, not the configured one"
 
-    ask = add(verbs.ask, "Ask one question, and read the answer as it comes.", '"Why two locks?"', PATIENT)
+    ask = add(verbs.ask, "Ask one question, and read the answer as it comes.", '"Why two locks?"', LONG_WAIT)
     ask.add_argument("question", nargs="*", metavar="QUESTION", help="or on stdin, which `-` adds to it")
     ask.add_argument("--cwd", default=".", metavar="DIR", help=project)
     ask.add_argument("--model", default="", metavar="NAME", help=other_model)
 
-    turn = add(verbs.turn, "Send a conversation's next message.", 'cache --message "Is it safe?"', PATIENT)
+    turn = add(verbs.turn, "Send a conversation's next message.", 'cache --message "Is it safe?"', LONG_WAIT)
     turn.add_argument("sid", metavar="SID", help="a name for the conversation; a new name starts one")
     turn.add_argument("--message", metavar="TEXT", help="or on stdin")
     turn.add_argument("--cwd", metavar="DIR", help="the project's folder (the conversation's, or this one)")
@@ -117,21 +117,23 @@ def build_parser() -> argparse.ArgumentParser:
     tools = add(verbs.set_tools, "Choose the tools that the model may call.", "read_file,grep")
     tools.add_argument("tools", nargs="+", metavar="CSV|all|none")
 
-    complete = add(verbs.complete, "Answer one prompt quickly, with no project.", '"Name a bird."', HURRIED)
+    complete = add(
+        verbs.complete, "Answer one prompt quickly, with no project.", '"Name a bird."', SHORT_WAIT
+    )
     complete.add_argument("prompt", nargs="?", metavar="PROMPT", help="or on stdin")
     complete.add_argument("--system", default="", metavar="TEXT", help="a system prompt")
     complete.add_argument("--schema", metavar="JSON", help="a JSON Schema for the reply")
     complete.add_argument("--max-tokens", type=count, default=512, metavar="N", help="of the reply (512)")
     complete.add_argument("--model", default="", metavar="NAME", help=other_model)
 
-    embed = add(verbs.embed, "Turn texts into vectors.", '"first text" "second text"', HURRIED)
+    embed = add(verbs.embed, "Turn texts into vectors.", '"first text" "second text"', SHORT_WAIT)
     embed.add_argument("texts", nargs="*", metavar="TEXT", help="or a JSON list on stdin")
     embed.add_argument("--model", default="", metavar="NAME", help=other_model)
 
     check = add(verbs.check, "Check the server and the configured models.", waits=LOOKING_UP)
     check.add_argument("models", nargs="*", metavar="MODEL", help="check these chat models instead")
 
-    serve = add(verbs.serve, "Serve this project's advisor to OpenAI clients.", "--port 11500", PATIENT)
+    serve = add(verbs.serve, "Serve this project's advisor to OpenAI clients.", "--port 11500", LONG_WAIT)
     serve.add_argument("--port", type=int, default=11500, help="on 127.0.0.1; 0 takes a free one (11500)")
     serve.add_argument("--cwd", default=".", metavar="DIR", help=project)
     return parser

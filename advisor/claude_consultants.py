@@ -19,7 +19,7 @@ from functools import partial
 
 sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
 
-from advisor.claude_advisor import count
+from advisor.claude_advisor import amount, count
 from advisor.council import verbs
 from advisor.council.config import ROLES
 from advisor.council.tiers import TIERS
@@ -88,6 +88,9 @@ def add_consultation_verbs(commands: "argparse._SubParsersAction[argparse.Argume
         f"resume {SID} --wait",
         "Go on with a consultation, repeating no finished call.",
     )
+    cleanup = add(commands, verbs.cleanup, "cleanup --days 30", "Remove this project's old consultations.")
+    cleanup.add_argument("--days", type=amount, default=7, metavar="N", help="that ended this long ago (7)")
+    cleanup.add_argument("--dry-run", action="store_true", help="only say which")
 
     for command in (follow_up, status, result, show, cancel, resume):
         command.add_argument(
@@ -98,7 +101,7 @@ def add_consultation_verbs(commands: "argparse._SubParsersAction[argparse.Argume
         command.add_argument("--effort", metavar="TIER", help=f"{EFFORTS} ({default})")
     for command in (consult, follow_up, result, resume):
         command.add_argument("--wait", action="store_true", help="show progress, then the answer")
-    for command in (consult, follow_up, status, result, listing, show, cancel, resume):
+    for command in (consult, follow_up, status, result, listing, show, cancel, resume, cleanup):
         command.add_argument("--cwd", default=".", metavar="DIR", help="the project's folder (this one)")
     follow_up.add_argument(
         "--research",

@@ -1,11 +1,13 @@
 """The one client that talks to Ollama. It is safe to share between threads."""
 
+import copy
 import json
 import os
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 import httpx
 
@@ -14,11 +16,12 @@ from advisor.chat import ChatReply, Message, Model
 from advisor.errors import AdvisorError
 from advisor.failures import out_of_time, response_failure
 from advisor.replies import json_object, read_reply
-from advisor.retry import Patience, with_retries
+from advisor.retry import RetryPolicy, with_retries
+from advisor.watchdog import Watchdog
 from utils.jsontypes import JsonObject
 
-DEFAULT_PATIENCE = Patience()
-DEFAULT_WINDOW = 16384  # Ollama's own default of 4096 is too small to read code in
+DEFAULT_RETRIES = RetryPolicy()
+ASSUMED_WINDOW = 16384  # to plan with, when the server does not tell its own
 CONNECT_SECONDS = 4.0
 # A local model may take many minutes over a long prompt, but a silent cloud is a lost connection.
 CLOUD_SILENCE_SECONDS = 300.0
@@ -34,7 +37,7 @@ def tagged(name: str) -> str:
 
 
 class OllamaClient:
-    def __init__(self, host: str | None = None, patience: Patience = DEFAULT_PATIENCE) -> None:
+    def __init__(self, host: str | None = None, retries: RetryPolicy = DEFAULT_RETRIES) -> None:
         try:
             url = httpx.URL(server_url(os.environ.get("OLLAMA_HOST", "") if host is None else host))
         except httpx.InvalidURL as error:
@@ -44,7 +47,7 @@ class OllamaClient:
             raise AdvisorError("bad_input", "OLLAMA_API_KEY holds characters that no key has. Copy it again.")
         self.address = str(url.copy_with(userinfo=b""))
         self.is_cloud = url.host == CLOUD_HOST or url.host.endswith(f".{CLOUD_HOST}")
-        self.patience = patience
+        self.retries = retries
         self._has_answered = False
         plain_loopback = is_loopback(url.host) and url.scheme == "http"
         self._http = httpx.Client(
@@ -53,38 +56,65 @@ class OllamaClient:
             # Loopback goes through no proxy, and loading certificates for it would be most of a turn's cost.
             trust_env=not is_loopback(url.host),
             verify=not plain_loopback,
-            limits=httpx.Limits(max_connections=None),
+            # A connection for each request, since the watchdog learns of its socket as it connects.
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=0),
         )
 
     def close(self) -> None:
         self._http.close()
+
+    def with_retry_policy(self, retries: RetryPolicy) -> "OllamaClient":
+        other = copy.copy(self)
+        other.retries = retries
+        return other
 
     def installed(self) -> list[JsonObject]:
         """The server's models, each with its `name` and `size`."""
         return list(self._fetch("/api/tags").get("models") or ())
 
     def model(self, name: str, window: int = 0) -> Model:
-        """Look a model up. The window is the one asked for, else its Modelfile's, within its maximum."""
+        """Look a model up. The window is the one asked for, else its Modelfile's, else the server's."""
         cloud = self.is_cloud or is_cloud_entry(name, {})
         shown = self._fetch("/api/show", {"model": name}, cloud)
         cloud = cloud or is_cloud_entry(name, shown)
         facts = shown.get("model_info") or {}
-        maximum = facts.get(f"{facts.get('general.architecture')}.context_length", 0)
+        architecture = facts.get("general.architecture")
+        maximum = facts.get(f"{architecture}.context_length", 0)
         own = re.search(r"^num_ctx\s+(\d+)", shown.get("parameters") or "", re.MULTILINE)
-        window = window or (maximum if cloud else own and int(own[1])) or DEFAULT_WINDOW
-        capabilities = tuple(shown.get("capabilities") or ("completion",))
-        return Model(name, min(window, maximum or window), cloud, capabilities)
+        chosen = window or (maximum if cloud else own and int(own[1]))
+        window = chosen or ASSUMED_WINDOW
+        return Model(
+            name,
+            min(window, maximum or window),
+            cloud,
+            tuple(shown.get("capabilities") or ("completion",)),
+            server_sets_window=not (chosen or cloud),
+            thinks_by_levels=architecture in ("gptoss", "gpt-oss") or "gpt-oss" in name.lower(),
+        )
 
-    def window_in_use(self, model: Model) -> int:
-        """The window that the server really loaded, which may be smaller than the one asked for."""
+    def loaded(self, model: Model, timeout: float | None = None) -> Model:
+        """The model with the window that the server gives it, which only loading it reveals."""
+        if not model.server_sets_window:
+            return model
+        once = RetryPolicy(attempts=1, timeout=self.retries.timeout if timeout is None else timeout)
+        try:  # with nothing to embed, this loads any kind of model and computes nothing
+            self._fetch("/api/embed", {"model": model.name, "input": []}, retries=once)
+        except AdvisorError as error:  # the chat that follows reports any other, and retries
+            if error.kind == "timeout":
+                raise
+        return replace(model, window=self.window_in_use(model) or model.window)
+
+    def window_in_use(self, model: Model) -> int | None:
+        """The window that the server has loaded the model with, if it has and says so."""
         try:
-            loaded = {} if model.cloud else self._fetch("/api/ps", patience=Patience(attempts=1, timeout=5))
+            loaded = {} if model.cloud else self._fetch("/api/ps", retries=RetryPolicy(attempts=1, timeout=5))
         except AdvisorError:  # not worth losing an answer for
-            return model.window
+            return None
         for entry in loaded.get("models") or ():
-            if tagged(entry.get("name", "")) == tagged(model.name):
-                return min(int(entry.get("context_length") or model.window), model.window)
-        return model.window
+            if tagged(entry.get("name", "")) == tagged(model.name) and entry.get("context_length"):
+                window = int(entry["context_length"])
+                return window if model.server_sets_window else min(window, model.window)
+        return None
 
     def embed(self, model: Model, texts: Sequence[str]) -> tuple[list[list[float]], bool]:
         """A vector for each text, and whether one ran past the model's window and was read only that far."""
@@ -109,9 +139,9 @@ class OllamaClient:
         *,
         options: JsonObject | None = None,
         schema: JsonObject | None = None,
-        think: bool | None = None,
+        think: bool | str | None = None,
         on_text: Callable[[str], None] | None = None,
-        patience: Patience | None = None,
+        retries: RetryPolicy | None = None,
     ) -> ChatReply:
         """One whole reply, or AdvisorError. `on_text` sees text as it comes, failed attempts included."""
         body: JsonObject = {
@@ -126,17 +156,21 @@ class OllamaClient:
         if tools and model.has_tools:
             body["tools"] = list(tools)
         if not model.cloud:  # cloud models refuse these, or fail on them
-            body["options"]["num_ctx"] = model.window
+            body["options"] |= {} if model.server_sets_window else {"num_ctx": model.window}
             body |= {key: value for key, value in (("format", schema), ("think", think)) if value is not None}
 
         def attempt(deadline: float) -> ChatReply:
             with self._request("/api/chat", body, model.cloud, deadline) as response:
-                return read_reply(response, deadline, model, "tools" in body, on_text)
+                return read_reply(response, model, "tools" in body, on_text)
 
-        return with_retries(attempt, patience or self.patience)
+        return with_retries(attempt, retries or self.retries)
 
     def _fetch(
-        self, path: str, body: JsonObject | None = None, cloud: bool = False, patience: Patience | None = None
+        self,
+        path: str,
+        body: JsonObject | None = None,
+        cloud: bool = False,
+        retries: RetryPolicy | None = None,
     ) -> JsonObject:
         def attempt(deadline: float) -> JsonObject:
             with self._request(path, body, cloud or self.is_cloud, deadline) as response:
@@ -144,7 +178,7 @@ class OllamaClient:
                     raise AdvisorError("no_server", f"{self.address} is not Ollama. Check OLLAMA_HOST.")
                 return answer
 
-        return with_retries(attempt, patience or self.patience)
+        return with_retries(attempt, retries or self.retries)
 
     @contextmanager
     def _request(
@@ -155,21 +189,27 @@ class OllamaClient:
         if path not in ("/api/chat", "/api/embed"):
             silence = min(left, LOOKUP_SILENCE_SECONDS)
         try:
-            with self._http.stream(
-                "POST" if body else "GET",
-                path,
-                content=json.dumps(body) if body else None,
-                headers={"content-type": "application/json"},
-                timeout=httpx.Timeout(silence, connect=min(left, CONNECT_SECONDS)),
-            ) as response:
+            with (
+                Watchdog(deadline, self.retries.is_abandoned) as watchdog,
+                self._http.stream(
+                    "POST" if body else "GET",
+                    path,
+                    content=json.dumps(body) if body else None,
+                    headers={"content-type": "application/json"},
+                    timeout=httpx.Timeout(silence, connect=min(left, CONNECT_SECONDS)),
+                    extensions={"trace": watchdog.trace},
+                ) as response,
+            ):
                 self._has_answered = True
                 if response.status_code != 200:
-                    raise response_failure(response, (body or {}).get("model", ""), cloud)
+                    sent = body or {}
+                    raise response_failure(response, sent.get("model", ""), cloud, "tools" in sent)
                 yield response
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             raise AdvisorError(
                 "server_lost" if self._has_answered else "no_server",
-                f"No Ollama at {self.address}: {error}. Start it with `ollama serve`, or set OLLAMA_HOST.",
+                f"No Ollama at {self.address}: {error}.",
+                "Start it with `ollama serve`, or set OLLAMA_HOST.",
             ) from None
         except httpx.RequestError as error:
             if isinstance(error, httpx.TimeoutException) and silence == left:

@@ -4,10 +4,11 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import TypedDict, cast
 
 from advisor.answering import Advisor
-from advisor.chat import estimate_tokens, user_message
-from advisor.choice import chat_model
+from advisor.chat import Message, estimate_tokens, user_message
+from advisor.choice import chat_model, window_warning
 from advisor.client import OllamaClient
 from advisor.errors import AdvisorError
 from advisor.loop import ANSWER_NOW
@@ -27,6 +28,15 @@ NO_ROOM = (
 )
 
 
+class SavedConversation(TypedDict, total=False):
+    project: str
+    window: int
+    session: int
+    grounding: str
+    carryover: str
+    messages: list[Message]
+
+
 class ConversationFull(AdvisorError):
     """A failure that a `reset` may cure."""
 
@@ -36,7 +46,7 @@ def conversations_folder() -> str:
 
 
 @contextmanager
-def conversation(sid: str, timeout: float = 10.0) -> Iterator[JsonObject]:
+def conversation(sid: str, timeout: float = 10.0) -> Iterator[SavedConversation]:
     """What is saved under `sid`, locked. Changes are kept only if the block succeeds."""
     if not sid.strip():
         raise AdvisorError("bad_input", "The SID is empty. Give the conversation a name.")
@@ -55,21 +65,21 @@ def conversation(sid: str, timeout: float = 10.0) -> Iterator[JsonObject]:
             raise AdvisorError(
                 "bad_input", f"{path} was damaged, and is set aside. The next turn starts {sid} afresh."
             )
-        yield saved
+        yield cast(SavedConversation, saved)
 
 
 def take_turn(
     client: OllamaClient, preferences: Preferences, sid: str, message: str, cwd: str | None
 ) -> JsonObject:
     """Nothing is saved unless the model answers. A second turn on one conversation waits for the first."""
-    model = chat_model(client, preferences)
-    with conversation(sid, client.patience.timeout) as saved:
+    model = client.loaded(chat_model(client, preferences))
+    with conversation(sid, client.retries.timeout) as saved:
         project = Project(cwd or saved.get("project") or os.getcwd())
         advisor = Advisor(client, model, project, preferences.tools)
         # An unchanged system prompt lets Ollama reuse its work on the earlier turns.
         unchanged = (saved.get("project"), saved.get("window")) == (project.root, model.window)
         if not (unchanged and saved.get("grounding")):
-            saved.update(project=project.root, window=model.window, grounding=advisor.system_prompt())
+            saved |= {"project": project.root, "window": model.window, "grounding": advisor.system_prompt()}
         system = saved["grounding"]
         if saved.get("carryover"):
             system += f"\n\n{CARRYOVER_HEADING}\n{saved['carryover']}"
@@ -81,8 +91,8 @@ def take_turn(
             raise ConversationFull(error.kind, NO_ROOM.format(window=model.window)) from None
         # The order to stop calling tools holds for this turn only.
         thread = [entry for entry in result.messages[1:] if entry != user_message(ANSWER_NOW)]
-        saved.update(session=saved.get("session", 1), messages=thread)
-    last, window = result.replies[-1], client.window_in_use(model)
+        saved |= {"session": saved.get("session", 1), "messages": thread}
+    last, window = result.replies[-1], client.window_in_use(model) or model.window
     used = min((last.prompt_eval_count + last.eval_count) / window, 1.0)  # a full window counts one over
     return {
         "sid": sid,
@@ -98,6 +108,7 @@ def take_turn(
         "reset_recommended": used >= RESET_SHARE,
         "cut_short": last.cut_short,
         "tool_calls": [{"name": run.name, "arguments": run.arguments} for run in result.tool_runs if run.ran],
+        **({"warning": warning} if (warning := window_warning(model, window)) else {}),
         "turn": sum(entry["role"] == "user" for entry in thread),
         "session": saved["session"],
         "max_sessions": EFFORT_SESSIONS[preferences.effort],
@@ -121,7 +132,7 @@ def reset_conversation(preferences: Preferences, sid: str, carryover: str) -> Js
                 "bad_input",
                 f"The carry-over is about {size} tokens, and there is room for {room}. Shorten it.",
             )
-        saved.update(session=saved["session"] + 1, carryover=carryover, messages=[], grounding="")
+        saved |= {"session": saved["session"] + 1, "carryover": carryover, "messages": [], "grounding": ""}
     return {"sid": sid, "session": saved["session"], "max_sessions": allowed}
 
 

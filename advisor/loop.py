@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from advisor.chat import CHARACTERS_PER_TOKEN, ChatReply, Message, clip, estimate_tokens, user_message
 from advisor.errors import AdvisorError
+from advisor.written_calls import split_written_calls
 from utils.jsontypes import JsonObject
 
 Chat = Callable[[list[Message], Sequence[JsonObject]], ChatReply]
@@ -19,11 +20,6 @@ Execute = Callable[[str, JsonObject], str]
 SURVEY_TOOL = "survey_project"
 LOOK_FIRST = "Do not answer from memory. First call one of your tools to look at the project."
 ANSWER_NOW = "Call no more tools. Answer now, in plain words, from what you have seen."
-# With no tools on offer, a model may still write a call out as text.
-CALL_MARKUP = (
-    r"(?s)<(tool_call|function_calls?)>.*?(</\1>|\Z)|\[TOOL_CALLS\].*"
-    r'|\A\s*\[?\s*\{\s*"name":\s*"\w+",\s*"(arguments|parameters)":.*'
-)
 # The rest of the window is kept for the answer.
 RESEARCH_SHARE = 0.8
 SMALLEST_RESULT = 200
@@ -70,66 +66,91 @@ def run_agent_loop(
 
     `on_iter` gets each reply with its number, from 1. `on_tool` gets each call, run or not.
     """
-    thread = list(messages)
-    replies: list[ChatReply] = []
-    runner = ToolRunner(execute, config, on_tool)
+    loop = AgentLoop(messages, chat, ToolRunner(execute, config, on_tool), on_iter)
+    answer = loop.research() or loop.force_answer()
+    return LoopResult(
+        answer, [*loop.thread, {"role": "assistant", "content": answer}], loop.replies, loop.runner.runs
+    )
 
-    def ask(tools: Sequence[JsonObject]) -> ChatReply:
-        replies.append(chat(list(thread), tools))
-        if on_iter:
-            on_iter(len(replies), replies[-1])
-        return replies[-1]
 
-    def room() -> int:
-        """Characters left for tool results."""
-        if not config.window:
-            return 2**62
-        used = estimate_tokens([thread, config.tools])
-        if replies and replies[-1].prompt_eval_count:
-            used = replies[-1].prompt_eval_count + replies[-1].eval_count
-        return int(config.window * RESEARCH_SHARE - used) * CHARACTERS_PER_TOKEN
+class AgentLoop:
+    def __init__(
+        self,
+        messages: Sequence[Message],
+        chat: Chat,
+        runner: "ToolRunner",
+        on_iter: Callable[[int, ChatReply], None] | None,
+    ) -> None:
+        self.thread = list(messages)
+        self.given = len(messages)
+        self.chat = chat
+        self.runner = runner
+        self.config = runner.config
+        self.on_iter = on_iter
+        self.replies: list[ChatReply] = []
 
-    if config.preseed_survey and SURVEY_TOOL in runner.schemas:
-        thread += runner.exchange(survey_call(), room())
-    must_look = config.force_first_tool
-    rounds = 0
-    while config.tools and rounds < config.max_rounds:
+    def research(self) -> str:
+        """Offer the tools until the model answers. Nothing is returned when it must be made to."""
+        config, runner = self.config, self.runner
+        can_survey, must_look, rounds = SURVEY_TOOL in runner.schemas, config.force_first_tool, 0
+        if config.preseed_survey and can_survey:
+            self._run_calls(survey_call())
+        while config.tools and rounds < config.max_rounds and (reply := self._ask_with_tools()):
+            answer, written = split_written_calls(reply.text, runner.schemas)
+            if reply.tool_calls or written:
+                must_look, rounds = False, rounds + 1
+                as_calls = {} if reply.tool_calls else {"content": answer, "tool_calls": written}
+                if not self._run_calls(reply.message | as_calls):
+                    break
+            elif must_look and len(self.replies) == 1:  # Ollama ignores `tool_choice`, so ask in words
+                self.thread += [reply.message, user_message(LOOK_FIRST)]
+            elif must_look and can_survey and not runner.runs:
+                self._run_calls(survey_call())
+            else:
+                return answer
+        return ""
+
+    def force_answer(self) -> str:
+        for second_try in (False, True):
+            if second_try or len(self.thread) > self.given:
+                self.thread.append(user_message(ANSWER_NOW))
+            if answer := split_written_calls(self._ask(()).text, self.runner.schemas)[0]:
+                return answer
+        raise AdvisorError(
+            "empty_reply", "The model kept calling tools and gave no answer. Try a larger model."
+        )
+
+    def _ask(self, tools: Sequence[JsonObject]) -> ChatReply:
+        self.replies.append(self.chat(list(self.thread), tools))
+        if self.on_iter:
+            self.on_iter(len(self.replies), self.replies[-1])
+        return self.replies[-1]
+
+    def _ask_with_tools(self) -> ChatReply | None:
+        """None after a failure that dropping the schemas, and halving what this run added, may cure."""
         try:
-            reply = ask(config.tools)
+            return self._ask(self.config.tools)
         except AdvisorError as error:
-            # Dropping the schemas, and halving what this run added, may still get an answer.
-            if error.kind in ("overflow", "length") and runner.runs:
-                thread[len(messages) :] = map(halved, thread[len(messages) :])
+            if error.kind in ("overflow", "length") and self.runner.runs:
+                self.thread[self.given :] = map(halved, self.thread[self.given :])
             elif error.kind != "empty_reply":
                 raise
-            break
-        if reply.tool_calls:
-            must_look, rounds, left = False, rounds + 1, room()
-            thread += runner.exchange(reply.message, left)
-            if estimate_tokens(thread[-len(reply.tool_calls) :]) * CHARACTERS_PER_TOKEN >= left:
-                break
-        elif must_look and len(replies) == 1:  # Ollama ignores `tool_choice`, so ask in words
-            thread += [reply.message, user_message(LOOK_FIRST)]
-        elif must_look and SURVEY_TOOL in runner.schemas and not runner.runs:
-            thread += runner.exchange(survey_call(), room())
-        elif answer := spoken_text(reply):
-            return LoopResult(answer, [*thread, reply.message], replies, runner.runs)
-        else:
-            break
+            return None
 
-    for second_try in (False, True):
-        if second_try or len(thread) > len(messages):
-            thread.append(user_message(ANSWER_NOW))
-        reply = ask(())
-        if answer := spoken_text(reply):
-            thread.append({"role": "assistant", "content": reply.text})
-            return LoopResult(answer, thread, replies, runner.runs)
-    raise AdvisorError("empty_reply", "The model kept calling tools and gave no answer. Try a larger model.")
+    def _run_calls(self, message: Message) -> bool:
+        """Whether there is room for more."""
+        room = self._room()
+        self.thread += self.runner.exchange(message, room)
+        return estimate_tokens(self.thread[-len(message["tool_calls"]) :]) * CHARACTERS_PER_TOKEN < room
 
-
-def spoken_text(reply: ChatReply) -> str:
-    """The reply's text, or nothing if it is only a written-out tool call."""
-    return reply.text.strip() if re.sub(CALL_MARKUP, "", reply.text).strip() else ""
+    def _room(self) -> int:
+        """Characters left for tool results."""
+        if not self.config.window:
+            return 2**62
+        used = estimate_tokens([self.thread, self.config.tools])
+        if self.replies and self.replies[-1].prompt_eval_count:
+            used = self.replies[-1].prompt_eval_count + self.replies[-1].eval_count
+        return int(self.config.window * RESEARCH_SHARE - used) * CHARACTERS_PER_TOKEN
 
 
 def survey_call() -> Message:

@@ -61,8 +61,19 @@ def parse_tools(value: object) -> tuple[str, ...]:
     return tuple(name for name in TOOL_NAMES if name in names)
 
 
+def refuse_dead_link(path: str) -> None:
+    """It is not an absent file: the defaults would choose another model, and offer every tool."""
+    if os.path.islink(path) and not os.path.exists(path):
+        raise UserError(f"{path} is a link to a file that is missing. Restore that file, or delete the link.")
+
+
+def stored_preferences() -> JsonObject:
+    refuse_dead_link(preferences_path())
+    return read_edited_json(preferences_path(), unique_keys=tuple(vars(Preferences())))
+
+
 def load_preferences() -> Preferences:
-    return parse_preferences(read_edited_json(preferences_path()))
+    return parse_preferences(stored_preferences())
 
 
 def parse_preferences(content: JsonObject) -> Preferences:
@@ -88,6 +99,6 @@ def save_preferences(**changes: object) -> None:
     path = preferences_path()
     prepare_state_folder(state_path("advisor"))
     with FileLock(state_path("advisor", "config.lock")):
-        stored = {"version": 1, **read_edited_json(path), **changes}
+        stored = {"version": 1, **stored_preferences(), **changes}
         parse_preferences(stored)  # a command that fails must have changed nothing
         write_atomically(path, json.dumps(stored, indent=2) + "\n")

@@ -2,7 +2,10 @@
 
 import hmac
 import json
+import select
+import socket
 from collections.abc import Callable
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from advisor.answering import Advisor, LiveText
@@ -64,7 +67,7 @@ class ProxyHandler(BaseHTTPRequestHandler):
             try:
                 self.send_failure(error)
             except OSError:
-                self.log_message("the client went away")
+                self.log_message("the caller has left")
 
     def admit(self, route: str) -> None:
         scheme, _, token = self.headers.get("authorization", "").partition(" ")
@@ -81,9 +84,10 @@ class ProxyHandler(BaseHTTPRequestHandler):
 
     def complete(self) -> None:
         request = CompletionRequest(self.read_body())
-        client, preferences = self.server.client, load_preferences()
+        shared, preferences = self.server.client, load_preferences()
+        client = shared.with_retry_policy(replace(shared.retries, is_abandoned=self.caller_has_left))
         model = chat_model(client, preferences, "" if request.model == DEFAULT_MODEL else request.model)
-        advisor = Advisor(client, model, Project(self.server.root), preferences.tools)
+        advisor = Advisor(client, client.loaded(model), Project(self.server.root), preferences.tools)
         completion = Completion(model.name)
 
         def send_text(text: str) -> None:
@@ -98,6 +102,13 @@ class ProxyHandler(BaseHTTPRequestHandler):
             return
         for event in (*map(json.dumps, completion.last_chunks(result, request.wants_usage)), "[DONE]"):
             self.send_event(event)
+
+    def caller_has_left(self) -> bool:
+        try:
+            readable, _, _ = select.select([self.connection], [], [], 0)
+            return bool(readable) and not self.connection.recv(1, socket.MSG_PEEK)
+        except OSError:
+            return True
 
     def read_body(self) -> bytes:
         length = self.headers.get("content-length", "")

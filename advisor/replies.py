@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 import httpx
 
 from advisor.chat import ChatReply, Message, Model
-from advisor.errors import AdvisorError
-from advisor.failures import out_of_time, server_failure
+from advisor.errors import RAISE_THE_WINDOW, AdvisorError
+from advisor.failures import server_failure
 from utils.jsontypes import JsonObject
 
 REPEATS_THAT_END_A_REPLY = 20
@@ -22,35 +22,34 @@ def json_object(data: bytes) -> JsonObject | None:
     return value if isinstance(value, dict) else None
 
 
-def stream_lines(response: httpx.Response, deadline: float) -> Iterator[bytes]:
+def stream_lines(response: httpx.Response) -> Iterator[bytes]:
     """Split on newlines alone: httpx's own splitter also breaks at characters that JSON may hold raw."""
     pending = b""
     for data in response.iter_bytes():
         *lines, pending = (pending + data).split(b"\n")
         yield from lines
-        if time.monotonic() > deadline:
-            raise out_of_time()
     yield pending
 
 
 def read_reply(
     response: httpx.Response,
-    deadline: float,
     model: Model,
     may_call: bool,
     on_text: Callable[[str], None] | None,
 ) -> ChatReply:
     started = time.monotonic()
     texts: list[str] = []
+    thoughts: list[str] = []
     tokens: list[str] = []
     calls: list[JsonObject] = []
-    for line in filter(bytes.strip, stream_lines(response, deadline)):
+    for line in filter(bytes.strip, stream_lines(response)):
         if (chunk := json_object(line)) is None:
             raise broke_off()
         if "error" in chunk:
-            raise server_failure(500, str(chunk["error"]), model.name, model.cloud)
+            raise server_failure(500, str(chunk["error"]), model.name, model.cloud, may_call)
         piece = chunk.get("message") or {}
         calls += piece.get("tool_calls") or ()
+        thoughts.append(piece.get("thinking") or "")
         if token := piece.get("content") or piece.get("thinking"):
             tokens.append(token.strip())
         if text := piece.get("content"):
@@ -58,7 +57,12 @@ def read_reply(
             if on_text:
                 on_text(text)
         if chunk.get("done"):
-            return finished_reply("".join(texts), calls, chunk, model, time.monotonic() - started)
+            # A model that thinks between its calls needs that thinking back with their results.
+            extras = {"thinking": "".join(thoughts), "tool_calls": calls}
+            message = {"role": "assistant", "content": "".join(texts)} | {
+                k: v for k, v in extras.items() if v
+            }
+            return finished_reply(message, chunk, model, time.monotonic() - started)
     if tokens[-REPEATS_THAT_END_A_REPLY:] == (tokens[-1:] or [""]) * REPEATS_THAT_END_A_REPLY:
         raise AdvisorError("repeating", f"{model.name} got stuck on one token. Rephrase, or change model.")
     # Ollama holds a call back until it is whole, so repeats inside one show only as an orderly, early end.
@@ -72,20 +76,15 @@ def broke_off() -> AdvisorError:
     return AdvisorError("unavailable", "Ollama's reply broke off before its end.")
 
 
-def finished_reply(
-    text: str, calls: list[JsonObject], last: JsonObject, model: Model, seconds: float
-) -> ChatReply:
+def finished_reply(message: Message, last: JsonObject, model: Model, seconds: float) -> ChatReply:
     cut_short = last.get("done_reason") == "length"
-    if not text.strip() and not calls:
+    if not message["content"].strip() and "tool_calls" not in message:
         if cut_short:
             raise AdvisorError(
-                "length",
-                f"{model.name} ran out of room before it said anything. Send less, or raise the window: "
-                "claude-advisor set-model NAME CTX",
+                "length", f"{model.name} ran out of room before it said anything.", RAISE_THE_WINDOW
             )
         raise AdvisorError(
             "empty_reply", f"{model.name} said nothing, or garbled a tool call. Try a larger model."
         )
-    message: Message = {"role": "assistant", "content": text} | ({"tool_calls": calls} if calls else {})
     read, written = last.get("prompt_eval_count") or 0, last.get("eval_count") or 0
     return ChatReply(message, model.name, read, written, seconds, cut_short)

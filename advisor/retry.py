@@ -22,8 +22,12 @@ def report_on_stderr(line: str) -> None:
     print(printable(line), file=sys.stderr, flush=True)
 
 
+def caller_left() -> AdvisorError:
+    return AdvisorError("abandoned", "The caller has left.")
+
+
 @dataclass(frozen=True)
-class Patience:
+class RetryPolicy:
     """How long one call may keep trying."""
 
     attempts: int = 15
@@ -31,6 +35,7 @@ class Patience:
     timeout: float = 900.0  # in all
     first_wait: float = 2.0
     report: Callable[[str], None] = report_on_stderr  # before each wait; it may raise to give up
+    is_abandoned: Callable[[], bool] = lambda: False  # whether whoever asked has stopped waiting
 
     def wait_after(self, attempt: int, error: AdvisorError) -> float:
         backoff = min(self.first_wait * 2.0 ** min(attempt - 1, 30), self.max_wait)
@@ -39,11 +44,11 @@ class Patience:
         return min(max(backoff * random.uniform(0.75, 1.0), error.retry_after), self.max_wait)
 
 
-def with_retries(attempt_until: Callable[[float], Result], patience: Patience) -> Result:
+def with_retries(attempt_until: Callable[[float], Result], retries: RetryPolicy) -> Result:
     """Call `attempt_until(deadline)`, on the monotonic clock, until it works or is not worth repeating."""
-    deadline = time.monotonic() + patience.timeout
+    deadline = time.monotonic() + retries.timeout
     seen: Counter[str] = Counter()
-    while True:
+    while not retries.is_abandoned():
         try:
             return attempt_until(deadline)
         except AdvisorError as error:
@@ -52,12 +57,13 @@ def with_retries(attempt_until: Callable[[float], Result], patience: Patience) -
             doubtful = error.kind in DOUBTFUL_KINDS
             if not doubtful and error.kind != "unavailable":
                 raise
-            wait = patience.wait_after(attempt, error)
-            attempts = patience.attempts
+            wait = retries.wait_after(attempt, error)
+            attempts = retries.attempts
             if doubtful:
                 attempts = min(attempts, attempt + DOUBTFUL_TRIES - seen[error.kind])
             if attempt >= attempts or time.monotonic() + max(wait, error.retry_after) >= deadline:
-                tried = f" Gave up after {attempt} attempts." if attempt > 1 else ""
-                raise AdvisorError(error.kind, f"{error}{tried}") from None
-            patience.report(f"Attempt {attempt} of {attempts} failed, next in {wait:.0f} s. {error}")
+                error.attempts = attempt
+                raise
+            retries.report(f"Attempt {attempt} of {attempts} failed, next in {wait:.0f} s. {error}")
             time.sleep(wait)
+    raise caller_left()

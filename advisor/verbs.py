@@ -9,8 +9,9 @@ from dataclasses import replace
 
 from advisor.answering import Advisor, LiveText
 from advisor.chat import system_message, user_message
-from advisor.choice import chat_model, embedding_model
+from advisor.choice import chat_model, embedding_model, window_warning
 from advisor.client import OllamaClient, is_cloud_entry
+from advisor.completion import short_completion
 from advisor.conversation import remove_old_conversations, reset_conversation, take_turn
 from advisor.errors import AdvisorError
 from advisor.loop import ToolRun
@@ -25,7 +26,7 @@ from advisor.preferences import (
     save_preferences,
 )
 from advisor.project import Project
-from advisor.retry import Patience, report_on_stderr
+from advisor.retry import RetryPolicy, report_on_stderr
 from advisor.tools import TOOL_NAMES
 from utils.errors import UserError
 from utils.jsontypes import JsonObject
@@ -38,7 +39,7 @@ CLOUD_NOTICE = "is a cloud model: questions and project files leave this machine
 
 
 def connect(options: Namespace) -> OllamaClient:
-    return OllamaClient(patience=Patience(options.attempts, options.max_wait, options.timeout))
+    return OllamaClient(retries=RetryPolicy(options.attempts, options.max_wait, options.timeout))
 
 
 def given_text(argument: str | None, what: str) -> str:
@@ -98,12 +99,16 @@ def ask(options: Namespace) -> int:
 
     question = given_question(options.question)
     client, preferences = connect(options), load_preferences()
-    client.patience = replace(client.patience, report=note)
+    client.retries = replace(client.retries, report=note)
     live = LiveText(show, can_restart=True)
     model = chat_model(client, preferences, options.model)
-    advisor = Advisor(client, model, Project(options.cwd), preferences.tools)
+    project = Project(options.cwd)
     picked = "" if options.model or preferences.model else " (picked for you; change it with set-model)"
     note(f"{model.name} {CLOUD_NOTICE}" if model.cloud else f"Asking {model.name}{picked}")
+    model = client.loaded(model)
+    if warning := window_warning(model, model.window):
+        note(warning)
+    advisor = Advisor(client, model, project, preferences.tools)
     result = advisor.answer(advisor.system_prompt(), [user_message(question)], live=live, on_tool=show_tool)
     print()
     if result.replies[-1].cut_short:
@@ -121,8 +126,7 @@ def complete(options: Namespace) -> JsonObject:
     client = connect(options)
     model = chat_model(client, load_preferences(), options.model)
     messages = [system_message(system.strip())] if system else []
-    limits = {"num_predict": options.max_tokens, "temperature": 0}
-    reply = client.chat(model, [*messages, user_message(prompt)], options=limits, schema=schema, think=False)
+    reply = short_completion(client, model, [*messages, user_message(prompt)], options.max_tokens, schema)
     if schema and reply.cut_short:
         raise AdvisorError("length", "The reply was cut short, so its JSON is broken. Raise --max-tokens.")
     counts = {"prompt_eval_count": reply.prompt_eval_count, "eval_count": reply.eval_count}
@@ -152,7 +156,8 @@ def get_model(options: Namespace) -> JsonObject:
     try:
         client = connect(options)
         model = chat_model(client, preferences)
-        answer.update(model=model.name, context_window=model.window, cloud=model.cloud, tools=model.has_tools)
+        window = client.window_in_use(model) if model.server_sets_window else model.window
+        answer.update(model=model.name, context_window=window, cloud=model.cloud, tools=model.has_tools)
         cloud = model.cloud
         if model.window < preferences.context:
             warnings.append(f"{model.name} holds {model.window} tokens at most, so that is its window.")

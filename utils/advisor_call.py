@@ -9,7 +9,9 @@ from utils.jsontypes import JsonObject
 
 ADVISOR_SETTINGS = Settings(
     "advisor",
-    script=Setting("", "Full path of the advisor, for a hook kept outside the rack.", user_only=True),
+    script=Setting(
+        "", "Full path of the advisor, for a hook kept outside the hookrack folder.", user_only=True
+    ),
 )
 _ADVISOR_START_SECONDS = 5
 
@@ -27,12 +29,16 @@ def call_advisor(
 ) -> JsonObject:
     """Run one verb of the advisor, and return its JSON. It has `start_seconds` on top of `timeout`."""
     try:
+        script = ADVISOR_SETTINGS.load_strict()["script"]  # the default may be another program and model
+    except UserError as error:
+        raise AdvisorUnavailable(str(error), "bad_input") from None
+    try:
         answer = run_companion(
             "advisor/claude_advisor.py",
             *(verb, f"--timeout={timeout}", *arguments),
             stdin=stdin,
             timeout=timeout + start_seconds,
-            configured=ADVISOR_SETTINGS.load()["script"],
+            configured=script,
             program="claude-advisor",
             needs="httpx",
         )

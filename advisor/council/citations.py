@@ -21,7 +21,17 @@ PATH_START = re.compile(rf"(?:(?<![\w/.\\-])|(?<=[{UNSPACED}]))(?=\S)")
 BARE_PATH = re.compile(r"(?<![\w/.\\@+~-])[\w/.\\@+~-]+\Z")
 CODE_OPENING = re.compile(r"(?:[\w)]\[|\{)\Z")  # of a slice or a format, as in rows[self.start:10]
 FILE_LIKE = re.compile(r".*\.[A-Za-z][A-Za-z0-9+]{0,9}|.*/[A-Za-z][\w-]*|(Make|Docker|Gem)file|README")
-HOST_LIKE = re.compile(r"(?i)//.*|[^/]*\.(com|org|net|io|dev|ai|co|edu|gov|app|local|internal|test|example)")
+HOST_LIKE = re.compile(
+    r"(?i)//.*|[^/]*\.(com|org|net|io|dev|ai|co|edu|gov|app|local|internal|test|example)(/.*)?"
+)
+# An image's tag, a model's size and a host's port look like a line number too. So a name that is no file
+# counts as a citation only with an extension or a first folder that is usual, or that the project has.
+USUAL_EXTENSIONS = (
+    "c cc cfg cjs conf cpp cs css dart env ex go h hpp html ini ipynb java js json jsx kt lock lua md mjs "
+    "php proto py pyi rb rs rst scala scss sh sql svelte swift tf toml ts tsx txt vue xml yaml yml zig"
+).split()
+USUAL_FOLDERS = ". .. app bin cmd config docs hooks lib pkg scripts src test tests tools".split()
+IMAGE_OPENING = re.compile(r"(?i)\b(?:image:?|pull|docker run)\W{0,3}\Z|(?-i:FROM) \Z")
 
 
 @dataclass(frozen=True)
@@ -66,7 +76,7 @@ class CitationChecker:
                     break
             else:
                 written = name = bare[0] if (bare := BARE_PATH.search(before)) else ""
-                if not FILE_LIKE.fullmatch(written) or HOST_LIKE.fullmatch(written):
+                if not self._may_be_a_file(written) or IMAGE_OPENING.search(before.removesuffix(written)):
                     continue
                 # "Cart.total, line 4" is as likely as a file that is not there.
                 if found["worded"] or CODE_OPENING.search(before.removesuffix(written)):
@@ -74,6 +84,23 @@ class CitationChecker:
                 problem = "there is no such file among those that the council may read"
             ends_link = before.endswith(f"]({written}") and text.startswith(")", found.end())
             yield Citation(f"{written}:{found['lines']}", name, lines, problem, found.end() + ends_link)
+
+    @cached_property
+    def _known_parts(self) -> tuple[set[str], set[str]]:
+        names = self.project.names
+        extensions = {name.rpartition(".")[2].lower() for name in names if "." in name}
+        folders = {folder for name in names for folder in name.split("/")[:-1]}
+        return extensions.union(USUAL_EXTENSIONS), folders.union(USUAL_FOLDERS)
+
+    def _may_be_a_file(self, written: str) -> bool:
+        if not FILE_LIKE.fullmatch(written) or HOST_LIKE.fullmatch(written):
+            return False
+        extensions, folders = self._known_parts
+        first, *others = written.replace("\\", "/").split("/")
+        _, dot, extension = written.rpartition(".")
+        if dot and extension.lower() in extensions:
+            return True
+        return first in ("", *folders) if others else not dot  # which leaves Makefile and the like
 
     def _files_named(self, written: str) -> list[str]:
         """Models often leave out a path's first folders."""

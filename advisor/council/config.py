@@ -1,4 +1,4 @@
-"""Who sits on the council, in ~/.claude/consultants.toml. A project has no say in where its files go."""
+"""The council's settings, in ~/.claude/consultants.toml. A project has no say in where its files go."""
 
 import codecs
 import os
@@ -10,7 +10,7 @@ from typing import Any
 
 from advisor.client import tagged
 from advisor.council.tiers import Tier, parse_tier
-from advisor.preferences import parse_context, parse_model
+from advisor.preferences import parse_context, parse_model, refuse_dead_link
 from utils.errors import UserError
 from utils.files import read_edited_text, write_atomically
 from utils.jsontypes import JsonObject
@@ -109,6 +109,7 @@ def parse_config(text: str) -> CouncilConfig:
 
 
 def config_text() -> str:
+    refuse_dead_link(config_path())
     return read_edited_text(config_path()) if os.path.exists(config_path()) else NEW_FILE
 
 

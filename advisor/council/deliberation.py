@@ -23,9 +23,9 @@ from advisor.council.briefs import (
 )
 from advisor.council.citations import CitationChecker
 from advisor.council.ledger import Node
-from advisor.council.reading import NEEDS_MORE, UNCLEAR, Verdict, listed_items, read_verdict
+from advisor.council.reading import NEEDS_MORE, UNCLEAR, Critique, listed_items, read_verdict
 from advisor.council.tiers import Tier
-from advisor.council.turns import Chamber, Outcome
+from advisor.council.turns import TurnResult, TurnRunner
 from utils.text import shorten
 
 SYNTHESIS_SECONDS = 900.0  # for each model, after the deadline if need be
@@ -35,7 +35,7 @@ DEADLINE_NOTE = "The deadline passed, so the council went straight to its answer
 @dataclass
 class Findings:
     reports: list[Section] = field(default_factory=list)
-    verdict: Verdict | None = None
+    verdict: Critique | None = None
     missing: list[str] = field(default_factory=list)  # what the answer lacks, and why
     answer: str = ""
     answered_by: str = ""
@@ -52,21 +52,21 @@ def describe(node: Node) -> str:
 
 
 class Deliberation:
-    def __init__(self, chamber: Chamber, tier: Tier, question: str) -> None:
-        self.chamber = chamber
+    def __init__(self, runner: TurnRunner, tier: Tier, question: str) -> None:
+        self.runner = runner
         self.tier = tier
         self.question = question
         self.models: dict[str, list[str]] = {}
-        self.checker = CitationChecker(chamber.project)
-        self.deadline = time.monotonic() + 60 * (chamber.seats.config.deadline_minutes or tier.minutes)
+        self.checker = CitationChecker(runner.project)
+        self.deadline = time.monotonic() + 60 * (runner.pool.config.deadline_minutes or tier.minutes)
         self.findings = Findings()
         # What a follow-up knows of its parent.
-        self.earlier: list[Section] = [(title, text) for title, text in chamber.inherited.get("earlier", ())]
+        self.earlier: list[Section] = [(title, text) for title, text in runner.inherited.get("earlier", ())]
 
     def run(self) -> Findings:
-        seats = self.chamber.seats
-        self.models = seats.persist(lambda _: seats.at(self.tier), self.deadline, False, lambda _: None)
-        if unanswered := self.chamber.inherited.get("unanswered"):
+        pool = self.runner.pool
+        self.models = pool.retry(lambda _: pool.at(self.tier), self.deadline, False, lambda _: None)
+        if unanswered := self.runner.inherited.get("unanswered"):
             self.findings.reports = [(title, text) for title, text in unanswered["sections"]]
             questions = [section for section in self.earlier if section[0] == EARLIER_QUESTION]
             self.findings.missing = list(unanswered["missing"])
@@ -112,16 +112,21 @@ class Deliberation:
         material, recap = (self.earlier, []) if round_number == 1 else ([], [*self.earlier, *known])
         lanes = [
             (
-                Node("researcher", model, round_number, f"{number}{ascii_lowercase[seat] if seat else ''}"),
+                Node(
+                    "researcher",
+                    model,
+                    round_number,
+                    f"{number}{ascii_lowercase[position] if position else ''}",
+                ),
                 item,
-                seat,
+                position,
             )
             for number, item in items.items()
-            for seat, model in enumerate(self.models["researcher"])
+            for position, model in enumerate(self.models["researcher"])
         ]
         turns = [
-            (node, Brief(self.question, research_task(item), material, recap), seat > 0)
-            for node, item, seat in lanes
+            (node, Brief(self.question, research_task(item), material, recap), position > 0)
+            for node, item, position in lanes
         ]
         reports = []
         for (node, item, _), outcome in zip(lanes, self._in_parallel(turns), strict=True):
@@ -130,21 +135,21 @@ class Deliberation:
                 reports.append((title, self.checker.flagged(outcome.text)))
         return reports
 
-    def _critique(self, round_number: int, reports: list[Section], known: list[Section]) -> Verdict | None:
+    def _critique(self, round_number: int, reports: list[Section], known: list[Section]) -> Critique | None:
         brief = Brief(self.question, critic_task(self.tier.items), reports, [*self.earlier, *known])
         turns = [
-            (Node("critic", model, round_number, str(seat + 1)), brief, seat > 0)
-            for seat, model in enumerate(self.models["critic"])
+            (Node("critic", model, round_number, str(position + 1)), brief, position > 0)
+            for position, model in enumerate(self.models["critic"])
         ]
         heard = [one for one in self._in_parallel(turns) if self._account_for(one, "It gave no verdict.")]
         if len(heard) < 2:
             return read_verdict(heard[0].text, self.tier.items) if heard else None
         return self._merge(round_number, heard)
 
-    def _merge(self, round_number: int, heard: list[Outcome]) -> Verdict:
+    def _merge(self, round_number: int, heard: list[TurnResult]) -> Critique:
         verdicts = [(f"Critic {one.node.lane}", anonymous(one.text, self.models["critic"])) for one in heard]
         node = Node("meta_critic", heard[0].node.model, round_number)
-        merged = self.chamber.ask(
+        merged = self.runner.ask(
             node, Brief(self.question, merge_task(self.tier.items), verdicts), self.deadline
         )
         if self._account_for(merged, "The strictest critic's verdict stands."):
@@ -164,26 +169,28 @@ class Deliberation:
             self._account_for(tried[-1], "")
             self.findings.answer, self.findings.answered_by = tried[-1].text, tried[-1].node.model
 
-    def _first_to_answer(self, role: str, brief: Brief) -> list[Outcome]:
-        tried: list[Outcome] = []
-        for seat, model in enumerate(self.models[role]):
+    def _first_to_answer(self, role: str, brief: Brief) -> list[TurnResult]:
+        tried: list[TurnResult] = []
+        for position, model in enumerate(self.models[role]):
             deadline = time.monotonic() + SYNTHESIS_SECONDS if role == "synthesizer" else self.deadline
-            node = Node(role, model, variant=f"extra{seat}" if seat else "")
-            tried.append(self.chamber.ask(node, brief, deadline, spare=seat + 1 < len(self.models[role])))
+            node = Node(role, model, variant=f"extra{position}" if position else "")
+            tried.append(
+                self.runner.ask(node, brief, deadline, optional=position + 1 < len(self.models[role]))
+            )
             if tried[-1].ok:
                 break
         return tried
 
-    def _in_parallel(self, turns: Sequence[tuple[Node, Brief, bool]]) -> list[Outcome]:
+    def _in_parallel(self, turns: Sequence[tuple[Node, Brief, bool]]) -> list[TurnResult]:
         """A thread for each turn. The cap is on calls, so a lane that runs a tool holds nobody up."""
-        with ThreadPoolExecutor(len(turns)) as pool:
+        with ThreadPoolExecutor(len(turns)) as threads:
             futures = [
-                pool.submit(self.chamber.ask, node, brief, self.deadline, spare=spare)
-                for node, brief, spare in turns
+                threads.submit(self.runner.ask, node, brief, self.deadline, optional=optional)
+                for node, brief, optional in turns
             ]
         return [future.result() for future in futures]
 
-    def _account_for(self, outcome: Outcome, consequence: str) -> bool:
+    def _account_for(self, outcome: TurnResult, consequence: str) -> bool:
         """Note whatever the answer loses by this outcome, and return whether it has a text."""
         who, missing = describe(outcome.node), self.findings.missing
         if outcome.ok:

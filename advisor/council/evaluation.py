@@ -14,11 +14,11 @@ from advisor.council.briefs import ANSWER_TASK, Brief, Section, critic_task, pla
 from advisor.council.citations import CitationChecker
 from advisor.council.config import ROLES
 from advisor.council.ledger import Ledger, Node
+from advisor.council.model_pool import ModelPool
 from advisor.council.questions import PROJECT, QUESTIONS, Question
 from advisor.council.reading import NEEDS_MORE, READY, listed_items, read_verdict
-from advisor.council.seats import Seats
 from advisor.council.tiers import TIERS
-from advisor.council.turns import Chamber, Outcome
+from advisor.council.turns import TurnResult, TurnRunner
 from advisor.errors import AdvisorError
 from advisor.project import Project
 from advisor.retry import report_on_stderr
@@ -85,16 +85,16 @@ def role_score(role: str, question: Question, ask: Ask, checker: CitationChecker
 
 
 def evaluate_model(
-    chamber: Chamber, name: str, roles: Sequence[str], questions: Sequence[Question]
+    runner: TurnRunner, name: str, roles: Sequence[str], questions: Sequence[Question]
 ) -> JsonObject:
-    checker, errors = CitationChecker(chamber.project), []
-    turns: list[Outcome] = []
+    checker, errors = CitationChecker(runner.project), []
+    turns: list[TurnResult] = []
     graded = {}
     for role in roles:
 
         def ask(brief: Brief, role: str = role) -> str:
             node = Node(role, name, lane=str(len(turns)))
-            turns.append(chamber.ask(node, brief, time.monotonic() + TURN_SECONDS, spare=True))
+            turns.append(runner.ask(node, brief, time.monotonic() + TURN_SECONDS, optional=True))
             return turns[-1].text
 
         scores = []
@@ -103,7 +103,7 @@ def evaluate_model(
             scores.append(role_score(role, question, ask, checker))
         failures = [turn.error for turn in turns if turn.node.role == role and not turn.ok]
         errors += failures
-        used = [row for row in chamber.ledger.usage() if row["role"] == role]
+        used = [row for row in runner.ledger.usage() if row["role"] == role]
         graded[role] = {
             "score": round(mean(scores), 3),
             "grade": next(letter for floor, letter in GRADES if mean(scores) >= floor),
@@ -118,15 +118,15 @@ def evaluate_model(
 
 
 def evaluate_models(
-    seats: Seats, names: Sequence[str], roles: Sequence[str], count: int | None
+    pool: ModelPool, names: Sequence[str], roles: Sequence[str], count: int | None
 ) -> JsonObject:
     """One model at a time, so that each is loaded once and timed alone."""
     if not names:
         raise AdvisorError("bad_input", "Name at least one model.")
     for name in names:  # a misspelt name should not cost the wait for those before it
-        seats.model(name)
+        pool.model(name)
     # The same tools for everyone, and none of the user's notes.
-    seats.preferences = replace(seats.preferences, tools=tuple(set(TOOL_NAMES) - {"recall_memory"}))
+    pool.preferences = replace(pool.preferences, tools=tuple(set(TOOL_NAMES) - {"recall_memory"}))
     questions, results = QUESTIONS[:count], []
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         root = Path(scratch, "parcelpost")
@@ -138,7 +138,7 @@ def evaluate_models(
         for number, name in enumerate(names):
             ledger = Ledger.create(os.path.join(scratch, f"{number}.db"), {})
             results.append(
-                evaluate_model(Chamber(seats, project, ledger, TIER.tool_rounds), name, roles, questions)
+                evaluate_model(TurnRunner(pool, project, ledger, TIER.tool_rounds), name, roles, questions)
             )
     return {"rubric": RUBRIC_VERSION, "questions": len(questions), "models": results}
 

@@ -10,13 +10,13 @@ from advisor.client import is_cloud_entry
 from advisor.council.briefs import EARLIER_QUESTION
 from advisor.council.config import load_config
 from advisor.council.ledger import Ledger
+from advisor.council.model_pool import ModelPool
 from advisor.council.record import Record
-from advisor.council.seats import Seats
 from advisor.council.threads import final_threads
 from advisor.council.tiers import Tier, cost_warning, parse_tier
 from advisor.errors import AdvisorError
 from advisor.project import Project
-from advisor.retry import Patience
+from advisor.retry import RetryPolicy
 from advisor.verbs import CLOUD_NOTICE
 from utils.errors import UserError
 from utils.jsontypes import JsonObject
@@ -25,23 +25,23 @@ from utils.process import spawn_detached
 WORKER = os.path.join(os.path.dirname(os.path.realpath(__file__)), "worker.py")
 QUESTION_LIMIT = 200_000  # characters
 HANDOVER_SECONDS = 60.0
-FIRST_LOOK = Patience(attempts=3, timeout=10, max_wait=1)
+FIRST_LOOK = RetryPolicy(attempts=3, timeout=10, max_wait=1)
 LASTING_FIELDS = ("sid", "parent", "question", "effort", "created_at", "warnings")
 
 
-def convene(tier: Tier) -> tuple[dict[str, list[str]], list[str]]:
+def choose_models(tier: Tier) -> tuple[dict[str, list[str]], list[str]]:
     """The models by role, and which of them are in the cloud. What waiting cannot fix is refused now."""
-    seats = Seats(load_config(), FIRST_LOOK)
-    models = seats.at(tier)
-    seats.client.patience = Patience(attempts=1, timeout=5)
+    pool = ModelPool(load_config(), FIRST_LOOK)
+    models = pool.at(tier)
+    pool.client.retries = RetryPolicy(attempts=1, timeout=5)
     try:
-        entries = {entry["name"]: entry for entry in seats.client.installed()}
+        entries = {entry["name"]: entry for entry in pool.client.installed()}
     except AdvisorError as error:
         if error.server_is_absent:
             raise
         entries = {}  # the run itself waits out an outage
     names = dict.fromkeys(name for names in models.values() for name in names)
-    return models, [n for n in names if seats.client.is_cloud or is_cloud_entry(n, entries.get(n, {}))]
+    return models, [n for n in names if pool.client.is_cloud or is_cloud_entry(n, entries.get(n, {}))]
 
 
 def start(
@@ -52,8 +52,8 @@ def start(
             f"The message is over the limit of {QUESTION_LIMIT:,} characters. Name files instead."
         )
     Project(cwd)
-    models, cloud_models = convene(tier)
-    inherited, warnings = legacy_of(parent, research) if parent else ({}, [])
+    models, cloud_models = choose_models(tier)
+    inherited, warnings = inherited_from(parent, research) if parent else ({}, [])
     warnings += [f"{name} {CLOUD_NOTICE}" for name in cloud_models]
     if tier.every_researcher and "unanswered" not in inherited:
         warnings.append(cost_warning(tier, len(models["researcher"]), len(models["critic"])))
@@ -65,7 +65,7 @@ def start(
     return record
 
 
-def legacy_of(parent: Record, research: bool) -> tuple[JsonObject, list[str]]:
+def inherited_from(parent: Record, research: bool) -> tuple[JsonObject, list[str]]:
     """All that a follow-up takes from its parent. It is copied, so that the parent may be deleted."""
     metadata, warnings = parent.metadata(), []
     earlier = [(EARLIER_QUESTION, metadata["question"])]
@@ -110,7 +110,7 @@ def resume(record: Record) -> None:
             raise UserError(
                 f"{error} There is no checkpoint, but `follow-up` can use the text files."
             ) from None
-        models, cloud_models = convene(parse_tier(metadata["effort"]))
+        models, cloud_models = choose_models(parse_tier(metadata["effort"]))
         if metadata["status"] == "degraded":
             ledger.reopen_failures("synthesizer")
         elif metadata["status"] == "failed":

@@ -6,6 +6,7 @@ import sqlite3
 import threading
 import time
 from dataclasses import dataclass
+from typing import Literal, get_args
 
 from utils.errors import UserError
 from utils.jsontypes import JsonObject
@@ -40,7 +41,8 @@ CREATE TABLE inherited (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 PRAGMA user_version = {SCHEMA_VERSION};
 COMMIT;
 """
-KINDS = ("node_enter", "model_call", "retry", "tool_call", "node_exit")
+EventKind = Literal["node_enter", "model_call", "retry", "tool_call", "node_exit"]
+KINDS: tuple[EventKind, ...] = get_args(EventKind)
 JSON_COLUMNS = ("input", "output")
 LIGHT_COLUMNS = "id, at, kind, node, role, round, lane, model, tool, status, error, seconds"
 
@@ -103,8 +105,14 @@ class Ledger:
         connection: sqlite3.Connection = self._local.connection
         return connection
 
-    def add(self, kind: str, node: Node, **fields: object) -> None:
-        row = {"at": time.time(), "kind": kind, "node": node.name, "role": node.role, "round": node.round}
+    def add(self, kind: EventKind, node: Node, **fields: object) -> None:
+        row: JsonObject = {
+            "at": time.time(),
+            "kind": kind,
+            "node": node.name,
+            "role": node.role,
+            "round": node.round,
+        }
         row |= {"lane": node.lane, "model": node.model}
         for column, value in fields.items():
             text = printable(value) if isinstance(value, str) and column not in JSON_COLUMNS else value
@@ -132,7 +140,7 @@ class Ledger:
             f"SELECT * FROM events WHERE {tests} ORDER BY id LIMIT ?", *values, min(limit, 2**62)
         )
 
-    def checkpoint(self, node: Node, kind: str) -> list[JsonObject]:
+    def checkpoint(self, node: Node, kind: EventKind) -> list[JsonObject]:
         query = "SELECT * FROM events WHERE node = ? AND kind = ? AND NOT superseded ORDER BY id"
         return self.select(query, node.name, kind)
 

@@ -3,10 +3,12 @@
 import json
 import re
 from dataclasses import dataclass
+from typing import Literal
 
-READY, NEEDS_MORE, UNCLEAR = "ready", "needs_more", "unclear"
-# Some templates open the tag themselves. A quoted tag is one that the text is talking about.
-THINKING = re.compile(r"(?is)\A(?:\s*<think(?:ing)?>.*?|(?:(?!<think).)*?(?<![`'\" (]))</think(?:ing)?>")
+Decision = Literal["ready", "needs_more", "unclear"]
+READY: Decision = "ready"
+NEEDS_MORE: Decision = "needs_more"
+UNCLEAR: Decision = "unclear"
 NUMBERED = re.compile(r"(?i)( *)(?:[-*] |#+ )?\**(?:(?:item|step|researcher) )?(\d{1,2})\**[.):]\**\s+(\S.*)")
 BULLETED = re.compile(r"( *)[-*+•]()\s+(\S.*)")
 STRING_LIST = re.compile(r'\[(?:\s*"(?:[^"\\]|\\.)*"\s*,?)+\s*\]')
@@ -25,8 +27,21 @@ VERDICT_FORMS = (
     rf"(?im)^[\W_]{{0,12}}{DECISION}[*_` ]*(?:[.:!]|$)",
     r"(?m)\b(?:(?P<back>NEEDS[_ ]MORE|NOT READY)|READY(?=[*_`.! ]*$| [-–—]))",
 )
-# What comes before a verdict that is another critic's, and before one that is refused or put off.
-QUOTED = re.compile(r"(?i)(?<!with )\bcritic \d+(?:['’]s| says| said| gave)?[^\w.]*(?:verdict\W*)?\Z")
+# What comes before a verdict that is someone else's, and before one that is refused or put off.
+REPORTED = re.compile(
+    r"(?i)(?:(?<!with )\b(?:critic|researcher) \d+(?:['’]s| gave)?|(?<!\bI )\b(?:says|said|wrote|writes|"
+    r"reads|states|stated|claims|claimed|contains|prints|returns|concluded|concludes|end(?:s|ed) with))"
+    r"[^\w.]*(?:verdict\W*)?\Z"
+)
+# Quotation marks of any kind, code, and block quotes.
+QUOTATION = re.compile(
+    r"(?m)^ *```[^`]*?^ *```|`[^`\n]+`|\"[^\"\n]+\"|“[^”]{1,600}”|«[^»\n]+»"
+    r"|(?<!\w)['‘][^'’\n]+['’](?!\w)|^ *>.*"
+)
+# What shows that a quotation is about someone else's text.
+SOURCE = re.compile(
+    r"(?i)\b(?:reports?|researcher|critic|file|readme|comment|prompt|quot\w+|says?|wrote)\b|\w\.\w{1,4}\b"
+)
 WITHHELD = re.compile(
     r"(?i)(?:(?:\bnot|cannot|n['’]t|\bnever)\b[^.,;]*|\b(?:if|once|until|unless|before)\b[^.;]*)\Z"
 )
@@ -35,14 +50,10 @@ BOTH_OPTIONS = re.compile(r"(?i)(verdict: )?ready[`*\"']* ?(or|/|\|) ?[`*\"']*(v
 
 
 @dataclass(frozen=True)
-class Verdict:
-    decision: str
+class Critique:
+    decision: Decision
     gaps: dict[int, str]  # by lane
     text: str
-
-
-def without_thinking(text: str) -> str:
-    return THINKING.sub("", text).strip() or text
 
 
 def json_strings(text: str) -> list[str]:
@@ -87,19 +98,43 @@ def gaps_by_lane(text: str, limit: int) -> dict[int, str]:
     return {lane: " Also: ".join(items) for lane, items in sorted(lanes.items())}
 
 
-def read_verdict(text: str, limit: int) -> Verdict:
+def is_meant(text: str, found: re.Match[str], quotation: range | None) -> bool:
+    """Whether a verdict is the writer's own. A quoted READY can be only as the last word, from no source."""
+    start = found.end() - len(found[0].lstrip("\n"))
+    before = text[max(0, start - 200) : start].rpartition("\n")[2]
+    if REPORTED.search(before) or (not found["back"] and WITHHELD.search(before)):
+        return False
+    if not quotation:
+        return True
+    lead_in = text[max(0, quotation.start - 200) : quotation.start].rstrip().rpartition("\n")[2]
+    if SOURCE.search(re.split(r"[.!?](?:\s|\Z)", lead_in)[-1]):
+        return False
+    return bool(found["back"]) or not re.search(r"\w", text[found.end() :] + text[quotation.start : start])
+
+
+def own_verdict(text: str) -> re.Match[str] | None:
+    """The last one in the strongest form. Some critics quote their own, so quoted ones are a last resort."""
+    quotations = [range(*found.span()) for found in QUOTATION.finditer(text)]
+
+    def quotation_around(found: re.Match[str]) -> range | None:
+        letters = [at for at in range(*found.span()) if text[at].isalpha()]
+        return next((span for span in quotations if letters[0] in span and letters[-1] in span), None)
+
+    for quoted in (False, True):
+        for form in VERDICT_FORMS:
+            for found in reversed(list(re.finditer(form, text))):
+                quotation = quotation_around(found)
+                if bool(quotation) == quoted and is_meant(text, found, quotation):
+                    return found
+    return None
+
+
+def read_verdict(text: str, limit: int) -> Critique:
     plain = BOTH_OPTIONS.sub("", re.sub("[\u2010\u2011]", "-", text.replace("\\_", "_")))
-
-    def is_meant(found: re.Match[str]) -> bool:
-        before = plain[max(0, found.start() - 200) : found.start()].rpartition("\n")[2]
-        return not (QUOTED.search(before) or (not found["back"] and WITHHELD.search(before)))
-
-    for form in VERDICT_FORMS:
-        if found := list(filter(is_meant, re.finditer(form, plain))):
-            if not found[-1]["back"]:
-                return Verdict(READY, {}, text)
-            after = plain[found[-1].end() :]
-            # When a request in prose follows, a list before the verdict holds reasons and not gaps.
-            gaps = gaps_by_lane(after, limit) or gaps_by_lane(plain if len(after.split()) < 4 else "", limit)
-            return Verdict(NEEDS_MORE, gaps, text)
-    return Verdict(UNCLEAR, {}, text)
+    found = own_verdict(plain)
+    if not (found and found["back"]):
+        return Critique(READY if found else UNCLEAR, {}, text)
+    after = plain[found.end() :]
+    # When a request in prose follows, a list before the verdict holds reasons and not gaps.
+    gaps = gaps_by_lane(after, limit) or gaps_by_lane(plain if len(after.split()) < 4 else "", limit)
+    return Critique(NEEDS_MORE, gaps, text)

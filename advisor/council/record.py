@@ -4,13 +4,17 @@ import json
 import os
 import re
 import shlex
+import shutil
 import time
+from typing import Literal
 
 from utils.errors import UserError
 from utils.files import read_edited_json, read_edited_text, write_atomically
 from utils.jsontypes import JsonObject
 from utils.lock import FileLock
 from utils.paths import work_tree
+
+Status = Literal["running", "completed", "degraded", "failed", "cancelled", "interrupted"]
 
 RECORDS = os.path.join(".claude-hooks", "consultants")
 METADATA_VERSION = 1
@@ -115,6 +119,36 @@ def newest_first(cwd: str) -> list[Record]:
             return os.path.getmtime(record.path("metadata.json"))
 
     return sorted(records_near(cwd), key=started, reverse=True)
+
+
+def is_old(record: Record, oldest: float) -> bool:
+    """A copied folder has new file times, so the record's own end counts too."""
+    metadata, written = record.metadata(), os.path.getmtime(record.path("metadata.json"))
+    ended = metadata.get("finished_at")
+    return (
+        metadata["status"] != "running"
+        and min(written, ended if isinstance(ended, float) else written) <= oldest
+    )
+
+
+def remove_old_records(cwd: str, days: float, dry_run: bool) -> tuple[list[str], list[str]]:
+    """The SIDs of those that ended over `days` ago, and why any other could not be judged."""
+    removed, problems, oldest = [], [], time.time() - days * 86400
+    for record in records_near(cwd):
+        try:
+            if os.path.realpath(record.folder) != record.folder:
+                raise UserError(f"{record.folder} lies behind a symbolic link.")
+            if is_old(record, oldest):
+                if not dry_run:
+                    with record.lock("launch.lock", PROBE_SECONDS):  # no resume can begin now
+                        if record.is_locked("worker.lock"):
+                            continue
+                        record.remove("metadata.json")
+                    shutil.rmtree(record.folder)
+                removed.append(record.sid)
+        except (UserError, OSError) as error:
+            problems.append(f"{record.sid} was kept: {error}")
+    return sorted(removed), problems
 
 
 def find_record(cwd: str, sid: str | None) -> Record:

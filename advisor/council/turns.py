@@ -3,6 +3,8 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
 
 from advisor.chat import (
     CHARACTERS_PER_TOKEN,
@@ -12,14 +14,14 @@ from advisor.chat import (
     estimate_tokens,
     system_message,
     user_message,
+    without_thinking,
 )
-from advisor.client import DEFAULT_WINDOW
+from advisor.client import ASSUMED_WINDOW
 from advisor.council.briefs import GROUND_RULE, GROUNDED_ROLES, ROLE_PROMPTS, Brief
 from advisor.council.ledger import Ledger, Node
-from advisor.council.reading import without_thinking
-from advisor.council.seats import OneAttempt, Seats, in_our_terms, past_deadline
+from advisor.council.model_pool import ModelPool, OneAttempt, council_message, past_deadline
 from advisor.council.threads import Thread, thread_before
-from advisor.errors import AdvisorError
+from advisor.errors import AdvisorError, ErrorKind
 from advisor.grounding import grounding
 from advisor.loop import LoopConfig, ToolRun, run_agent_loop
 from advisor.project import Project
@@ -34,9 +36,9 @@ USEFUL_SHARE = 0.25  # room that is worth keeping a thread for, though the new m
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TurnResult:
     node: Node
-    status: str  # "ok", "deadline", or the kind of the AdvisorError
+    status: Literal["ok"] | ErrorKind
     text: str = ""
     error: str = ""
     caveats: Sequence[str] = ()
@@ -46,24 +48,24 @@ class Outcome:
         return self.status == "ok"
 
 
-class Chamber:
+class TurnRunner:
     """What the turns of one consultation share. `ask` may be called from many threads."""
 
-    def __init__(self, seats: Seats, project: Project, ledger: Ledger, tool_rounds: int) -> None:
-        self.seats = seats
+    def __init__(self, pool: ModelPool, project: Project, ledger: Ledger, tool_rounds: int) -> None:
+        self.pool = pool
         self.project = project
         self.ledger = ledger
         self.tool_rounds = tool_rounds
         self.inherited = ledger.inherited()
         self._groundings: dict[int, str] = {}
 
-    def ask(self, node: Node, brief: Brief, deadline: float, *, spare: bool = False) -> Outcome:
+    def ask(self, node: Node, brief: Brief, deadline: float, *, optional: bool = False) -> TurnResult:
         """Extend the node's thread with `brief`. A failure is an outcome, not an exception."""
         thread = thread_before(self.ledger, self.inherited, node)
-        outcome = Turn(self, node, deadline, spare).take(brief, thread)
+        outcome = Turn(self, node, deadline, optional).take(brief, thread)
         if thread and outcome.status in ("overflow", "length"):
             afresh = replace(node, variant=f"{node.variant}-afresh".lstrip("-"))
-            return Turn(self, afresh, deadline, spare).take(brief, thread, may_extend=False)
+            return Turn(self, afresh, deadline, optional).take(brief, thread, may_extend=False)
         return outcome
 
     def system_prompt(self, role: str, window: int) -> str:
@@ -75,25 +77,25 @@ class Chamber:
 
 
 class Turn:
-    def __init__(self, chamber: Chamber, node: Node, deadline: float, spare: bool) -> None:
-        self.chamber, self.ledger, self.seats = chamber, chamber.ledger, chamber.seats
+    def __init__(self, runner: TurnRunner, node: Node, deadline: float, optional: bool) -> None:
+        self.runner, self.ledger, self.pool = runner, runner.ledger, runner.pool
         self.node = node
         self.deadline = deadline
-        self.spare = spare
+        self.optional = optional
         self.weighs_reports = node.role not in ("planner", "researcher")
         self.calls = self.tool_runs = 0
         self.tool_seconds = 0.0
         self.past_calls = self.ledger.checkpoint(node, "model_call")
         self.past_runs = self.ledger.checkpoint(node, "tool_call")
         self.caveats: list[str] = []
-        self.model = Model(node.model, DEFAULT_WINDOW)
+        self.model = Model(node.model, ASSUMED_WINDOW)
         self.lookup_error: AdvisorError | None = None
 
-    def take(self, brief: Brief, thread: Thread | None, *, may_extend: bool = True) -> Outcome:
+    def take(self, brief: Brief, thread: Thread | None, *, may_extend: bool = True) -> TurnResult:
         if not self.ledger.checkpoint(self.node, "node_exit"):
             self._run(brief, thread, may_extend)
         end = self.ledger.checkpoint(self.node, "node_exit")[-1]
-        return Outcome(
+        return TurnResult(
             replace(self.node, model=end["model"]), end["status"], error=end["error"] or "", **end["output"]
         )
 
@@ -106,16 +108,16 @@ class Turn:
             messages = self.past_calls[0]["input"]
         has_tools = self.node.role == "researcher" and self.model.has_tools
         self.toolbox = Toolbox(
-            self.chamber.project, self.model.window, self.seats.preferences.tools if has_tools else ()
+            self.runner.project, self.model.window, self.pool.preferences.tools if has_tools else ()
         )
-        config = LoopConfig(self.toolbox.schemas, self.chamber.tool_rounds, window=self.model.window)
+        config = LoopConfig(self.toolbox.schemas, self.runner.tool_rounds, window=self.model.window)
         try:
             result = run_agent_loop(messages, self._chat, self._execute, config, on_tool=self._record_tool)
             text, status, error = without_thinking(result.answer), "ok", None
             if result.replies[-1].cut_short:
                 self.caveats.append("ran out of room, so its text is cut short")
         except AdvisorError as failure:
-            text, status, error = "", failure.kind, in_our_terms(failure)
+            text, status, error = "", failure.kind, council_message(failure, self.node.model)
         output = {"text": text, "caveats": self.caveats}
         self.ledger.add(
             "node_exit",
@@ -129,8 +131,8 @@ class Turn:
     def _look_up(self) -> None:
         """A failure waits for the first call, so that the request is on record for a follow-up."""
         try:
-            self.model = self.seats.persist(
-                lambda _: self.seats.model(self.node.model), self.deadline, self.spare, self._record_retry
+            self.model = self.pool.retry(
+                partial(self.pool.loaded, self.node.model), self.deadline, self.optional, self._record_retry
             )
         except AdvisorError as error:
             self.lookup_error = error
@@ -152,7 +154,7 @@ class Turn:
                 return self._briefed(thread.messages, text, was_cut)
             if self.node.round <= 1:
                 self.caveats.append("had no room left in its earlier thread, and began again from a summary")
-        system = system_message(self.chamber.system_prompt(self.node.role, window))
+        system = system_message(self.runner.system_prompt(self.node.role, window))
         left = room(RESEARCH_OPENING_SHARE if is_researcher else OPENING_SHARE, estimate_tokens(system))
         return self._briefed([system], *brief.render(left, has_thread=False))
 
@@ -173,11 +175,11 @@ class Turn:
         durations: list[float] = []
 
         def attempt(deadline: float) -> ChatReply:
-            with self.seats.slot(deadline):
+            with self.pool.slot(deadline):
                 started = time.monotonic()
                 try:
                     once = OneAttempt(timeout=deadline - started)
-                    return self.seats.client.chat(self.model, messages, tools, patience=once)
+                    return self.pool.client.chat(self.model, messages, tools, retries=once)
                 finally:
                     durations.append(time.monotonic() - started)
 
@@ -189,11 +191,11 @@ class Turn:
         try:
             if self.lookup_error:
                 raise self.lookup_error
-            reply = self.seats.persist(attempt, self.deadline, self.spare, self._record_retry)
+            reply = self.pool.retry(attempt, self.deadline, self.optional, self._record_retry)
         except AdvisorError as failure:
             error = past_deadline() if failure.kind == "timeout" and not self.lookup_error else failure
             if durations or self.lookup_error:
-                record(status=error.kind, error=in_our_terms(error))
+                record(status=error.kind, error=council_message(error, self.node.model))
             raise error from None
         output = {"message": reply.message, "cut_short": reply.cut_short}
         record(

@@ -19,18 +19,18 @@ from advisor.council.config import (
 )
 from advisor.council.display import PROGRESS_COLUMNS, Progress, follow, progress_rows, show_table
 from advisor.council.ledger import KINDS, Ledger
-from advisor.council.record import Record, find_record, newest_first, real_folder
-from advisor.council.seats import Seats
+from advisor.council.model_pool import ModelPool
+from advisor.council.record import Record, Status, find_record, newest_first, real_folder, remove_old_records
 from advisor.council.tiers import parse_tier
 from advisor.council.writeup import recovery_command, transcript
 from advisor.errors import AdvisorError
-from advisor.retry import Patience, report_on_stderr
+from advisor.retry import RetryPolicy, report_on_stderr
 from advisor.verbs import CLOUD_NOTICE, given_text
 from utils.errors import UserError
 from utils.jsontypes import JsonObject
 from utils.text import printable, shorten
 
-QUICK_LOOK = Patience(attempts=1, timeout=10)
+QUICK_LOOK = RetryPolicy(attempts=1, timeout=10)
 FILTER_VALUES: dict[str, tuple[str, ...]] = {"role": tuple(ROLE_PROMPTS), "kind": KINDS}
 FILTER_KEYS = ("role", "kind", "round", "lane", "model", "tool", "status", "node")
 LISTED_FIELDS = ("sid", "status", "effort", "parent", "created_at", "question")
@@ -41,7 +41,7 @@ def say(options: Namespace, text: str) -> None:
         print(printable(text), flush=True)
 
 
-def next_step(record: Record, status: str) -> str:
+def next_step(record: Record, status: Status) -> str:
     if status == "degraded":
         return recovery_command(record)
     if status == "completed":
@@ -111,8 +111,8 @@ def outcome(options: Namespace, record: Record) -> JsonObject:
         return answer | {"ok": False, "kind": answer["status"], "error": error}
     summary = record.read("summary.md") or answer.get("answer", "")
     say(options, summary.rstrip())
-    trouble = {} if answer["status"] == "completed" else {"ok": False, "kind": answer["status"]}
-    return answer | {"summary": summary} | trouble
+    problem = {} if answer["status"] == "completed" else {"ok": False, "kind": answer["status"]}
+    return answer | {"summary": summary} | problem
 
 
 def status(options: Namespace) -> JsonObject:
@@ -165,6 +165,16 @@ def list_all(options: Namespace) -> JsonObject:
     return {"consultations": rows, "total": len(records)}
 
 
+def cleanup(options: Namespace) -> JsonObject:
+    sids, warnings = remove_old_records(options.cwd, options.days, options.dry_run)
+    done = "Would remove" if options.dry_run else "Removed"
+    say(
+        options,
+        "\n".join([*sids, f"{done} {len(sids)} that ended over {options.days:g} days ago.", *warnings]),
+    )
+    return {"removed": len(sids), "sids": sids, "dry_run": options.dry_run, "warnings": warnings}
+
+
 def parse_filters(filters: list[str]) -> dict[str, str]:
     parsed: dict[str, str] = {}
     for given in filters:
@@ -199,10 +209,10 @@ def show(options: Namespace) -> JsonObject:
 def config_show(options: Namespace) -> JsonObject:
     """The settings are worth reporting even when the server cannot name the advisor's model."""
     config = load_config()
-    seats, warnings, advisors_model = Seats(config, QUICK_LOOK), [], None
+    pool, warnings, advisors_model = ModelPool(config, QUICK_LOOK), [], None
     try:
         if not all(block.model for block in config.roles.values()):
-            advisors_model = seats.advisors_model
+            advisors_model = pool.advisors_model
     except AdvisorError as error:
         warnings.append(str(error))
     roles: JsonObject = {
@@ -251,20 +261,21 @@ def config_set_role(options: Namespace) -> JsonObject:
 
 
 def config_check(options: Namespace) -> JsonObject:
-    seats, problems = Seats(load_config(), QUICK_LOOK), []
-    seats.client.installed()
+    pool, problems = ModelPool(load_config(), QUICK_LOOK), []
+    pool.client.installed()
     for role in ROLES:
-        for name in seats.of(role):
+        for name in pool.of(role):
             try:
-                if not seats.model(name).has_tools and role == "researcher":
+                if not pool.model(name).has_tools and role == "researcher":
                     cause = f"The researcher's model {name} cannot call tools, so it reads no files."
                     problems.append(
                         {"message": cause, "fix": "Choose another with `config set-role researcher`."}
                     )
             except AdvisorError as error:
                 fix = f"Pull it, or replace it with `claude-consultants config set-role {role}`."
-                cause = str(error).rpartition(". ")[0] or str(error)
-                problems.append({"message": f"The {role}'s model {name} is not usable: {cause}.", "fix": fix})
+                problems.append(
+                    {"message": f"The {role}'s model {name} is not usable: {error.cause}", "fix": fix}
+                )
     say(options, "\n".join(f"{one['message']} {one['fix']}" for one in problems) or "Every model is there.")
     return {"ok": not problems, "problems": problems}
 
@@ -274,7 +285,7 @@ def evaluate(options: Namespace) -> JsonObject:
 
     roles = list(dict.fromkeys(map(parse_role, options.role))) or list(ROLES)
     names = list(dict.fromkeys(" ".join(options.models).replace(",", " ").split()))
-    answer = evaluate_models(Seats(load_config()), names, roles, options.questions)
+    answer = evaluate_models(ModelPool(load_config()), names, roles, options.questions)
     if not options.json:
         show_table(("model", *roles, "tokens", "seconds", "verdict"), matrix(answer))
     say(

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.dirname(os.path.realpath(__file__)))))
 
-from advisor.council.record import Record
+from advisor.council.record import Record, Status
 from utils.errors import UserError
 from utils.journal import log_error
 
@@ -19,13 +19,13 @@ def work(record: Record) -> None:
     from advisor.council.config import load_config
     from advisor.council.deliberation import Deliberation
     from advisor.council.ledger import Ledger
-    from advisor.council.seats import Seats
+    from advisor.council.model_pool import ModelPool
     from advisor.council.tiers import parse_tier
-    from advisor.council.turns import Chamber
+    from advisor.council.turns import TurnRunner
     from advisor.council.writeup import close_record, conclude, stopped_banner
     from advisor.project import Project
 
-    def stop(status: str, cause: str) -> None:
+    def stop(status: Status, cause: str) -> None:
         close_record(
             record, ledger, stopped_banner(record, status, cause), {"status": status, "error": cause}
         )
@@ -33,8 +33,8 @@ def work(record: Record) -> None:
     metadata, ledger = record.stored(), Ledger.open(record.database)
     try:
         tier = parse_tier(metadata["effort"])
-        chamber = Chamber(Seats(load_config()), Project(record.cwd), ledger, tier.tool_rounds)
-        deliberation = Deliberation(chamber, tier, metadata["question"])
+        runner = TurnRunner(ModelPool(load_config()), Project(record.cwd), ledger, tier.tool_rounds)
+        deliberation = Deliberation(runner, tier, metadata["question"])
         running = ThreadPoolExecutor(1).submit(deliberation.run)
         while not wait([running], CANCEL_POLL_SECONDS).done:
             if os.path.exists(record.path("cancel")):

@@ -16,7 +16,7 @@ from advisor.choice import chat_model, embedding_model
 from advisor.client import OllamaClient
 from advisor.errors import AdvisorError
 from advisor.preferences import Preferences
-from advisor.retry import Patience
+from advisor.retry import RetryPolicy
 from advisor.tools import TOOL_SCHEMAS
 from tests.support.loopback import LoopbackServer
 from tests.support.ollama import (
@@ -161,13 +161,13 @@ def test_retry_after_is_obeyed_as_seconds_or_as_a_date(waits):
 
 def test_patience_is_adjustable_per_call(waits):
     with ScriptedOllama(lambda _: failure(503)) as server, pytest.raises(AdvisorError):
-        chat(server, patience=Patience(timeout=200, max_wait=60))
+        chat(server, retries=RetryPolicy(timeout=200, max_wait=60))
     assert sum(waits) < 200 and max(waits) <= 60 and len(server.chats) < 15
 
 
 def test_a_silent_server_meets_the_deadline():
     with ScriptedOllama([answer("late", delay=30)]) as server, pytest.raises(AdvisorError) as raised:
-        chat(server, patience=Patience(timeout=0.2))
+        chat(server, retries=RetryPolicy(timeout=0.2))
     assert raised.value.kind == "timeout"
 
 

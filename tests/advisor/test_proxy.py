@@ -11,7 +11,7 @@ import pytest
 
 from advisor.client import OllamaClient
 from advisor.proxy import GroundingProxy
-from advisor.retry import Patience
+from advisor.retry import RetryPolicy
 from tests.support.advisor import ADVISOR
 from tests.support.ollama import CHAT_MODEL, ScriptedOllama, answer, call, failure, piece, stream
 
@@ -29,7 +29,7 @@ def server(box):
 
 @pytest.fixture
 def client(box, server):
-    ollama = OllamaClient(server.url, Patience(attempts=2, max_wait=0))
+    ollama = OllamaClient(server.url, RetryPolicy(attempts=2, max_wait=0))
     with GroundingProxy(0, "dummy-token", str(box.project), ollama) as proxy:
         threading.Thread(target=proxy.serve_forever, args=(0.02,)).start()
         yield openai.OpenAI(base_url=proxy.url, api_key="dummy-token")
@@ -61,7 +61,7 @@ def test_an_answer_is_grounded_and_uses_tools(server, client):
     sent = server.chats[-1]
     assert "A shop." in sent["messages"][0]["content"] and "Be brief." in sent["messages"][0]["content"]
     assert sent["messages"][-1]["content"] == "1: hats"
-    assert sent["options"] == {"num_predict": 9, "stop": ["END"], "num_ctx": 16384}
+    assert sent["options"] == {"num_predict": 9, "stop": ["END"]}
 
 
 @pytest.mark.parametrize(("text", "pieces"), [("Only red hats.", 3), ('{"sold": "hats"}', 1)])

@@ -9,7 +9,7 @@ from advisor.client import OllamaClient
 from advisor.errors import AdvisorError
 from advisor.loop import LoopConfig, run_agent_loop
 from advisor.project import Project
-from advisor.retry import Patience
+from advisor.retry import RetryPolicy
 from advisor.tools import Toolbox, tool_schema
 from tests.support.advisor import advisor_json
 from tests.support.ollama import call, real_ollama  # noqa: F401
@@ -70,7 +70,7 @@ def test_a_200_that_is_a_failure(client, tools, options, kind, words):
     thread = [*([] if "schema" in options else EXAMPLES), user_message("Read c.txt")]
     with pytest.raises(AdvisorError, match=words) as raised:
         client.chat(
-            client.model("tiny-chat", WINDOW), thread, tools, patience=Patience(attempts=1), **options
+            client.model("tiny-chat", WINDOW), thread, tools, retries=RetryPolicy(attempts=1), **options
         )
     assert raised.value.kind == kind
 
@@ -107,3 +107,11 @@ def test_embeddings_follow_meaning(client):
     model, (dog, puppy, tax, empty) = embed(["a dog", "a puppy", "tax law", ""], timeout=300)
     near, far = (sum(a * b for a, b in zip(dog, other, strict=True)) for other in (puppy, tax))
     assert (model, len(dog), len(empty)) == ("tiny-embed:latest", 384, 384) and near > far
+
+
+def test_the_servers_own_window_is_learned_and_kept(client):
+    client.chat(client.model("tiny-plain", WINDOW), [user_message("Hi")], options={"num_predict": 2})
+    model = client.loaded(client.model("tiny-plain"))
+    assert model.server_sets_window and model.window not in (WINDOW, client.model("tiny-plain").window)
+    client.chat(model, [user_message("Hi")], options={"num_predict": 2})
+    assert client.window_in_use(model) == model.window

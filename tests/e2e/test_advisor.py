@@ -7,7 +7,7 @@ from tests.support.client import run_client
 from tests.support.model import bash
 from tests.support.ollama import ScriptedOllama, real_ollama  # noqa: F401
 
-PATIENT = 600_000
+LONG_WAIT = 600_000
 
 
 def follow_skill(block, **words):
@@ -18,7 +18,7 @@ def follow_skill(block, **words):
         skill = [part["text"] for part in parts if "```sh" in part.get("text", "")][-1]
         command = re.findall(r"```sh\n(.*?)\n```", skill, re.DOTALL)[block]
         return bash(
-            re.sub(rf"\b({'|'.join(words)})\b", lambda m: words.get(m[0], ""), command), timeout=PATIENT
+            re.sub(rf"\b({'|'.join(words)})\b", lambda m: words.get(m[0], ""), command), timeout=LONG_WAIT
         )
 
     return turn

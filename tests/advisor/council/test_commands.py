@@ -6,12 +6,13 @@ import pty
 import re
 import subprocess
 import sys
+import time
 
 import pytest
 
 from advisor.council.config import load_config, save_effort, save_role
 from advisor.council.questions import PROJECT, QUESTIONS
-from advisor.council.record import find_record
+from advisor.council.record import Record, find_record
 from advisor.council.tiers import TIERS
 from cli.doctor.checks.consultants import check
 from tests.support.council import CONSULTANTS, ScriptedCouncil, council_json, furnish, run_council
@@ -219,3 +220,22 @@ def test_eval_tells_a_good_model_from_a_sloppy_and_a_broken_one(box):
         models[0]["roles"]["researcher"]["tokens"] == 4 * 2 * 110 and "out of order" in models[2]["errors"][0]
     )
     assert re.search(r"good +A 100% +220 +\d+ +evaluated-only", partial)
+
+
+def test_cleanup_removes_only_what_is_old_and_over(box):
+    def saved(status, days):
+        record = Record.create(str(box.project))
+        record.save({"status": status, "question": "Why?", "effort": "low", "created_at": 1.0})
+        os.utime(record.path("metadata.json"), (0, time.time() - days * 86400))
+        return record
+
+    old, died, recent, running, newer = map(
+        saved, ("completed", "running") * 2 + ("failed",), (40, 40, 1, 40, 40)
+    )
+    newer.write("metadata.json", '{"version": 2}')
+    with running.lock("worker.lock"):
+        for arguments, left in ((["--dry-run"], 5), ([], 3)):
+            answer = council_json(box, unused_host(), "cleanup", "--days", "30", *arguments)
+            assert answer["sids"] == sorted([old.sid, died.sid]) and "newer hookrack" in answer["warnings"][0]
+            assert len(os.listdir(os.path.dirname(old.folder))) == left
+    assert all(os.path.exists(record.path("metadata.json")) for record in (recent, running, newer))

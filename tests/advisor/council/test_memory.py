@@ -13,11 +13,11 @@ import pytest
 from advisor.council.config import load_config
 from advisor.council.deliberation import Deliberation
 from advisor.council.ledger import Ledger, Node
+from advisor.council.model_pool import ModelPool
 from advisor.council.record import find_record
-from advisor.council.seats import Seats
 from advisor.council.threads import final_threads
 from advisor.council.tiers import TIERS
-from advisor.council.turns import Chamber
+from advisor.council.turns import TurnRunner
 from advisor.project import Project
 from tests.support.council import SEND_BACK, ScriptedCouncil, consult, council_json, furnish, role_of, rows
 from tests.support.ollama import answer, call, failure
@@ -81,12 +81,12 @@ def test_a_kill_between_any_two_rows_loses_nothing(box, monkeypatch):
     ledger = Ledger.create(str(box.tmp / "t.db"), {})
     with ScriptedCouncil(planner="1. Find it.", critic=SEND_BACK, meta_critic=failure(400)) as server:
         monkeypatch.setenv("OLLAMA_HOST", server.url)
-        seats, project = Seats(load_config()), Project(".")
+        pool, project = ModelPool(load_config()), Project(".")
 
         def run():
             server.chats.clear()
             tier = replace(TIERS["xmax"], reroutes=1)
-            return Deliberation(Chamber(seats, project, ledger, tier.tool_rounds), tier, "Why?").run()
+            return Deliberation(TurnRunner(pool, project, ledger, tier.tool_rounds), tier, "Why?").run()
 
         findings, requests, events = run(), spelled(server.chats), ledger.events()
         for kept in range(len(events), -1, -1):

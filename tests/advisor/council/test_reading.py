@@ -4,9 +4,10 @@ import random
 
 import pytest
 
+from advisor.chat import without_thinking
 from advisor.council.briefs import Brief, anonymous
 from advisor.council.citations import FLAG, CitationChecker
-from advisor.council.reading import listed_items, read_verdict, without_thinking
+from advisor.council.reading import listed_items, read_verdict
 from advisor.project import Project
 
 
@@ -61,6 +62,17 @@ def test_listed_items(text, items):
             "needs_more",
             {2: "a (Researcher 2) Also: c, for researcher #2", 3: "Researcher 3: b"},
         ),
+        ('Report 1 ends with "VERDICT: READY", but cites nothing.', "unclear", {}),
+        ('VERDICT: NEEDS_MORE\n1. a\n\nThe README has the line:\n"VERDICT: READY"', "needs_more", {1: "a"}),
+        ("VERDICT: NEEDS_MORE\n1. a\n\n> Verdict: READY", "needs_more", {1: "a"}),
+        ("> Verdict: READY\n\nThat is too kind, as nothing is cited.", "unclear", {}),
+        ("The report says:\n\n```\nVerdict: READY\n```", "unclear", {}),
+        ("It has “Verdict: READY” and 'VERDICT: READY' in it. NEEDS_MORE", "needs_more", {}),
+        ("Researcher 2 wrote Verdict: READY", "unclear", {}),
+        ("Before, it was `VERDICT: NEEDS_MORE`.\nAll is cited now. READY", "ready", {}),
+        ("The reports hold.\n\n`VERDICT: READY`", "ready", {}),
+        ("The reports hold.\n```\nVERDICT: READY\n```", "ready", {}),
+        ('{"why": "All is cited.", "verdict": "ready"}', "ready", {}),
         ("VERDICT: READY or NEEDS_MORE", "unclear", {}),
         ("The server is ready when the lock is free. It already is.", "unclear", {}),
         ("<think>VERDICT: READY?</think>Hard to say.", "unclear", {}),
@@ -111,6 +123,9 @@ def checker(box):
         ("lib/a.py:1 xa.py:1 .env:1 ../outside.py:1 Dockerfile:2 bin/deploy:4", [False] * 6),
         ("b\\_c.py:1 见src/a.py:1行 a.py, line 2 `a.py` (lines 1\u20113)", [True] * 4),
         ("a.py:1\u20119 a.py:1—9 **a.py**:9 a.py:9行 a.py (line 9) a.py:lines 9-12", [False] * 6),
+        ("bitnami/redis:7, `library/postgres:16`, ghcr.io/acme/api:2, localhost/app:1, redis:7-alpine", []),
+        ("image: app/web:3, FROM tools/base:12, db.prod.svc:5432, shop.de:443, meta-llama/llama3:70", []),
+        ("src/gone:2 src/gone.nim:2 elsewhere/gone.rs:2 /etc/hosts:1", [False] * 4),
         ("rows[self.start:10] f'{{row.name:10}}' `Cart.total` (line 4)", []),
         ("At 12:30, http://host.lan:8080, example.com:443, 127.0.0.1:80, qwen3.5:8b, 1:2, a/b 3:4", []),
     ],

@@ -1,4 +1,4 @@
-"""The models of one run, and the patient, capped way in which they are called."""
+"""The models of one run, and how they are called: a few at a time, and with retries."""
 
 import threading
 import time
@@ -13,15 +13,15 @@ from advisor.choice import chat_model
 from advisor.client import OllamaClient
 from advisor.council.config import CouncilConfig
 from advisor.council.tiers import Tier
-from advisor.errors import AdvisorError
+from advisor.errors import AdvisorError, ErrorKind
 from advisor.preferences import load_preferences
-from advisor.retry import Patience, with_retries
+from advisor.retry import RetryPolicy, with_retries
 
 Result = TypeVar("Result")
 
 
-class OneAttempt(Patience):
-    """Hands a failure on as it is, Retry-After included, to `Seats.persist`, which does the waiting."""
+class OneAttempt(RetryPolicy):
+    """Hands a failure on as it is, Retry-After included, to `ModelPool.retry`, which does the waiting."""
 
     def wait_after(self, attempt: int, error: AdvisorError) -> float:
         raise error
@@ -29,26 +29,36 @@ class OneAttempt(Patience):
 
 ONE_LOOK = OneAttempt(timeout=30)
 # About half a minute: nobody should wait long for a model that the run can do without.
-ATTEMPTS_FOR_A_SPARE = 5
+ATTEMPTS_IF_OPTIONAL = 5
+_RAISE_CONTEXT = "Send less, or raise the window: set `context` in consultants.toml."
+_OTHER_MODEL = "choose another with `claude-consultants config set-role`."
+# The advisor's remedies name its own commands, which do not reach a role that has its own model.
+REMEDIES: dict[ErrorKind, str] = {
+    "overflow": _RAISE_CONTEXT,
+    "length": _RAISE_CONTEXT,
+    "quota": f"Wait for the model's quota to renew, or {_OTHER_MODEL}",
+    "unknown_model": f"Run `ollama pull {{model}}`, or {_OTHER_MODEL}",
+    "bad_request": "Try another model with `claude-consultants config set-role`, or update Ollama.",
+}
 
 
-def in_our_terms(error: AdvisorError) -> str:
-    """The client's remedies name the advisor's commands, which do not reach a role with its own model."""
-    message = str(error).replace("claude-advisor set-model NAME CTX", "set `context` in consultants.toml.")
-    return message.replace("with set-model", "with `claude-consultants config set-role`")
+def council_message(error: AdvisorError, model: str) -> str:
+    remedy = REMEDIES.get(error.kind) if error.remedy else None
+    return error.with_remedy(remedy.format(model=model)) if remedy else str(error)
 
 
 def past_deadline() -> AdvisorError:
     return AdvisorError("deadline", "The deadline passed.")
 
 
-class Seats:
-    def __init__(self, config: CouncilConfig, lookups: Patience = ONE_LOOK) -> None:
+class ModelPool:
+    def __init__(self, config: CouncilConfig, lookups: RetryPolicy = ONE_LOOK) -> None:
         self.config = config
         self.preferences = load_preferences()
-        self.client = OllamaClient(patience=lookups)
+        self.client = OllamaClient(retries=lookups)
         self._slots = threading.Semaphore(config.max_in_flight or 2**30)
         self._models: dict[str, Model] = {}
+        self._loaded: dict[str, Model] = {}
 
     @cached_property
     def advisors_model(self) -> str:
@@ -78,11 +88,23 @@ class Seats:
             )
         return self._models[name]
 
-    def persist(
-        self, attempt: Callable[[float], Result], deadline: float, spare: bool, report: Callable[[str], None]
+    def loaded(self, name: str, deadline: float) -> Model:
+        """With the window that it will really have."""
+        model = self.model(name)
+        if model.server_sets_window and name not in self._loaded:
+            with self.slot(deadline):
+                self._loaded[name] = self.client.loaded(model, deadline - time.monotonic())
+        return self._loaded.get(name, model)
+
+    def retry(
+        self,
+        attempt: Callable[[float], Result],
+        deadline: float,
+        optional: bool,
+        report: Callable[[str], None],
     ) -> Result:
-        attempts = min(self.config.attempts, ATTEMPTS_FOR_A_SPARE) if spare else self.config.attempts
-        patience = Patience(
+        attempts = min(self.config.attempts, ATTEMPTS_IF_OPTIONAL) if optional else self.config.attempts
+        retries = RetryPolicy(
             attempts, self.config.max_wait_seconds, deadline - time.monotonic(), report=report
         )
 
@@ -92,10 +114,10 @@ class Seats:
                 return attempt(deadline)
             except AdvisorError as error:
                 if error.server_is_absent:
-                    raise AdvisorError("unavailable", str(error)) from None
+                    raise AdvisorError("unavailable", error.cause, error.remedy) from None
                 raise
 
-        return with_retries(through_restarts, patience)
+        return with_retries(through_restarts, retries)
 
     @contextmanager
     def slot(self, deadline: float) -> Iterator[None]:
