@@ -7,37 +7,35 @@
 # group = "advisor"
 # recommended = false
 # slow = true
-# on = [{ event = "PostToolUseFailure", matcher = "Bash", async = true }]
+# on = [
+#   { event = "PostToolUseFailure", matcher = "Bash", async = true },
+#   { event = "PostToolUse", matcher = "Bash", async = true, if = [
+#     "Bash(*test*)", "Bash(*jest*)", "Bash(*spec*)", "Bash(*check*)", "Bash(*mocha*)", "Bash(*phpunit*)",
+#     "Bash(*tox*)", "Bash(make*)", "Bash(*mvn*)", "Bash(*gradle*)", "Bash(*bats*)",
+#   ] },
+# ]
 # ///
 """When one command has failed three times running, hand Claude a second opinion from an Ollama model.
 
 Other commands may come between the failures: fixing and retrying is how a streak looks. Only a success
-ends one, and that is read from the transcript, so that commands which work start no process.
+ends one, and that is read from the transcript, so that ordinary commands start no process. A test run
+that exits 0, as it does behind `| tail`, has failed if its output says so.
 """
 
 import os
 import sys
-from hashlib import sha256
 
 # For a copy that needs no utils/ beside it: hookrack export advise_when_stuck
 sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
 
-from utils.advisor_call import AdvisorUnavailable, complete
 from utils.config import Setting, Settings
-from utils.journal import log_error
 from utils.protocol import Event, Reply, add_context, run_hook
-from utils.redact import redact
-from utils.state import StateEdit, session_state_path
-from utils.text import printable
-from utils.transcript.entries import text_at
-from utils.transcript.reader import agent_transcript_path, read_backward
 
 SETTINGS = Settings(
     "advise_when_stuck",
     failures=Setting(3, "Failures in a row of one command before the advisor is asked."),
     timeout=Setting(120.0, "Seconds to wait for the second opinion."),
 )
-COMMANDS_TRACKED = 50
 COMMAND_LENGTH = 2000
 OUTPUT_LENGTH = 6000
 ADVICE_LENGTH = 3000
@@ -47,51 +45,44 @@ BRIEF = (
 )
 
 
-def same_words(command: str) -> str:
-    return " ".join(command.split())
+def failure_output(event: Event) -> str | None:
+    """What the command printed, or None if it did not fail."""
+    if event.name != "PostToolUse":
+        return None if event.payload.get("is_interrupt") else event.text("error")
+    response = event.payload.get("tool_response")
+    if not isinstance(response, dict) or response.get("interrupted"):
+        return None
+    output = f"{response.get('stdout') or ''}\n{response.get('stderr') or ''}"
+    if not any(word in output.lower() for word in ("fail", "error", "not ok")):
+        return None
+    from utils.background.polling import only_reads
+    from utils.stuck.failing_tests import reports_failing_tests
 
-
-def succeeded_since(transcript: str, command: str, failed_call: str) -> bool:
-    """Whether the command has worked since that call failed."""
-    worked: set[str] = set()
-    for entry in read_backward(transcript):
-        worked.update(result.call_id for result in entry.results if not result.is_error)
-        for call in reversed(entry.calls):
-            if call.id == failed_call:
-                return False
-            if call.id in worked and same_words(text_at(call.input, "command")) == command:
-                return True
-    return False
-
-
-def count_failure(event: Event, command: str) -> int:
-    """The length of the command's streak, this failure included. Only a hash of the command is stored."""
-    key = sha256(f"{event.agent_id} {command}".encode(errors="replace")).hexdigest()[:16]
-    transcript = agent_transcript_path(event.transcript_path, event.agent_id)
-    with StateEdit(session_state_path(event.session_id, "advise_when_stuck.json")) as state:
-        streaks = state.setdefault("streaks", {})
-        streak = streaks.pop(key, None)
-        going_on = streak and not succeeded_since(transcript, command, streak["call"])
-        failures: int = streak["failures"] + 1 if going_on else 1
-        streaks[key] = {"failures": failures, "call": event.text("tool_use_id")}
-        state["streaks"] = dict(list(streaks.items())[-COMMANDS_TRACKED:])
-    return failures
+    return output if reports_failing_tests(output) and not only_reads(event.tool_input) else None
 
 
 def excerpt(text: str, limit: int) -> str:
     """Both ends, redacted before the cut so that it halves no secret."""
+    from utils.redact import redact
+
     text = redact(text)
     return text if len(text) <= limit else f"{text[: limit // 3]}\n[…]\n{text[-(limit * 2 // 3) :]}"
 
 
 def handle(event: Event) -> Reply | None:
     command = event.input_text("command")
-    if event.tool_name != "Bash" or not command.strip() or event.payload.get("is_interrupt"):
+    if event.tool_name != "Bash" or not command.strip() or (failure := failure_output(event)) is None:
         return None
+    from utils.stuck.streaks import count_failure
+
     settings = SETTINGS.load(event.cwd)
-    if count_failure(event, same_words(command)) != settings["failures"]:
+    if count_failure(event) != settings["failures"]:
         return None
-    shown, output = excerpt(command, COMMAND_LENGTH), excerpt(event.text("error"), OUTPUT_LENGTH)
+    from utils.advisor_call import AdvisorUnavailable, complete
+    from utils.journal import log_error
+    from utils.text import printable
+
+    shown, output = excerpt(command, COMMAND_LENGTH), excerpt(failure, OUTPUT_LENGTH)
     try:
         model, advice = complete(
             f"Command:\n{shown}\n\nOutput:\n{output}", system=BRIEF, timeout=settings["timeout"]

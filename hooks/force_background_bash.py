@@ -22,6 +22,9 @@ from utils.protocol import Event, Reply, run_hook
 SETTINGS = Settings(
     "force_background_bash",
     max_timeout_seconds=Setting(30.0, "The longest timeout that a foreground command may ask for."),
+    skip_recently_quick=Setting(
+        False, "Leave alone a command whose latest runs in this project took no longer than that."
+    ),
     when_unattended=Setting(False, "Also act under `claude -p`, where the result may come after the answer."),
 )
 
@@ -36,6 +39,12 @@ def handle(event: Event) -> Reply | None:
     seconds = float(timeout_ms) / 1000
     if seconds <= settings["max_timeout_seconds"]:
         return None
+    if settings["skip_recently_quick"] and event.transcript_path and not event.payload.get("replayed"):
+        from utils.background.past_runs import lately_ran_within
+
+        command = event.input_text("command")
+        if lately_ran_within(settings["max_timeout_seconds"], command, event.transcript_path):
+            return None
     why = f"it asked for a timeout of {seconds:g} s"
     return send_to_background(event, why, "long-timeout", settings["when_unattended"])
 

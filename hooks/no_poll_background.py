@@ -10,7 +10,7 @@
 # ///
 """Refuse to re-read a running task's output in a loop: the agent is notified when the task ends.
 
-A refusal tells the agent to wait, so whenever it is in doubt that the task still runs, the read passes.
+A refusal tells the agent to wait, so whenever it is in doubt that the task will end, the read passes.
 """
 
 import os
@@ -33,7 +33,7 @@ ONE_READ_BYTES = 25_000
 
 def nothing_new(event: Event, path: str, look: JsonObject, transcript: str) -> bool:
     """Whether nothing has happened since `look` that gives the agent a reason to read `path` again."""
-    from utils.background.polling import may_be_orphaned, moved_on_since, task_has_ended
+    from utils.background.polling import may_be_orphaned, moved_on_since, task_has_ended, task_never_ends
 
     new_offset = event.tool_input.get("offset") not in (None, look["page"])
     return not (
@@ -41,6 +41,7 @@ def nothing_new(event: Event, path: str, look: JsonObject, transcript: str) -> b
         or may_be_orphaned(path, event.session_id)
         or task_has_ended(path, transcript)
         or moved_on_since(transcript, look["transcript_offset"], look["at"])
+        or task_never_ends(path, event.session_id, transcript)
     )
 
 
@@ -57,7 +58,7 @@ def refusal(event: Event, path: str) -> Reply:
     opt_out = "repeat this exact call" if event.tool_name == "Read" else f"add the comment `# {POLL_TAG}`"
     return deny(
         f"Task {task_id_of(path)} is still running, and you have only just read its output. {advice} "
-        f"If you need the output so far, {opt_out}.",
+        f"If it is a server that never finishes, or you need the output so far, {opt_out}.",
         RULE,
     )
 

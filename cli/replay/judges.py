@@ -12,6 +12,7 @@ from cli.replay.history import CLOSING_LINE, PastEvent
 from cli.replay.outcome import Outcome, settings_in
 from cli.replay.security import judge_security
 from utils.background.polling import only_passes_time, outputs_looked_at, task_id_of
+from utils.background.servers import never_ends
 from utils.background.sleeps import OPEN_ENDED_WAIT, foreground_wait_seconds
 from utils.jsontypes import JsonObject
 from utils.learning.classifier import find_lessons
@@ -74,8 +75,9 @@ def _judge_polling(past: PastEvent) -> Outcome | None:
         return None
 
     def nothing_new(path: str, look: JsonObject) -> bool:
-        running = task_id_of(path) in thread.work and CLOSING_LINE not in past.answer
-        return running and event.tool_input.get("offset") in (None, look["page"])
+        work = thread.work.get(task_id_of(path))
+        will_end = work and CLOSING_LINE not in past.answer and not never_ends(work["command"], past.answer)
+        return bool(will_end) and event.tool_input.get("offset") in (None, look["page"])
 
     now = {"at": past.at, "prompt_id": thread.turn}
     reply = load_hook("no_poll_background").judge(event, paths, looks, now, nothing_new)

@@ -8,27 +8,29 @@ from tests.support.events import tool_event
 from tests.support.fake_secrets import fake_tokens
 from tests.support.ollama import ScriptedOllama, unused_host
 from utils.journal import read_journal
+from utils.stuck.failing_tests import reports_failing_tests
 
 TOKEN = fake_tokens(random.Random(1))["github"]
 
 
 def failed(command, **fields):
-    return tool_event(
-        "Bash", {"command": command}, name="PostToolUseFailure", **{"error": "Exit code 1"} | fields
-    )
+    fields = {"name": "PostToolUseFailure", "error": "Exit code 1", "tool_use_id": ""} | fields
+    return tool_event("Bash", {"command": command}, **fields)
 
 
 def advised_steps(box, steps):
-    """Play commands, where a leading + marks one that works, and give the positions that got advice."""
+    """Play commands, and give the positions that got advice. A + marks one that works, a 0 failing tests."""
     transcript, advised = box.write(box.tmp / "transcript.jsonl"), []
     for position, step in enumerate(steps):
-        call_id, works = f"toolu_{position}", step.startswith("+")
-        if not works and advise_when_stuck.handle(
-            failed(step, tool_use_id=call_id, transcript_path=str(transcript))
-        ):
+        call_id, command = f"toolu_{position}", step.lstrip("+0")
+        fields = {"tool_use_id": call_id, "transcript_path": str(transcript)}
+        output = {"+": "3 passed in 0.1s", "0": "1 failed, 2 passed in 0.1s"}.get(step[0], "")
+        if output:
+            fields |= {"name": "PostToolUse", "tool_response": {"stdout": output}}
+        if advise_when_stuck.handle(failed(command, **fields)):
             advised.append(position)
-        call = {"type": "tool_use", "id": call_id, "name": "Bash", "input": {"command": step.lstrip("+")}}
-        result = {"type": "tool_result", "tool_use_id": call_id, "is_error": not works}
+        call = {"type": "tool_use", "id": call_id, "name": "Bash", "input": {"command": command}}
+        result = {"type": "tool_result", "tool_use_id": call_id, "is_error": not output, "content": output}
         with transcript.open("a") as file:
             for kind, block in (("assistant", call), ("user", result)):
                 print(json.dumps({"type": kind, "message": {"id": call_id, "content": [block]}}), file=file)
@@ -37,7 +39,7 @@ def advised_steps(box, steps):
 
 @pytest.fixture
 def instant_advisor(monkeypatch):
-    monkeypatch.setattr(advise_when_stuck, "complete", lambda *_, **__: ("model", "advice"))
+    monkeypatch.setattr("utils.advisor_call.complete", lambda *_, **__: ("model", "advice"))
 
 
 @pytest.mark.parametrize(
@@ -49,12 +51,51 @@ def instant_advisor(monkeypatch):
         (["make a", "make b", "make c"], []),
         (["make", "+ls", "make", "cat x", "make"], [4]),
         (["make", "make", "+make", "make", "make"], []),
+        (["0pytest | tail -5", "pytest", "0pytest 2>&1 | tail -n 30"], [2]),
+        (["0pytest | tail", "0pytest | tail", "+pytest | tail", "0pytest | tail"], []),
+        (["0tail test.log"] * 3, []),
         (["+make", "make", "make", "make"], [3]),
         (["make", "make", "make", "+make", "make", "make", "make"], [2, 6]),
     ],
 )
 def test_advice_comes_once_in_each_streak(box, instant_advisor, steps, advised):
     assert advised_steps(box, steps) == advised
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("=== 2 failed, 40 passed in 1.20s ===", "FAILED tests/a.py::test_b - assert 1", "1 error in 0.12s"),
+        *("FAILED (failures=1)", "--- FAIL: TestSum (0.00s)", "FAIL\texample.com/sum\t0.01s", "FAIL"),
+        *("Tests:       1 failed, 3 passed, 4 total", "      Tests  2 failed | 9 passed (11)", " 3 fail"),
+        *("  2 failing", "test result: FAILED. 3 passed; 1 failed", "12 examples, 1 failure", "not ok 3 - sums"),
+        *("[ERROR] Tests run: 9, Failures: 0, Errors: 2", "BUILD FAILED in 3s", "[INFO] BUILD FAILURE", "# fail 1"),
+        *("Failed!  - Failed: 1, Passed: 4", "FAILURES!", "[  FAILED  ] Sum.Adds", "5 tests, 2 failures"),
+        *("7 runs, 9 assertions, 1 failures, 0 errors", "[test] --- FAIL: TestSum", "\x1b[31m1 failed\x1b[0m\r"),
+        *("50% tests passed\nThe following tests FAILED:", "web:test:  FAIL  src/a.test.ts"),
+    ],
+)
+def test_a_runners_failure_line(line):
+    assert reports_failing_tests(f"starting\n{line}\n")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("40 passed, 2 xfailed in 1s", " 0 fail", "test result: ok. 3 passed; 0 failed", "# fail 0"),
+        *("12 examples, 0 failures", "Tests run: 9, Failures: 0, Errors: 0", "--- PASS: TestFAIL (0.00s)"),
+        *("error: connection failed", "✓ retries after 3 failed attempts", "not ok 2 - later # TODO"),
+        *('return fmt.Errorf("failed")', "3 failed logins were recorded", "FAILOVER enabled"),
+    ],
+)
+def test_a_line_of_a_run_that_passed(line):
+    assert not reports_failing_tests(f"starting\n{line}\n")
+
+
+def test_a_call_that_starts_the_hook_twice_counts_once(instant_advisor):
+    calls = ["a", "a", "b", "b", "c", "c"]
+    advised = [bool(advise_when_stuck.handle(failed("make", tool_use_id=call))) for call in calls]
+    assert advised == [False, False, False, False, True, False]
 
 
 def test_interruptions_and_other_agents_do_not_add_up(instant_advisor):

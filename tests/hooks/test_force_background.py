@@ -1,9 +1,12 @@
 """The three hooks that rewrite a call to run in the background."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from hooks import force_background_bash, force_background_sleep, force_background_task
 from tests.support.events import bash_event, tool_event
+from tests.support.transcripts import append_records, assistant, call, notification_text, result, user
 
 SLOW = {"command": "sleep 60; make", "timeout": 120_000, "description": "Build"}
 both_bash_hooks = pytest.mark.parametrize("hook", [force_background_bash, force_background_sleep])
@@ -22,7 +25,12 @@ WAITS = [
     "server & pid=$!; sleep 120; kill $pid",
     "(sleep 300; kill $$) & make",
     "sleep 60 & wait",
-    "until curl -sf localhost; do sleep 1; done",
+    "until curl -sf https://example.com/health; do sleep 1; done",
+    "until curl -sf localhost; do sleep 30; done",
+    "while true; do curl localhost; sleep 1; done",
+    "for i in $(seq 60); do curl localhost; sleep 1; done",
+    "until gh pr checks | grep -q ready; do sleep 5; done",
+    "make & while kill -0 $!; do sleep 1; done",
     "while ! test -f done; do sleep 0.2; done",
     "while sleep 5; do date; done",
     'while true; do check && break; sleep "$gap"; done',
@@ -40,6 +48,14 @@ PAUSES = [
     "sleep 2",
     "sleep 0.5 && curl localhost",
     "server & sleep 3; curl localhost",
+    "server & sleep 12; curl localhost",
+    "(npm run dev > log 2>&1 &); sleep 20; cat log",
+    "docker compose up -d && sleep 15 && curl localhost",
+    "until curl -sf localhost:3000; do sleep 1; done",
+    "while ! nc -z 127.0.0.1 5432; do sleep 0.5; done",
+    "URL=http://localhost:8080; for i in $(seq 60); do curl -s $URL && break; sleep 2; done",
+    "timeout 90 sh -c 'until pg_isready; do sleep 1; done'",
+    "until grep -q Listening server.log; do sleep 1; done",
     "sleep 10",
     "sleep $unknown",
     "sleep 600 &",
@@ -76,6 +92,44 @@ def test_a_pause_stays(command):
 )
 def test_the_timeout_decides(timeout, moved):
     assert bool(force_background_bash.handle(bash_event("make", timeout=timeout))) == moved
+
+
+def past_run(number, seconds, command="make 2>&1 | tail -5", days_ago=0, how="foreground"):
+    began = datetime.now(UTC) - timedelta(days=days_ago, hours=1)
+    start, end = ({"timestamp": (began + timedelta(seconds=s)).isoformat()} for s in (0, seconds))
+    asked = assistant(call("Bash", f"toolu_{number}", command=command)) | start
+    if how in ("foreground", "failed"):
+        return [asked, result(f"toolu_{number}", is_error=how == "failed") | end]
+    moved = result(f"toolu_{number}", response={"backgroundTaskId": f"b{number}"}) | start
+    return [asked, moved, *([user(notification_text(f"b{number}")) | end] if how == "background" else [])]
+
+
+@pytest.mark.parametrize(
+    ("runs", "stays"),
+    [
+        ([], False),
+        ([{"seconds": 4}], True),
+        ([{"seconds": 4, "command": "make all"}], False),
+        ([{"seconds": 4, "days_ago": 8}], False),
+        ([{"seconds": 4, "how": "failed"}], False),
+        ([{"seconds": 4, "how": "background"}], True),
+        ([{"seconds": 90, "how": "background"}], False),
+        ([{"seconds": 4}, {"seconds": 0, "how": "still running"}], False),
+        ([{"seconds": 90}, {"seconds": 4}], False),
+        ([{"seconds": 90}, *[{"seconds": 4}] * 3], True),
+    ],
+)
+def test_a_command_that_was_quick_in_an_earlier_session_can_be_left_alone(box, runs, stays):
+    append_records(box.tmp / "earlier.jsonl", *(r for n, run in enumerate(runs) for r in past_run(n, **run)))
+    event = tool_event("Bash", {"command": "make", "timeout": 120_000}, transcript_path=str(box.tmp / "now.jsonl"))
+    assert force_background_bash.handle(event).action == "rewrite"
+    box.configure("force_background_bash", skip_recently_quick=True)
+    assert (force_background_bash.handle(event) is None) == stays
+
+
+def test_nobody_is_told_to_wait_for_a_server():
+    assert "end your turn" in force_background_bash.handle(bash_event("make", timeout=60_000)).text
+    assert "end your turn" not in force_background_bash.handle(bash_event("npm run dev", timeout=60_000)).text
 
 
 def test_the_limits_are_settings(box):

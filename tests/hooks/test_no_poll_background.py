@@ -15,6 +15,7 @@ from tests.support.transcripts import (
     notification_text,
     queued,
     record,
+    result,
     typed,
 )
 
@@ -83,6 +84,8 @@ def test_a_second_look_through_bash(task, command, expected):
         (lambda: assistant(call("Edit", file_path="app.py")), None),
         (lambda: assistant(call("Bash", command="curl localhost:3000")), None),
         (lambda: assistant(call("Bash", command="echo x > app.py")), None),
+        (lambda: assistant(call("Bash", command="grep -rn port src | head")), None),
+        (lambda: assistant(call("Bash", command="ps aux | grep make")), "deny"),
         (lambda: queued(notification_text("b1", "failed"), "task-notification"), None),
         (lambda: queued(notification_text("b2"), "task-notification"), "deny"),
         (lambda: assistant("Still going.", call("Bash", command="sleep 5; date")), "deny"),
@@ -106,6 +109,29 @@ def test_another_turn_or_reader_gets_a_first_look(task, fields):
 def test_the_file_tells_of_an_end_that_no_notification_did(task, ending, expected):
     task.output.write_text("building\n" + ending)
     assert task.read() == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        *((command, None) for command in ("cd web && npm run dev", "bun run dev:api 2>&1", "npx vite")),
+        *((command, None) for command in ("python3 -m http.server", "uv run uvicorn app:app", "node server.js")),
+        *((command, None) for command in ("ngrok http 3000", "ssh -N -L 80:db:80 box", "docker compose up")),
+        *((command, None) for command in ("kubectl port-forward svc/db 5432", "tail -f log", "jest --watch")),
+        *((command, "deny") for command in ("make", "npx vite build", "cd server && go test ./server")),
+        *((command, "deny") for command in ("gh pr checks --watch", "docker compose up -d", "npm ci | tail")),
+    ],
+)
+def test_a_task_that_never_ends_may_always_be_read(box, command, expected):
+    task = Task(box)
+    launch = assistant(call("Bash", "toolu_b", command=command, run_in_background=True))
+    append_records(task.transcript, launch, result("toolu_b", response={"backgroundTaskId": "b1"}))
+    assert [task.read(), task.read()] == [None, expected]
+
+
+def test_an_unknown_server_shows_itself_by_its_output(task):
+    task.output.write_text("compiled\nListening on :8080\n")
+    assert task.read() is None
 
 
 def test_an_agents_output_ends_with_its_final_reply(task):

@@ -20,6 +20,7 @@ _OUTPUT_READERS = (
 _TIME_FILLERS = ": [ cd date echo jobs pgrep printf ps sleep test true".split()
 _WAITING_TOOLS = ("TaskOutput", "TaskList", "ToolSearch")
 _SILENT_TASK_SECONDS = 1800
+_BANNER_LENGTH = 20_000
 
 
 def _is_task_output(path: str) -> bool:
@@ -38,6 +39,11 @@ def _stages_of(tool_input: JsonObject) -> Iterator[tuple[Command, bool]]:
     for pipeline, within in walk_pipelines(parsed_or_empty(text_at(tool_input, "command"))):
         in_loop = any(outer.kind in ("while", "until", "for") for outer in within)
         yield from ((stage, in_loop) for stage in pipeline.stages)
+
+
+def only_reads(tool_input: JsonObject) -> bool:
+    """Whether a Bash call does no more than show files or pass time."""
+    return not any(_does_work(stage) for stage, _ in _stages_of(tool_input))
 
 
 def outputs_looked_at(tool: str, tool_input: JsonObject) -> list[str]:
@@ -70,7 +76,11 @@ def task_id_of(output_path: str) -> str:
 
 def only_passes_time(call: ToolCall) -> bool:
     if call.name == "Bash":
-        return not any(_does_work(stage) for stage, _ in _stages_of(call.input))
+        # `cat app.py` is work, and `ps aux | grep make` is not.
+        programs = {LaunchedProgram(stage).name for stage, _ in _stages_of(call.input)}
+        reads_a_file = programs & set(_OUTPUT_READERS) and not programs & {"ps", "pgrep", "jobs"}
+        elsewhere = reads_a_file and ".output" not in text_at(call.input, "command")
+        return only_reads(call.input) and not elsewhere
     return call.name in _WAITING_TOOLS or bool(outputs_looked_at(call.name, call.input))
 
 
@@ -102,6 +112,19 @@ def task_has_ended(output_path: str, transcript_path: str) -> bool:
     entries = read_backward(transcript_path, limit=2**20, keep=lambda line: mention in line)
     reports = (report for entry in entries for report in task_notifications(entry.text))
     return next((report.finished for report in reports if report.task_id == task_id), False)
+
+
+def task_never_ends(output_path: str, session_id: str, transcript_path: str) -> bool:
+    """Whether it is a server or the like, of which no notification will ever come."""
+    from utils.background.servers import never_ends
+    from utils.inflight import live_work
+
+    if os.path.islink(output_path):  # an agent
+        return False
+    task_id = task_id_of(output_path)
+    launched = (work["command"] for work in live_work(session_id, transcript_path) if work["id"] == task_id)
+    with open(output_path, encoding="utf-8", errors="replace") as output:
+        return never_ends(next(launched, ""), output.read(_BANNER_LENGTH))
 
 
 def may_be_orphaned(output_path: str, session_id: str) -> bool:

@@ -10,7 +10,7 @@ FOREGROUND_TAG = "KEEP_FOREGROUND"
 
 
 def background_allowed(event: Event) -> bool:
-    """Not where the client has it switched off, nor inside an agent, which may never be woken."""
+    """Not where Claude Code has it switched off, nor inside an agent, which may never be woken."""
     switched_off = os.environ.get("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "").lower()
     return not event.agent_id and switched_off not in ("1", "true", "yes", "on")
 
@@ -27,6 +27,7 @@ def _backgrounded(tool_input: JsonObject) -> JsonObject:
 def send_to_background(event: Event, why: str, rule: str, when_unattended: bool) -> Reply | None:
     """Rewrite a Bash call, unless its result would be lost that way."""
     from utils.background.pipes import TRUNCATE_TAG, truncating_program
+    from utils.background.servers import never_ends
 
     command = event.input_text("command")
     if not background_allowed(event) or (session_unattended() and not when_unattended):
@@ -35,9 +36,11 @@ def send_to_background(event: Event, why: str, rule: str, when_unattended: bool)
         return None  # no_tail_head_pipes cannot see a rewrite, so this would slip past it
     if has_tag(command, FOREGROUND_TAG):
         return opted_out(rule)
+    advice = "carry on with other work or end your turn, and you will be notified when it finishes"
+    if never_ends(command):
+        advice = "you will be notified if it finishes, but a server never does, so do not wait for one"
     note = (
-        f"This command was started in the background because {why}. Do not run it again: carry on with "
-        "other work or end your turn, and you will be notified when it finishes. "
+        f"This command was started in the background because {why}. Do not run it again: {advice}. "
         f"To keep a command in the foreground, add the comment `# {FOREGROUND_TAG}`."
     )
     return rewrite(_backgrounded(event.tool_input), note, rule)

@@ -8,10 +8,27 @@ from utils.shell.syntax import Command, Script, Word, walk_pipelines
 OPEN_ENDED_WAIT = float("inf")
 _DURATION_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _SLEEP_DEPTH_LIMIT = 4
+_START_UP_SECONDS = 60  # how long a command may wait for what it has just started
+_READINESS_PAUSE_SECONDS = 5  # a loop with longer pauses expects a long wait
+_READINESS_PROBES = ("pg_isready", "redis-cli", "mysqladmin", "mongosh", "lsof", "ss", "netstat")
+_ASKS_ELSEWHERE = ("gh", "glab", "kubectl", "ssh", "aws", "gcloud", "az")
+_READINESS_WORDS = r"(?i)localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|^:\d+|\b(?:ready|listening|healthy)\b"
 
 
 def _programs_in(script: Script) -> set[str]:
     return {stage.program for pipeline, _ in walk_pipelines(script) for stage in pipeline.stages}
+
+
+def _launched_in(scripts: list[Script]) -> list[LaunchedProgram]:
+    pipelines = (pipeline for script in scripts for pipeline, _ in walk_pipelines(script))
+    return [LaunchedProgram(stage) for pipeline in pipelines for stage in pipeline.stages]
+
+
+def _starts_a_service(program: LaunchedProgram) -> bool:
+    if program.name in ("docker", "docker-compose", "podman"):
+        return not {"-d", "--detach", "start", "restart"}.isdisjoint(program.arguments)
+    managers = ("systemctl", "service", "brew", "pm2", "pg_ctl", "supervisorctl")
+    return program.name in managers and not {"start", "restart"}.isdisjoint(program.arguments)
 
 
 class _SleepEstimate:
@@ -22,11 +39,13 @@ class _SleepEstimate:
         self._variables: dict[str, str] = {}
         self._functions: dict[str, float] = {}
         self._detached = 0.0  # the longest sleep behind a `&`, which counts once something waits for it
+        self.starts_something = False
 
     def of_script(self, script: Script) -> float:
         total = 0.0
         for pipeline in script.pipelines:
             seconds = max(map(self._of_command, pipeline.stages), default=0)
+            self.starts_something |= pipeline.detached and not seconds
             if not pipeline.detached:
                 total += seconds
             elif seconds and {"kill", "pkill", "killall"} & _programs_in(Script([pipeline])):
@@ -45,17 +64,32 @@ class _SleepEstimate:
         if command.kind == "function":
             self._functions[command.name] = sum(bodies)
             return 0
+        if sum(bodies) <= _READINESS_PAUSE_SECONDS and self._awaits_readiness(command):
+            return sum(bodies)
         if command.kind in ("while", "until"):  # `while read` paces work on its input; others poll
             return sum(bodies) if "read" in _programs_in(command.bodies[0]) else OPEN_ENDED_WAIT
         if command.kind == "for":
             return captured + sum(bodies) * max(1, self._rounds(command))
         return captured + max(bodies)
 
+    def _awaits_readiness(self, loop: Command) -> bool:
+        """Whether a loop ends as soon as something on this machine is up, which is usually at once."""
+        programs = _launched_in(loop.bodies)
+        can_end = loop.kind == "until" or any(program.name in ("break", "exit") for program in programs)
+        if not (can_end or (loop.kind == "while" and not {"true", ":"} & _programs_in(loop.bodies[0]))):
+            return False
+        if any(program.name in _ASKS_ELSEWHERE for program in programs):
+            return False
+        asked = (self._expanded(w) for p in programs if p.name not in ("echo", "printf") for w in p.arguments)
+        probes = any(program.name in _READINESS_PROBES for program in programs)
+        return probes or any(re.search(_READINESS_WORDS, word) for word in asked)
+
     def _of_simple(self, command: Command) -> float:
         for assignment in command.assignments:
             self._variables[assignment.name] = self._expanded(" ".join(v.text for v in assignment.values))
         program = LaunchedProgram(command)
         seconds = self._functions.get(program.name, 0)
+        self.starts_something |= _starts_a_service(program)
         if program.name == "sleep":
             # One whose length we cannot tell still makes a loop a polling loop.
             seconds = sum(map(self._duration, program.arguments)) or 1e-9
@@ -100,5 +134,10 @@ class _SleepEstimate:
 
 
 def foreground_wait_seconds(command: str) -> float:
-    """The longest that the command's sleeps can add up to: `OPEN_ENDED_WAIT` for a polling loop."""
-    return round(_SleepEstimate().of_script(parsed_or_empty(command)), 3)
+    """The longest that the command's sleeps can add up to: `OPEN_ENDED_WAIT` for a polling loop.
+
+    Waiting for a server to come up does not count: the agent needs the answer before it can go on.
+    """
+    estimate = _SleepEstimate()
+    seconds = round(estimate.of_script(parsed_or_empty(command)), 3)
+    return 0 if estimate.starts_something and seconds <= _START_UP_SECONDS else seconds

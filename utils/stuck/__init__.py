@@ -1,0 +1,1 @@
+"""Noticing that one command keeps failing."""
