@@ -10,7 +10,7 @@
 # on = [
 #   { event = "PostToolUseFailure", matcher = "Bash", async = true },
 #   { event = "PostToolUse", matcher = "Bash", async = true, if = [
-#     "Bash(*test*)", "Bash(*jest*)", "Bash(*spec*)", "Bash(*check*)", "Bash(*mocha*)", "Bash(*phpunit*)",
+#     "Bash(*test*)", "Bash(*jest*)", "Bash(*spec*)", "Bash(*run check*)", "Bash(*mocha*)", "Bash(*phpunit*)",
 #     "Bash(*tox*)", "Bash(make*)", "Bash(*mvn*)", "Bash(*gradle*)", "Bash(*bats*)",
 #   ] },
 # ]

@@ -6,6 +6,7 @@
 # [tool.hookrack]
 # group = "stops"
 # recommended = true
+# clients = "all"
 # on = [{ event = "Stop" }]
 # ///
 """Send the agent back to work when it says "Let me check the config:" and then ends its turn.

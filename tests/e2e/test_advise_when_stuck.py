@@ -24,5 +24,7 @@ def test_failures_behind_tail_are_seen_and_ordinary_calls_start_no_hook(box):
     assert session.model_saw("has failed 3 times running") and not session.payloads("PostToolUseFailure")
     (request,) = server.chats
     assert "1 failed, 2 passed" in request["messages"][-1]["content"]
-    started = [m for m in session.stream if m.get("subtype") == "hook_started" and m["hook_event"] == "PostToolUse"]
+    started = [
+        m for m in session.stream if m.get("subtype") == "hook_started" and m["hook_event"] == "PostToolUse"
+    ]
     assert 3 <= len(started) - len(session.payloads("PostToolUse")) <= 6  # less the recorder's

@@ -68,10 +68,24 @@ def test_advice_comes_once_in_each_streak(box, instant_advisor, steps, advised):
         *("=== 2 failed, 40 passed in 1.20s ===", "FAILED tests/a.py::test_b - assert 1", "1 error in 0.12s"),
         *("FAILED (failures=1)", "--- FAIL: TestSum (0.00s)", "FAIL\texample.com/sum\t0.01s", "FAIL"),
         *("Tests:       1 failed, 3 passed, 4 total", "      Tests  2 failed | 9 passed (11)", " 3 fail"),
-        *("  2 failing", "test result: FAILED. 3 passed; 1 failed", "12 examples, 1 failure", "not ok 3 - sums"),
-        *("[ERROR] Tests run: 9, Failures: 0, Errors: 2", "BUILD FAILED in 3s", "[INFO] BUILD FAILURE", "# fail 1"),
+        *(
+            "  2 failing",
+            "test result: FAILED. 3 passed; 1 failed",
+            "12 examples, 1 failure",
+            "not ok 3 - sums",
+        ),
+        *(
+            "[ERROR] Tests run: 9, Failures: 0, Errors: 2",
+            "BUILD FAILED in 3s",
+            "[INFO] BUILD FAILURE",
+            "# fail 1",
+        ),
         *("Failed!  - Failed: 1, Passed: 4", "FAILURES!", "[  FAILED  ] Sum.Adds", "5 tests, 2 failures"),
-        *("7 runs, 9 assertions, 1 failures, 0 errors", "[test] --- FAIL: TestSum", "\x1b[31m1 failed\x1b[0m\r"),
+        *(
+            "7 runs, 9 assertions, 1 failures, 0 errors",
+            "[test] --- FAIL: TestSum",
+            "\x1b[31m1 failed\x1b[0m\r",
+        ),
         *("50% tests passed\nThe following tests FAILED:", "web:test:  FAIL  src/a.test.ts"),
     ],
 )

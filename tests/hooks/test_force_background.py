@@ -121,7 +121,9 @@ def past_run(number, seconds, command="make 2>&1 | tail -5", days_ago=0, how="fo
 )
 def test_a_command_that_was_quick_in_an_earlier_session_can_be_left_alone(box, runs, stays):
     append_records(box.tmp / "earlier.jsonl", *(r for n, run in enumerate(runs) for r in past_run(n, **run)))
-    event = tool_event("Bash", {"command": "make", "timeout": 120_000}, transcript_path=str(box.tmp / "now.jsonl"))
+    event = tool_event(
+        "Bash", {"command": "make", "timeout": 120_000}, transcript_path=str(box.tmp / "now.jsonl")
+    )
     assert force_background_bash.handle(event).action == "rewrite"
     box.configure("force_background_bash", skip_recently_quick=True)
     assert (force_background_bash.handle(event) is None) == stays

@@ -115,7 +115,10 @@ def test_the_file_tells_of_an_end_that_no_notification_did(task, ending, expecte
     ("command", "expected"),
     [
         *((command, None) for command in ("cd web && npm run dev", "bun run dev:api 2>&1", "npx vite")),
-        *((command, None) for command in ("python3 -m http.server", "uv run uvicorn app:app", "node server.js")),
+        *(
+            (command, None)
+            for command in ("python3 -m http.server", "uv run uvicorn app:app", "node server.js")
+        ),
         *((command, None) for command in ("ngrok http 3000", "ssh -N -L 80:db:80 box", "docker compose up")),
         *((command, None) for command in ("kubectl port-forward svc/db 5432", "tail -f log", "jest --watch")),
         *((command, "deny") for command in ("make", "npx vite build", "cd server && go test ./server")),

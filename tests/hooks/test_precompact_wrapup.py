@@ -6,10 +6,11 @@ from pathlib import Path
 import pytest
 
 from hooks.precompact_wrapup import handle
-from tests.support.events import event
+from tests.support.events import bash_event, event
 from tests.support.fake_secrets import fake_tokens
 from tests.support.parts import RACK
 from tests.support.transcripts import append_records, assistant, call, queued, result, typed, user
+from utils.snapshots.store import latest_snapshots
 from utils.state import session_state_path
 from utils.wrapup.handover import take_handover
 
@@ -128,6 +129,15 @@ def test_git_state_and_the_commits_of_this_session(box, compact):
         "A merge is in progress.",
         "Uncommitted (1): M a.txt",
     ]
+
+
+def test_the_latest_snapshot_is_named(box, compact):
+    box.commit({"a.txt": "1"})
+    box.write("a.txt", "2")
+    assert box.run_hook("snapshot_work", bash_event("git checkout .", cwd=str(box.project))).returncode == 0
+    (record,) = latest_snapshots(str(box.project))
+    line = compact()["Critical context"][2]
+    assert line.startswith(f"Latest snapshot: {record['id']}") and "before `git checkout .`" in line
 
 
 def test_a_later_compaction_merges_into_the_earlier_status(box, compact):

@@ -27,7 +27,7 @@ def _succeeded_since(transcript: str, command: str, failed_call: str) -> bool:
 
 
 def count_failure(event: Event) -> int | None:
-    """The length of the streak, or None if this call is counted already. Only a hash of the command is kept."""
+    """The length of the streak, or None if this call is counted already. Commands are stored as hashes."""
     command, call_id = command_key(event.input_text("command")), event.text("tool_use_id")
     key = sha256(f"{event.agent_id} {command}".encode(errors="replace")).hexdigest()[:16]
     transcript = agent_transcript_path(event.transcript_path, event.agent_id)

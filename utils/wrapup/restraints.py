@@ -15,14 +15,15 @@ _SCOPE = (
     r"\b(?:for (?:now|the (?:moment|time being|rest of \w+ \w+))|(?:for|in|on|during) this \w+|this time"
     r"|today|tonight|this (?:week|sprint)|from now on|going forward|whatever you do|at all|right now)\b"
 )
-_FILLER = (
+_LEADING_WORDS = (
     rf"(?:(?:{_SCOPE}|please|pls|just|and|but|also|so|then|ok|okay|oh|yes|yeah|no|well|actually|now|btw|still"
     r"|again|definitely|absolutely|let'?s|try(?: to| and)?|remember(?: to)?|(?:make|be) sure(?: to| that)?"
     r"|be careful(?: to)?|(?:can|could|would) (?:you|we)|i(?: want| need|'d like) you to"
     r"|(?:you|we)(?: should| must| need to| have to|'ll| will)?)\b,? )*"
 )
 _FIRM_RESTRAINT = (
-    rf"^{_FILLER}(?:(?:don'?t|do not|never)(?! (?:know|think|see|have|get (?:it|why)|understand|worry|mind"
+    rf"^{_LEADING_WORDS}(?:(?:don'?t|do not|never)(?! (?:know|think|see|have|get (?:it|why)|understand|worry"
+    rf"|mind"
     r"|care|like|need|remember|you(?! dare)|we|they|really|\w+[^e]ed)\b)|not to|avoid|refrain|hold(?! on)"
     r"|(?:stop|quit) (?:\w+ing|before|short)|stay|stick (?:to|with)|steer clear|preserve|retain|freeze|always"
     r"|(?:limit|restrict|confine) .* to|keep(?! (?:going|working|at it|it up|on|in mind|trying|digging)\b)"
@@ -41,7 +42,7 @@ _FIRM_RESTRAINT = (
     r"|(?:want|need)\b.* (?:untouched|unchanged|left alone|intact))\b"
 )
 _SOFT_RESTRAINT = (
-    rf"^{_FILLER}(?:skip|ignore|defer|postpone|park|maintain|(?:you|we) (?:can'?t|cannot)|read[ -]only"
+    rf"^{_LEADING_WORDS}(?:skip|ignore|defer|postpone|park|maintain|(?:you|we) (?:can'?t|cannot)|read[ -]only"
     r"|(?:only|nothing|nobody|none of|zero|no(?! (?:idea|problem|worries|luck|wait|thanks|it|that|i|we|you"
     r"|the|this|errors?|such)\b)) (?!.*\b(?:is|was|were|exists?|(?!need|allow|requir)\w+ed)\b)\w+"
     r"|(?:use|prefer)\b.*\b(?:not|never|instead|rather|over|here)|(?:\w+ ){1,3}only (?:in|on|the)"
@@ -175,7 +176,7 @@ def remarks(prompt: str) -> Iterator[Remark]:
 
 def _commands_it(said: str, restraint: str, names_no_more: bool) -> bool:
     """As "deploy it" does after "don't deploy", and "now fix the tests" after "leave the tests alone"."""
-    verb, _, rest = re.sub(f"^{_FILLER}(?:do )?", "", said).rstrip(".!").partition(" ")
+    verb, _, rest = re.sub(f"^{_LEADING_WORDS}(?:do )?", "", said).rstrip(".!").partition(" ")
     if re.fullmatch(rf"(?:{_CHANGE_VERBS})[ey]?", verb):
         return names_no_more
     is_a_report = re.match(r"(?:is|was|has|looks|seems|\w+ed)\b", rest)
@@ -197,7 +198,9 @@ def _is_about_something_else(said: str, restraint: str, subject: set[str]) -> bo
 def _lifts(said: str, restraint: str, named: set[str], subject: set[str]) -> bool:
     covers_all = subject <= named
     # Naming one of "legacy/ or vendor/" frees only that one.
-    is_list = re.search(r"\w\S*(?:,| or| and) ", re.split(_REASON, re.sub(f"^{_FILLER}", "", restraint))[0])
+    is_list = re.search(
+        r"\w\S*(?:,| or| and) ", re.split(_REASON, re.sub(f"^{_LEADING_WORDS}", "", restraint))[0]
+    )
     if re.search(_RETRACTION, said):
         return covers_all or (not is_list and 2 * len(named & subject) > min(len(subject), len(named)))
     if _is_about_something_else(said, restraint, subject):

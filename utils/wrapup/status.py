@@ -2,12 +2,15 @@
 
 import os
 import time
+from collections.abc import Iterator
 
 from utils.git import git_output
 from utils.inflight import live_work
 from utils.jsontypes import JsonObject
 from utils.paths import session_root, work_tree
 from utils.protocol import Event
+from utils.snapshots.invocation import undo_program
+from utils.snapshots.store import latest_snapshots
 from utils.transcript.lines import transcript_end
 from utils.transcript.reader import read_forward
 from utils.wrapup.history import merge_history, note_commit, status_line
@@ -65,6 +68,13 @@ def _work_line(work: JsonObject) -> str:
     )
 
 
+def _snapshot_lines(root: str) -> Iterator[str]:
+    for record in latest_snapshots(root, limit=1):
+        taken = time.strftime("%Y-%m-%d %H:%M", time.localtime(record["time"]))
+        cause = f" before `{status_line(record['command'], 100)}`" if record["command"] else ""
+        yield f"Latest snapshot: {record['id']}, taken {taken}{cause}. `{undo_program()}` lists them all."
+
+
 def update_status(status: JsonObject, event: Event) -> None:
     """Merge into `status` all that happened since it was last updated."""
     end = transcript_end(event.transcript_path)
@@ -74,6 +84,7 @@ def update_status(status: JsonObject, event: Event) -> None:
     work = live_work(event.session_id, event.transcript_path)[-_LIVE_WORK_LISTED:]
     context = [
         *_git_state(root),
+        *_snapshot_lines(root),
         *map(_work_line, work),
         status_line(f"Working directory: {event.cwd or root}"),
     ]
