@@ -1,1 +1,1 @@
-"""Installing hooks in agents other than Claude Code. What a hook needs there at run time is in utils/clients."""
+"""Installing hooks in agents other than Claude Code. What a hook needs there as it runs is utils/clients."""

@@ -11,6 +11,7 @@ class Adapter:
     tools = ""  # its names for the tools that run commands or touch files
     can_ask = True  # False where a question is taken for a yes, or ends the run
     notes_come_late = False  # context is ignored before a tool, so it is given after the tool
+    message_event = ""  # an event with the last message, where the end of a turn comes without it
     windows_shell = "Bash"
 
     def recognises(self, raw: JsonObject) -> bool:

@@ -17,6 +17,7 @@ class CursorAdapter(Adapter):
     tools = "Shell Read Grep Write Delete"
     can_ask = False
     notes_come_late = True
+    message_event = "afterAgentResponse"
     windows_shell = "PowerShell"
 
     def recognises(self, raw: JsonObject) -> bool:
@@ -32,7 +33,7 @@ class CursorAdapter(Adapter):
         if event == "beforeShellExecution":
             call = {"tool_name": "Shell", "tool_input": {"command": raw.get("command")}}
             return raw | call | {"hook_event_name": "preToolUse"}
-        if event == "afterAgentResponse":  # `stop` comes without the message
+        if event == self.message_event:
             carry_text(session, "last_message", raw.get("text") or "")
         if event in ("stop", "Stop"):
             raw["last_assistant_message"] = carried_text(session, "last_message")

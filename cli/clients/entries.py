@@ -1,0 +1,60 @@
+"""The entries that run a hook in another agent: its header's events and tools, under that agent's names."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from cli.catalog import Hook, Trigger
+from cli.clients.known import Client
+from cli.wiring.entries import SAY_THE_FIX, Entry, launch_line
+from cli.wiring.one_process import matches
+from cli.wiring.scopes import escape_in_quotes
+from utils.clients.tool_calls import NEUTRAL_TOOLS
+from utils.protocol import CLIENT_VARIABLE
+
+DEFAULT_SECONDS = 30
+# A patch or an edit may delete a file, which hooks see as the command that would.
+MAY_BECOME = {"Patch": ("Edit", "Write", "Bash"), "Delete": ("Bash",)}
+
+
+def _tool_matcher(client: Client, trigger: Trigger) -> str:
+    def is_wanted(own_name: str) -> bool:
+        tool = "Patch" if (client.name, own_name) == ("copilot", "Edit") else NEUTRAL_TOOLS[own_name.lower()]
+        return any(matches(trigger.matcher or "", name) for name in MAY_BECOME.get(tool, (tool,)))
+
+    return "|".join(filter(is_wanted, client.adapter.tools.split()))
+
+
+def _own_events(client: Client, trigger: Trigger) -> Iterator[tuple[str, str | None]]:
+    """Each of the agent's events that the trigger needs, with its matcher."""
+    events = client.adapter.events
+    if trigger.event == "PreToolUse":
+        yield events["PreToolUse"], _tool_matcher(client, trigger)
+        if client.adapter.notes_come_late:
+            yield events["PostToolUse"], _tool_matcher(client, trigger)
+    elif trigger.event in events and trigger.event != "PostToolUse":
+        yield events[trigger.event], None
+        if trigger.event == "Stop" and client.adapter.message_event:
+            yield client.adapter.message_event, None
+
+
+def entries_running(client: Client, hook: Hook, command: str) -> list[Entry]:
+    """One entry for each event. The hook itself tells an event's kinds apart."""
+    entries = {}
+    for trigger in hook.triggers:
+        timeout = (trigger.timeout or DEFAULT_SECONDS) * client.ticks_per_second
+        for event, matcher in _own_events(client, trigger):
+            entries[event, matcher] = Entry(event, matcher, {"type": "command", "command": command, "timeout": timeout})
+    return list(entries.values())
+
+
+def _from_home(path: Path) -> str:
+    """Not every agent sets a variable for the project, or leaves ${A:-b} to the shell."""
+    home = Path.home().resolve()
+    inside = path.is_relative_to(home)
+    return f'"{"$HOME/" * inside}{escape_in_quotes((path.relative_to(home) if inside else path).as_posix())}"'
+
+
+def client_entries(client: Client, hook: Hook) -> list[Entry]:
+    run = f"{hook.name}= {CLIENT_VARIABLE}={client.name} {launch_line(hook.path, _from_home)}"
+    failure = f"{{ {SAY_THE_FIX}; exit {client.failure_status}; }}"
+    return entries_running(client, hook, f"{run} || {failure} # hookrack: {hook.name}")
