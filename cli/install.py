@@ -14,6 +14,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cli.catalog import GROUPS, RACK, Hook, catalog, hook_name, hooks_in_rack, hooks_named
+from cli.clients.installing import install_for
+from cli.clients.known import add_client_option
+from cli.clients.places import place_for
 from cli.doctor.checking import find_problems
 from cli.doctor.problem import print_problems
 from cli.terminal import say
@@ -35,6 +38,7 @@ EXAMPLE = """\
 hookrack install
 hookrack install security_guard background --scope project
 hookrack install --fast
+hookrack install --for codex
 hookrack install --repair"""
 
 
@@ -58,6 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("names", nargs="*", metavar="HOOK|GROUP", help=f"groups: {', '.join(GROUPS)}")
     parser.add_argument("--all", action="store_true", help="every hook and skill")
     add_scope_option(parser)
+    add_client_option(parser)
     parser.add_argument(
         "--fast",
         action=argparse.BooleanOptionalAction,
@@ -70,6 +75,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    caches = [Path(config_dir(), "plugins", "cache").resolve(), *([uv_cache()] if find_program("uv") else [])]
+    if not options.dry_run and any(map(RACK.is_relative_to, caches)):
+        raise UserError(f"{RACK} is in a cache, which does not last. Use `uv tool install`, or a clone.")
+    if options.client:
+        return install_for(place_for(options.client, scope_named(options.scope)), options)
     request = _request(options)
     if options.dry_run:
         file = SettingsFile(request.scope.settings_path)
@@ -77,12 +87,8 @@ def run(options: argparse.Namespace) -> int:
         carry_out(_plan(request, file), dry_run=True)
         say(json.dumps({"hooks": file.settings.get("hooks", {})}, indent=2, ensure_ascii=False))
         return 0
-    caches = [Path(config_dir(), "plugins", "cache").resolve(), *([uv_cache()] if find_program("uv") else [])]
-    if any(map(RACK.is_relative_to, caches)):
-        raise UserError(f"{RACK} is in a cache, which does not last. Use `uv tool install`, or a clone.")
-    with owners_kept(
-        *request.scope.written_places, *caches, *(RACK / top for top in ("utils", "hooks", "cli"))
-    ):
+    bytecode = (RACK / top for top in ("utils", "hooks", "cli"))
+    with owners_kept(*request.scope.written_places, *caches, *bytecode):
         return _install(request)
 
 

@@ -4,7 +4,8 @@ import argparse
 import sys
 from contextlib import redirect_stdout
 
-from cli.catalog import Hook, catalog
+from cli.catalog import Hook, catalog, hooks_in_rack
+from cli.clients.places import places_in_use
 from cli.doctor.checking import find_problems
 from cli.doctor.checks.entries import entries_gone, scripts_gone
 from cli.doctor.problem import print_problems
@@ -29,6 +30,9 @@ def run(options: argparse.Namespace) -> int:
         hook: list(dict.fromkeys(wiring.where for wiring in wirings if hook.name in wiring.names))
         for hook in catalog().values()
     }
+    for place in places_in_use():
+        for hook in hooks_in_rack(place.installed()):
+            places[hook].append(place.where)
     if options.json:
         print_json([_as_json(hook, where) for hook, where in places.items()])
     else:
@@ -47,6 +51,7 @@ def _as_json(hook: Hook, where: list[str]) -> dict[str, object]:
         "summary": hook.summary,
         "events": [trigger.event for trigger in hook.triggers],
         "recommended": hook.recommended,
+        "clients": list(hook.clients),
         "on": bool(where),
         "where": where,
     }

@@ -1,6 +1,7 @@
 """Take out hooks, skills and launchers that `install` put in.
 
-With no names it takes out all of them. Your other settings, your hookrack.json and the state stay.
+With no names it takes out all of them, from other agents too. Your other settings, your hookrack.json
+and the state stay.
 """
 
 import argparse
@@ -8,6 +9,9 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 
 from cli.catalog import GROUPS, hook_name, hooks_in_rack, hooks_named
+from cli.clients.installing import uninstall_for
+from cli.clients.known import add_client_option
+from cli.clients.places import place_for, places_in_use
 from cli.pg.timers import our_units
 from cli.terminal import say
 from cli.wiring.change import Change, carry_out
@@ -28,11 +32,17 @@ hookrack uninstall stop_guard advisor"""
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("names", nargs="*", metavar="HOOK|GROUP")
     add_scope_option(parser)
+    add_client_option(parser)
     parser.add_argument("--dry-run", action="store_true", help="show what would change, and change nothing")
 
 
 def run(options: argparse.Namespace) -> int:
     scope = scope_named(options.scope)
+    if options.client:
+        return uninstall_for(place_for(options.client, scope), options.names, dry_run=options.dry_run)
+    for place in places_in_use():
+        if place.scope == scope and not options.names:
+            uninstall_for(place, [], dry_run=options.dry_run)
     typed = set(map(hook_name, options.names))
     with owners_kept(*scope.written_places), nullcontext() if options.dry_run else settings_lock():
         file = SettingsFile(scope.settings_path)
@@ -79,6 +89,8 @@ def _say_what_stays(scope: Scope, names: set[str]) -> None:
         for name in wiring.names
         if name in names or not names
     }
+    for place in places_in_use():
+        elsewhere |= {f"{name} ({place.where})": None for name in sorted(place.installed() & names)}
     if elsewhere:
         say(f"Still on, from elsewhere: {', '.join(elsewhere)}", "yellow")
     if (not names or "memory" in names) and our_units():

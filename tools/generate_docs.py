@@ -12,6 +12,7 @@ from pathlib import Path
 from advisor import claude_advisor, claude_consultants
 from cli import main as hookrack
 from cli.catalog import RACK, catalog
+from cli.clients.known import CLIENTS
 from cli.doctor.declarations import declared_settings
 from cli.wiring.plugin import plugin_files
 
@@ -38,6 +39,18 @@ def hook_table() -> Iterator[str]:
             event * (event != previous), f"**{link}**" if hook.recommended else link, hook.group, hook.summary
         )
         previous = event
+
+
+def client_table() -> Iterator[str]:
+    """A hook works in part where the agent lacks one of its events."""
+    yield from (table_row("Also in", *(client.title for client in CLIENTS.values())), "|---" * 8 + "|")
+    for hook in (hook for hook in catalog().values() if hook.clients):
+        events = {trigger.event for trigger in hook.triggers}
+        marks = (
+            ("yes" if events <= client.adapter.events.keys() else "partly") if client.runs(hook) else "no"
+            for client in CLIENTS.values()
+        )
+        yield table_row(hook.name, *marks)
 
 
 def config_reference() -> Iterator[str]:
@@ -86,7 +99,7 @@ def pyproject_with_packages() -> str:
 def generated_files() -> dict[Path, str]:
     commands = (hookrack, claude_advisor, claude_consultants)
     blocks = {
-        "README.md": hook_table(),
+        "README.md": [*hook_table(), "", *client_table()],
         "docs/config.md": config_reference(),
         "docs/commands.md": (
             line for command in commands for line in command_reference(command.build_parser())

@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import time
 
+from utils.export_options import WITH_REDACTOR
 from utils.jsontypes import JsonObject
 from utils.lock import FileLock
 from utils.state import prepare_state_folder, state_path
@@ -17,12 +19,20 @@ def journal_paths(journal: str) -> tuple[str, str]:
     return state_path("logs", f"{journal}.1.jsonl"), state_path("logs", f"{journal}.jsonl")
 
 
+def _without_secrets(key: str, text: str) -> str:
+    if WITH_REDACTOR:
+        from utils.redact import redact
+
+        # Cut generously, redact, then cut to size: the last cut must not halve a secret before it is seen.
+        return redact(text[: 8 * JOURNAL_FIELD_LENGTH])[:JOURNAL_FIELD_LENGTH]
+    if key in ("subject", "reason", "message"):  # a small export keeps only the first word of free text
+        return re.split(r"[^A-Za-z_]", text[:20])[0] + "…"
+    return text[:JOURNAL_FIELD_LENGTH]
+
+
 def append_to_journal(journal: str, **fields: str) -> None:
     """Add a redacted line. A log that cannot be written is no reason to lose the hook's answer."""
-    from utils.redact import redact
-
-    # Cut generously, redact, then cut to size: the last cut must not halve a secret before it is seen.
-    kept = {k: redact(v[: 8 * JOURNAL_FIELD_LENGTH])[:JOURNAL_FIELD_LENGTH] for k, v in fields.items() if v}
+    kept = {key: _without_secrets(key, text) for key, text in fields.items() if text}
     line = json.dumps({"version": 1, "at": round(time.time(), 3), **kept})
     older, current = journal_paths(journal)
     try:

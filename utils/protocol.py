@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 
+from utils.export_options import EXPORTED_FOR, WITH_ADAPTERS
 from utils.jsontypes import JsonObject
 from utils.last_run import record_run
 
@@ -24,7 +25,7 @@ PROBE_EVENT = "HookrackProbe"
 # uv and Python also exit 2 when they fail, so an entry asks for another status and maps that to 2.
 WAKE_STATUS_VARIABLE = "HOOKRACK_WAKE_STATUS"
 WAKE_STATUS = 75  # neither uv, Python nor a shell exits with it
-# Set by an entry or an export for another agent. Without it, the payload shows whose it is.
+# Set by an entry for another agent. Without it, the payload shows whose it is.
 CLIENT_VARIABLE = "HOOKRACK_CLIENT"
 _OTHER_CLIENTS_FIELDS = ("timestamp", "turn_id", "cursor_version", "workspace_roots", "tool_call_id")
 _USUAL_EVENTS = ("PreToolUse", "PostToolUse", "UserPromptSubmit", "Stop", "SessionStart", PROBE_EVENT)
@@ -186,6 +187,10 @@ def opted_out(rule: str) -> Reply:
     return Reply("opt-out", rule=rule)
 
 
+def _named_client() -> str:
+    return os.environ.get(CLIENT_VARIABLE) or EXPORTED_FOR
+
+
 def _is_usual(payload: JsonObject) -> bool:
     """Whether it is so plainly Claude Code's that the adapters need not be loaded."""
     tool = str(payload.get("tool_name", "Bash"))
@@ -201,11 +206,12 @@ def read_event() -> Event:
     data = sys.stdin.buffer.read(EVENT_BYTES_LIMIT + 1)
     if len(data) > EVENT_BYTES_LIMIT:
         raise ValueError(f"a hook's input is limited to {EVENT_BYTES_LIMIT >> 20} MB")
-    payload, named = json.loads(data.decode(errors="replace")), os.environ.get(CLIENT_VARIABLE, "")
-    if isinstance(payload, dict) and (named or not _is_usual(payload)):
+    payload = json.loads(data.decode(errors="replace"))
+    if WITH_ADAPTERS and isinstance(payload, dict) and (_named_client() or not _is_usual(payload)):
         from utils.clients.translate import adapter_for, neutral_payload
 
-        if payload.get("hook_event_name") != PROBE_EVENT and (adapter := adapter_for(payload, named)):
+        is_probe = payload.get("hook_event_name") == PROBE_EVENT
+        if not is_probe and (adapter := adapter_for(payload, _named_client())):
             payload = neutral_payload(adapter, payload)
     return Event(payload)
 
@@ -224,7 +230,7 @@ def settle_reply(hook: str, event: Event, reply: Reply) -> Reply:
 
 def send_answer(event: Event, answer: JsonObject) -> None:
     """Print an answer to Claude Code, in the form of whichever agent sent the event."""
-    if "client" in event.payload:
+    if WITH_ADAPTERS and "client" in event.payload:
         from utils.clients.translate import client_answer
 
         answer = client_answer(event.payload, answer)
@@ -234,7 +240,7 @@ def send_answer(event: Event, answer: JsonObject) -> None:
 
 def failure_status(event: Event | None) -> int:
     """1, which is loud and blocks nothing. But Copilot refuses a call whose hook does not exit 0."""
-    client = event.text("client") if event else os.environ.get(CLIENT_VARIABLE)
+    client = event.text("client") if event else _named_client()
     return int(client != "copilot" and "COPILOT_CLI" not in os.environ)
 
 

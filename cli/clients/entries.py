@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cli.catalog import Hook, Trigger
 from cli.clients.known import Client
-from cli.wiring.entries import SAY_THE_FIX, Entry, launch_line
+from cli.wiring.entries import FAILURE_MESSAGE, Entry, launch_line
 from cli.wiring.one_process import matches
 from cli.wiring.scopes import escape_in_quotes
 from utils.clients.tool_calls import NEUTRAL_TOOLS
@@ -43,7 +43,9 @@ def entries_running(client: Client, hook: Hook, command: str) -> list[Entry]:
     for trigger in hook.triggers:
         timeout = (trigger.timeout or DEFAULT_SECONDS) * client.ticks_per_second
         for event, matcher in _own_events(client, trigger):
-            entries[event, matcher] = Entry(event, matcher, {"type": "command", "command": command, "timeout": timeout})
+            entries[event, matcher] = Entry(
+                event, matcher, {"type": "command", "command": command, "timeout": timeout}
+            )
     return list(entries.values())
 
 
@@ -56,5 +58,5 @@ def _from_home(path: Path) -> str:
 
 def client_entries(client: Client, hook: Hook) -> list[Entry]:
     run = f"{hook.name}= {CLIENT_VARIABLE}={client.name} {launch_line(hook.path, _from_home)}"
-    failure = f"{{ {SAY_THE_FIX}; exit {client.failure_status}; }}"
+    failure = f'{{ echo "{FAILURE_MESSAGE}" >&2; exit {client.failure_status}; }}'
     return entries_running(client, hook, f"{run} || {failure} # hookrack: {hook.name}")

@@ -57,7 +57,9 @@ class Bridge(SettingsFile):
     @property
     def changed(self) -> bool:
         """An upgrade may bring new JavaScript for the same entries."""
-        return super().changed or (bool(self.settings) and read_edited_text(self.path) != self.rendered().decode())
+        return super().changed or (
+            bool(self.settings) and read_edited_text(self.path) != self.rendered().decode()
+        )
 
     def rendered(self) -> bytes:
         settings = json.dumps({"hooks": {}} | self.settings, indent=2)

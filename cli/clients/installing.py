@@ -59,7 +59,9 @@ def rewire(place: Place, names: set[str], *, dry_run: bool, refresh: bool = True
 def install_for(place: Place, options: argparse.Namespace) -> int:
     client = place.client
     if sys.platform == "win32":
-        raise UserError(f"On Windows, use `hookrack export HOOK --for {client.name}`, and add the entry yourself.")
+        raise UserError(
+            f"On Windows, use `hookrack export HOOK --for {client.name}`, and add the entry yourself."
+        )
     if options.fast:
         raise UserError("--fast is for Claude Code alone. Leave it out.")
     names = {hook.name for hook in _chosen_hooks(client, options)}
@@ -75,7 +77,9 @@ def install_for(place: Place, options: argparse.Namespace) -> int:
         prepare_machine(place.scope)
         carry_out(rewire(place, names, dry_run=False), dry_run=False)
     entries = {entry.command: entry for entry in place.open().entries if entry.names}.values()
-    problems = [f"{e.names[0]} does not start: {problem}" for e in entries if (problem := probe(e, place.scope))]
+    problems = [
+        f"{e.names[0]} does not start: {problem}" for e in entries if (problem := probe(e, place.scope))
+    ]
     say("\n".join(problems) or "\nEvery entry ran on a harmless sample.", "red" if problems else "green")
     if others := [hook.name for hook in catalog().values() if client.runs(hook) and hook.name not in names]:
         say(f"These also work in {client.title}: {', '.join(others)}.")

@@ -76,7 +76,14 @@ CLIENTS = {
             VersionedFile,
             failure_status=0,
         ),
-        Client("qwen", "Qwen Code", ("QWEN_HOME", "~/.qwen"), "settings.json", ".qwen/settings.json", project_advice=""),
+        Client(
+            "qwen",
+            "Qwen Code",
+            ("QWEN_HOME", "~/.qwen"),
+            "settings.json",
+            ".qwen/settings.json",
+            project_advice="",
+        ),
         Client(
             "opencode",
             "OpenCode",

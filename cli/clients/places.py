@@ -53,11 +53,15 @@ class Place:
 
 def place_for(client: str, scope: Scope) -> Place:
     if scope.name == "local":
-        raise UserError(f"{CLIENTS[client].title} has no local settings. Use --scope user or --scope project.")
+        raise UserError(
+            f"{CLIENTS[client].title} has no local settings. Use --scope user or --scope project."
+        )
     return Place(CLIENTS[client], scope)
 
 
 def places_in_use(cwd: str = "") -> list[Place]:
     scopes = [scope for scope in visible_scopes(cwd) if scope.name != "local"]
-    places = {place.path: place for place in (Place(c, scope) for scope in scopes[::-1] for c in CLIENTS.values())}
+    places = {
+        place.path: place for place in (Place(c, scope) for scope in scopes[::-1] for c in CLIENTS.values())
+    }
     return [place for place in places.values() if place.recorded() or place.installed()]

@@ -9,6 +9,7 @@ from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
 
+from cli.clients.places import places_in_use
 from cli.doctor.checking import run_checks
 from cli.doctor.problem import Note, Problem, print_problems
 from cli.terminal import counted, print_json, print_table, say
@@ -35,7 +36,8 @@ def run(options: argparse.Namespace) -> int:
     found = run_checks(cwd)
     notes = [note for note in found if isinstance(note, Note)]
     problems = [problem for problem in found if not isinstance(problem, Note)]
-    on = sorted({name for wiring in survey(visible_scopes(cwd)) for name in wiring.names})
+    wired = {name for wiring in survey(visible_scopes(cwd)) for name in wiring.names}
+    on = sorted(wired.union(*(place.installed() for place in places_in_use(cwd))))
     runs = {name: datetime.fromtimestamp(at).astimezone() if (at := last_run(name)) else None for name in on}
     if options.json:
         print_json(

@@ -1,42 +1,85 @@
-"""Write a hook as one file that needs nothing beside it.
+"""Write a hook as one file that needs nothing beside it, for Claude Code or for another agent.
 
-The file holds the hook and the parts of utils/ that it uses. Run it with `uv run --script`.
+The file holds the hook and the parts of utils/ that it can reach. With -o, the settings that run it are
+printed. For OpenCode and pi, a JavaScript file that runs it is written beside it.
 """
 
 import argparse
+import json
 import sys
 from pathlib import Path
 
-from cli.catalog import RACK, catalog, hook_in, hook_name, unknown_name
+from cli.catalog import RACK, Hook, catalog, hook_in, hook_name, unknown_name
+from cli.clients.hook_files import Bridge
+from cli.clients.known import CLIENTS, Client, add_client_option
+from cli.export.entry import exported_entries
 from cli.export.flatten import flatten
 from cli.terminal import say
+from cli.wiring.settings_file import SettingsFile, add_entry
 from utils.errors import UserError
 from utils.files import write_atomically
 
-EXAMPLE = "hookrack export no_tail_head_pipes -o no_tail_head_pipes.py"
+EXAMPLE = """\
+hookrack export no_tail_head_pipes -o no_tail_head_pipes.py
+hookrack export security_guard --for codex -o guard.py"""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("hook", metavar="HOOK")
     parser.add_argument("-o", "--output", metavar="FILE", help="or a folder; by default, stdout")
+    add_client_option(parser)
+
+
+def exported_source(hook: Hook, client: str = "") -> str:
+    if hook.clients:
+        return flatten(hook.path, RACK, {"EXPORTED_FOR": client})
+    source = flatten(hook.path, RACK, {"WITH_ADAPTERS": False, "WITH_REDACTOR": False})
+    return flatten(hook.path, RACK, {"WITH_ADAPTERS": False}) if "\ndef redact(" in source else source
 
 
 def run(options: argparse.Namespace) -> int:
     hook = catalog().get(hook_name(options.hook))
     if hook is None:
         raise unknown_name(options.hook, catalog())
-    source = flatten(hook.path, RACK)
+    client = CLIENTS.get(options.client)
+    if client:
+        client.require(hook)
+    source = exported_source(hook, options.client or "")
     if options.output in (None, "-"):
         sys.stdout.write(source)
         return 0
-    target = Path(options.output)
-    if target.is_dir() or options.output.endswith("/"):
-        target /= hook.path.name
-    if target.resolve().parent == hook.path.parent:
-        raise UserError(f"{target} is among the rack's own hooks. Choose another folder.")
-    if target.exists() and not (hook_in(target) or (target.is_file() and not target.stat().st_size)):
-        raise UserError(f"{target} exists, and is not an exported hook. Choose another name, or delete it.")
+    target = _target(hook, options.output)
+    settings = _settings(hook, target, client)
     target.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(target, source, 0o755)
     say(f"Wrote {target}")
+    if client and isinstance(settings, Bridge):
+        write_atomically(settings.path, settings.rendered(), 0o644)
+        say(f"Wrote {settings.path}, which runs it. Move that one into {client.path().parent}")
+    else:
+        say(f"To run it, add this to {client.path() if client else 'your settings.json'}:")
+        print(json.dumps(settings.stored(), indent=2))
+    if client and client.advice:
+        say(client.advice, "yellow")
     return 0
+
+
+def _target(hook: Hook, output: str) -> Path:
+    target = Path(output).absolute()
+    if target.is_dir() or output.endswith("/"):
+        target /= hook.path.name
+    if target.resolve().parent == hook.path.parent:
+        raise UserError(f"{target} is among hookrack's own hooks. Choose another folder.")
+    if target.exists() and not (hook_in(target) or (target.is_file() and not target.stat().st_size)):
+        raise UserError(f"{target} exists, and is not an exported hook. Choose another name, or delete it.")
+    return target
+
+
+def _settings(hook: Hook, script: Path, client: Client | None) -> SettingsFile:
+    """A file of the agent's own kind with these entries alone. Only a bridge is ever saved."""
+    kind = client.file_kind if client else SettingsFile
+    file = kind(script.with_name(f"{script.stem}.js") if issubclass(kind, Bridge) else script / "unsaved")
+    file.settings = {"hooks": {}}
+    for entry in exported_entries(hook, script, client):
+        add_entry(file.settings["hooks"].setdefault(entry.event, []), entry)
+    return file

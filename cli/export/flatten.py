@@ -1,7 +1,8 @@
 """Turning a hook and the helpers that it reaches into one script, with their comments and layout kept.
 
 Helpers share the script's namespace, so every `from utils.x import name` just goes, those inside
-functions too. A helper's functions, classes and constants are left out if nothing uses them.
+functions too. A helper's functions, classes and constants are left out if nothing uses them, and
+so are its methods.
 """
 
 import ast
@@ -9,12 +10,16 @@ import builtins
 import re
 import symtable
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TypeGuard
 
+from cli.export.prune import pruned, unused_methods
 from utils.errors import UserError
+
+FINDS_HELPERS = re.compile(r"sys\.path\.insert\(|_(config|folders|found) = ")
 
 
 def _is_helper_import(node: ast.AST) -> TypeGuard[ast.ImportFrom]:
@@ -82,8 +87,7 @@ def _statement(node: ast.stmt, lines: list[str], first: int) -> Statement:
 
 
 class Module:
-    def __init__(self, path: Path) -> None:
-        source = path.read_text(encoding="utf-8")
+    def __init__(self, path: Path, source: str) -> None:
         tree, lines = ast.parse(source), source.split("\n")
         self.path = path
         self.docstring = ast.get_docstring(tree) or ""
@@ -91,7 +95,7 @@ class Module:
         self.head = "\n".join(lines[:done])
         self.statements = []
         for node in tree.body[bool(self.docstring) :]:
-            if not ast.unparse(node).startswith("sys.path.insert("):
+            if not FINDS_HELPERS.match(lines[node.lineno - 1]):
                 self.statements.append(_statement(node, lines, done))
             done = node.end_lineno or node.lineno
         self.needs_first = [node.module or "" for node in tree.body if _is_helper_import(node)]
@@ -104,9 +108,10 @@ class Module:
 
 
 class Flattener:
-    def __init__(self, hook: Path, rack: Path) -> None:
+    def __init__(self, hook: Path, rack: Path, load: Callable[[Path], Module]) -> None:
         self.rack = rack
-        self.hook = Module(hook)
+        self.load = load
+        self.hook = load(hook)
         self.helpers: dict[str, Module] = {}
         self.ordered: list[Module] = []  # each after those that it needs as it loads
         self.kept: set[Statement] = set()
@@ -119,7 +124,7 @@ class Flattener:
 
     def _helper(self, name: str) -> Module:
         if name not in self.helpers:
-            module = self.helpers[name] = Module(self.rack / f"{name.replace('.', '/')}.py")
+            module = self.helpers[name] = self.load(self.rack / f"{name.replace('.', '/')}.py")
             for needed in module.needs_first:
                 self._helper(needed)
             self.ordered.append(module)
@@ -194,5 +199,14 @@ class Flattener:
         return "\n\n\n".join(sections) + "\n"
 
 
-def flatten(hook: Path, rack: Path) -> str:
-    return Flattener(hook, rack).source()
+def flatten(hook: Path, rack: Path, options: Mapping[str, object] | None = None) -> str:
+    """`options` are values for utils/export_options.py. A method that goes may leave others unused."""
+    unused: set[str] = set()
+    parsed = cache(Module)
+
+    def load(path: Path) -> Module:
+        return parsed(path, pruned(path.read_text(encoding="utf-8"), options or {}, unused))
+
+    while (idle := unused_methods(source := Flattener(hook, rack, load).source())) - unused:
+        unused |= idle
+    return source

@@ -8,6 +8,7 @@ import textwrap
 import pytest
 
 from cli.catalog import catalog
+from cli.export.command import exported_source
 from cli.export.flatten import flatten
 from tests.support.events import bash_event
 from tests.support.parts import RACK
@@ -18,7 +19,7 @@ from utils.errors import UserError
 def test_every_hook_passes_its_own_cases_once_exported(box):
     folder = box.root / "elsewhere" / "hooks"
     for hook in catalog().values():
-        source = flatten(hook.path, RACK)
+        source = exported_source(hook)
         assert not re.search(r"^\s*(from|import) utils|sys\.path\.insert", source, re.MULTILINE), hook.name
         box.write(folder / hook.path.name, source)
     # Cold paths too: no name may be left without its definition, or have two.

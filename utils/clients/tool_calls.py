@@ -66,8 +66,9 @@ def _calls_in_patch(patch: str) -> list[NeutralCall]:
     """Claude Code has no tool that deletes or moves a file, so those become the commands that do."""
     files: list[tuple[str, str, list[str]]] = []
     for line in patch.replace("\r\n", "\n").split("\n"):
-        heading, _, path = line.strip().partition(": ")
-        if heading in ("*** Add File", "*** Update File", "*** Delete File") and line[0] not in "+-":
+        in_update = bool(files) and files[-1][0] == "Update"  # where a leading space marks an unchanged line
+        heading, _, path = (line if in_update else line.lstrip()).partition(": ")
+        if heading in ("*** Add File", "*** Update File", "*** Delete File"):
             files.append((heading.split()[1], path.strip(), []))
         elif files:
             files[-1][2].append(line)

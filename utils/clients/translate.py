@@ -39,7 +39,7 @@ def _is_claude_codes(raw: JsonObject) -> bool:
     event, tool = raw.get("hook_event_name"), raw.get("tool_name")
     if isinstance(tool, str):
         named = tool.startswith("mcp__") or (tool[:1].isupper() and "_" not in tool)
-        return named and (event is None or "Tool" in str(event) or "Permission" in str(event))
+        return named and (event is None or "transcript_path" in raw or "Tool" in str(event))
     if event is None:
         return not raw.keys().isdisjoint(("prompt", "last_assistant_message", "transcript_path", "source"))
     return str(event)[:1].isupper() and raw.keys().isdisjoint(("tool", "command", "args", "arguments"))

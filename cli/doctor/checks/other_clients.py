@@ -37,12 +37,16 @@ def _problems_in(place: Place) -> Iterator[Problem]:
     try:
         file = place.open()
     except (UserError, OSError) as error:
-        yield Problem(name, f"{error} Its hooks may be off.", "Put that right, then run `hookrack doctor` again.")
+        yield Problem(
+            name, f"{error} Its hooks may be off.", "Put that right, then run `hookrack doctor` again."
+        )
         return
     if gone := ", ".join(sorted(place.recorded() - file.installed)):
         yield Problem(name, f"{path} has lost entries that hookrack installed: {gone}.", repair)
     if file.settings.get("disableAllHooks") or file.settings.get("hooksConfig", {}).get("enabled") is False:
-        yield Problem(name, f"{path} switches off all hooks.", "Remove disableAllHooks or hooksConfig.enabled.")
+        yield Problem(
+            name, f"{path} switches off all hooks.", "Remove disableAllHooks or hooksConfig.enabled."
+        )
     # Only our own lines are run: a project's file comes with a clone.
     wanted = [entry for hook in hooks_in_rack(file.installed) for entry in client_entries(place.client, hook)]
     have = {(entry.event, entry.matcher, entry.command) for entry in file.entries if entry.names}
