@@ -1,4 +1,4 @@
-"""Other agents' hook files. Each is edited as if it were Claude Code's settings, and saved in its own form."""
+"""Other agents' hook files. Each is edited in the shape of Claude Code's, and saved in its own."""
 
 import json
 import re
