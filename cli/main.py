@@ -16,7 +16,7 @@ sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
 from utils.command import add_verb, build_command, run_command
 from utils.version import VERSION
 
-NOT_VERBS = ("catalog", "main", "stores", "terminal", "wiring")
+NOT_VERBS = ("catalog", "clients", "main", "stores", "terminal", "wiring")
 
 
 def verb_modules() -> dict[str, str]:

@@ -5,7 +5,7 @@ import os
 import re
 import time
 
-from utils.export_options import WITH_REDACTOR
+from utils.export_options import WITH_FULL_LOG
 from utils.jsontypes import JsonObject
 from utils.lock import FileLock
 from utils.state import prepare_state_folder, state_path
@@ -20,7 +20,7 @@ def journal_paths(journal: str) -> tuple[str, str]:
 
 
 def _without_secrets(key: str, text: str) -> str:
-    if WITH_REDACTOR:
+    if WITH_FULL_LOG:
         from utils.redact import redact
 
         # Cut generously, redact, then cut to size: the last cut must not halve a secret before it is seen.
@@ -49,10 +49,11 @@ def append_to_journal(journal: str, **fields: str) -> None:
 
 def log_error(hook: str, message: str, fix: str = "") -> None:
     """Record a failure that nobody was there to see. With `notify`, the grave kinds reach the person."""
-    from utils.away.dispatch import notify_of_failure
-
     append_to_journal("errors", hook=hook, message=message, fix=fix)
-    notify_of_failure(hook, message)
+    if WITH_FULL_LOG:
+        from utils.away.dispatch import notify_of_failure
+
+        notify_of_failure(hook, message)
 
 
 def read_journal(journal: str) -> list[JsonObject]:

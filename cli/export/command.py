@@ -33,8 +33,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def exported_source(hook: Hook, client: str = "") -> str:
     if hook.clients:
         return flatten(hook.path, RACK, {"EXPORTED_FOR": client})
-    source = flatten(hook.path, RACK, {"WITH_ADAPTERS": False, "WITH_REDACTOR": False})
-    return flatten(hook.path, RACK, {"WITH_ADAPTERS": False}) if "\ndef redact(" in source else source
+    source = flatten(hook.path, RACK, {"WITH_ADAPTERS": False, "WITH_FULL_LOG": False})
+    needs_log = "\ndef redact(" in source or hook.slow  # what fails in the background is told by `notify`
+    return flatten(hook.path, RACK, {"WITH_ADAPTERS": False}) if needs_log else source
 
 
 def run(options: argparse.Namespace) -> int:
