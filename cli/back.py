@@ -19,7 +19,7 @@ def run(options: argparse.Namespace) -> int:
     if options.json:
         print_json(status)
     else:
-        plain_console().print(render_status(status))
+        plain_console().print(render_status(status), soft_wrap=True)
     if away_for_this_run():
         warn(f"{AWAY_VARIABLE} is set here, so sessions started from this shell stay in away mode.")
     return 0

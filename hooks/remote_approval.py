@@ -71,7 +71,7 @@ def handle(event: Event) -> Reply | None:
     try:
         outcome = ask_phone(event)
     except (UserError, OSError) as error:
-        problem = f"The request did not reach your phone. {error}"
+        problem = f"Your phone could not be asked. {error}"
         log_error("remote_approval", problem, "Correct that, and check with `hookrack doctor`.")
         return unanswered(event, "This needs permission, and the user cannot be reached.", "unsent", problem)
     if outcome == "allow":

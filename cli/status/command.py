@@ -50,7 +50,7 @@ def show_once(options: argparse.Namespace, tokens: TokenCounter) -> None:
     elif options.json:
         print(json.dumps(gather_status(tokens), indent=None if options.watch else 2), flush=True)
     else:
-        plain_console().print(render_status(gather_status(tokens)))
+        plain_console().print(render_status(gather_status(tokens)), soft_wrap=True)
 
 
 def run(options: argparse.Namespace) -> int:

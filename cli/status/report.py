@@ -95,7 +95,7 @@ def report_lines(report: JsonObject) -> list[tuple[str, str]]:
     """Each line with its style. Repeats are folded into their latest."""
     since = format_moment(report["since_at"])
     if not any(report[name] for name in SECTIONS):
-        return [(f"Nothing needs your attention since {since}.", "")]
+        return [(f"There is nothing to report since {since}.", "")]
     lines = [(f"Since {since}:", "")]
     for name, (heading, command) in SECTIONS.items():
         times = defaultdict(list)

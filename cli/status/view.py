@@ -2,8 +2,7 @@
 
 import time
 
-from rich.console import Group, RenderableType
-from rich.table import Table
+from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from cli.log.decisions import local_time
@@ -16,10 +15,11 @@ from utils.away.excerpts import pending_call, safe_excerpt
 from utils.away.mode import Absence, away_for_this_run, latest_absence
 from utils.inflight import live_work
 from utils.jsontypes import JsonObject
-from utils.text import printable
+from utils.text import printable, shorten
 from utils.transcript.reader import read_backward
 
 STATE_STYLES = {"waiting_for_you": "yellow", "dead": "red", "retrying": "magenta"}
+COLUMNS = ("Project", "Session", "State", "For", "Tokens (output)")
 DETAIL_LENGTH = 120
 
 
@@ -75,32 +75,38 @@ def short_count(count: int) -> str:
     return f"{count / 1e3:.0f}k" if count >= 10_000 else f"{count:,}"
 
 
-def session_table(sessions: list[JsonObject]) -> Table:
-    table = Table(box=None, pad_edge=False)
-    for column in ("Project", "Session", "State", "For", "Tokens (output)", ""):
-        table.add_column(column, overflow="fold", no_wrap=column in ("Session", "State", "For"))
-    for session in sessions:
-        tokens, pause = session["tokens"], session["resumes_in_seconds"]
-        cells = (
-            session["project"],
-            session["session_id"][:8],
-            STATE_NAMES[session["state"]],
-            format_duration(session["seconds"]),
-            f"{short_count(tokens['total'])} ({short_count(tokens['output'])})" if tokens else "",
-            session["detail"] + (f", resumes in {format_duration(pause)}" if pause else ""),
-        )
-        table.add_row(*(Text(printable(cell)) for cell in cells), style=STATE_STYLES.get(session["state"]))
-    return table
+def session_cells(session: JsonObject) -> tuple[str, ...]:
+    tokens = session["tokens"]
+    return (
+        shorten(printable(session["project"]), 24),
+        printable(session["session_id"][:8]),
+        STATE_NAMES[session["state"]],
+        format_duration(session["seconds"]),
+        f"{short_count(tokens['total'])} ({short_count(tokens['output'])})" if tokens else "",
+    )
 
 
-def render_status(status: JsonObject) -> Group:
-    absence = latest_absence()
-    end = f" until {format_moment(absence.until)}" if status["away_until"] else ""
-    parts: list[RenderableType] = [
-        Text(f"Away mode is on{end}." if status["away"] else "Away mode is off."),
-        "",
-    ]
-    parts.append(session_table(status["sessions"]) if status["sessions"] else "No session is running.")
-    return Group(
-        *parts, "", *(Text(printable(line), style) for line, style in report_lines(status["report"]))
+def session_lines(sessions: list[JsonObject]) -> list[tuple[str, str]]:
+    """A table with each row's detail below it, which a column would squeeze in a narrow terminal."""
+    rows = [COLUMNS, *map(session_cells, sessions)]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    header, *texts = ("  ".join(map(set_cell_size, row, widths)).rstrip() for row in rows)
+    lines = [(header, "bold")]
+    for session, text in zip(sessions, texts, strict=True):
+        lines.append((text, STATE_STYLES.get(session["state"], "")))
+        pause = session["resumes_in_seconds"]
+        if detail := session["detail"] + (f", resumes in {format_duration(pause)}" if pause else ""):
+            lines.append((f"  {detail}", "dim"))
+    return lines
+
+
+def render_status(status: JsonObject) -> Text:
+    end = f" until {format_moment(latest_absence().until)}" if status["away_until"] else ""
+    paragraphs = (
+        [(f"Away mode is on{end}." if status["away"] else "Away mode is off.", "")],
+        session_lines(status["sessions"]) if status["sessions"] else [("No session is running.", "")],
+        report_lines(status["report"]),
+    )
+    return Text("\n\n").join(
+        Text("\n").join(Text(printable(line), style) for line, style in lines) for lines in paragraphs
     )
