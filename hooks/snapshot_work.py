@@ -6,6 +6,7 @@
 # [tool.hookrack]
 # group = "safety"
 # recommended = true
+# clients = "all"
 # on = [{ event = "PreToolUse", matcher = "Bash|Monitor|PowerShell" }, { event = "SessionStart" }]
 # ///
 """Save the project before each shell command that may change it, so that `hookrack undo` can bring it back.
@@ -80,8 +81,6 @@ def start_session(event: Event) -> Reply | None:
 
 
 def handle(event: Event) -> Reply | None:
-    if event.payload.get("replayed"):
-        return None
     if event.name == "SessionStart":
         return start_session(event)
     return save_before_command(event) if event.tool_name in SHELL_TOOLS_TO_SAVE_BEFORE else None

@@ -43,6 +43,20 @@ def _ignore_line_matches(line: str, names: list[str], is_folder: bool) -> bool:
     return _name_matches(line, names[-1])
 
 
+def _fixed_ends(line: str) -> tuple[str, str]:
+    name = line.removeprefix("!").removesuffix("/").rpartition("/")[2]
+    pieces = name.translate(dict.fromkeys(b"?[]\\", "*")).split("*")
+    return pieces[0], pieces[-1]
+
+
+def _read_ignore_file(path: str) -> list[str]:
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return []
+    with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
+        lines = (line if line.endswith("\\ ") else line.rstrip(" ") for line in file.read(2**20).split("\n"))
+    return [line for line in lines if line and not line.startswith("#")]
+
+
 class IgnoreRules:
     """The patterns that apply below `prefix`, from `file` or given as `lines`, over those of `outer`.
 
@@ -62,20 +76,20 @@ class IgnoreRules:
         self.stamp: int = hash((outer.stamp if outer else 0, stamp))
         self._file = file
         self._lines = lines
+        self._prepared: list[tuple[str, str, str]] | None = None
 
     def ignores(self, path: str, is_folder: bool) -> bool:
         names = path[len(self.prefix) :].split("/")
-        for line in reversed(self._patterns()):
-            if _ignore_line_matches(line.removeprefix("!"), names, is_folder):
+        name = names[-1]
+        for start, end, line in self._patterns():
+            possible = name.endswith(end) and name.startswith(start)
+            if possible and _ignore_line_matches(line.removeprefix("!"), names, is_folder):
                 return not line.startswith("!")
         return self.outer is not None and self.outer.ignores(path, is_folder)
 
-    def _patterns(self) -> list[str]:
-        if self._lines is None:
-            text = ""
-            if os.path.isfile(self._file) and os.access(self._file, os.R_OK):
-                with open(self._file, encoding="utf-8-sig", errors="surrogateescape") as file:
-                    text = file.read(2**20)
-            lines = (line if line.endswith("\\ ") else line.rstrip(" ") for line in text.split("\n"))
-            self._lines = [line for line in lines if line and not line.startswith("#")]
-        return self._lines
+    def _patterns(self) -> list[tuple[str, str, str]]:
+        """The last line first, as it wins, each with what a name must start and end with to match it."""
+        if self._prepared is None:
+            lines = self._lines or _read_ignore_file(self._file)
+            self._prepared = [(*_fixed_ends(line), line) for line in reversed(lines)]
+        return self._prepared

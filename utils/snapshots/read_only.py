@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from utils.shell.syntax import Command, Redirect, Word
+    from utils.shell.syntax import Command, Redirect, Word, WordPart
 
 # No argument makes these write a file or start another program.
 _READS_WHATEVER_THE_ARGUMENTS = frozenset(
@@ -77,6 +77,14 @@ def _cannot_become_an_option(word: "Word") -> bool:
     return set(bare).isdisjoint("{*?[(") or (word.text[:1] not in "-{*?[(@+!" and "(" not in bare)
 
 
+def _may_evaluate(part: "WordPart") -> bool:
+    """`${x:=...}`, `${x@P}` and arithmetic can set variables, or run what one holds."""
+    name = part.text.strip("${}")
+    return part.kind == "arithmetic" or (
+        part.kind == "variable" and name[1:] != "" and not name.isidentifier()
+    )
+
+
 def _redirect_only_reads(redirect: "Redirect") -> bool:
     target = redirect.target.text
     if redirect.operator in ("<", "<<", "<<-", "<<<") or target == "/dev/null":
@@ -90,8 +98,7 @@ def _stage_only_reads(stage: "Command") -> bool:
     if stage.kind != "simple":
         return stage.kind in ("subshell", "group", "if")
     words = [*stage.words, *(redirect.target for redirect in stage.redirects)]
-    # `${x:=...}`, `${x@P}` and arithmetic can set variables, or run what one holds.
-    if any(part.kind == "arithmetic" or part.operator for word in words for part in word.parts):
+    if any(_may_evaluate(part) for word in words for part in word.parts):
         return False
     literal = all(map(_cannot_become_an_option, stage.words))
     return bool(stage.words) and _program_only_reads([word.text for word in stage.words], literal)

@@ -1,0 +1,72 @@
+"""What the recommended hooks, with `--fast`, add to a shell command, in CPU time against a bare Python.
+
+python -m tests.bench.bench_snapshots
+"""
+
+import json
+import shutil
+import sys
+
+from cli.wiring.one_process import matches
+from tests.bench.measure import BARE, compare, measure, report, scratch_box
+from tests.support.parts import RACK
+from tests.support.rack import installed_entries
+
+WRITING_COMMAND = "npm run build"
+SOURCE = "def function_{0}(value):\n    return value + {0}\n" * 20
+
+
+def add_files(box, numbers):
+    for number in numbers:
+        box.write(f"pkg{number // 1000}/module{number // 20}/file{number}.py", SOURCE.format(number))
+    box.git("add", ".")
+    box.git("-c", "gc.auto=0", "commit", "-qm", "More")
+
+
+def costs_of(box, rounds):
+    """Each as a multiple of bare Python."""
+    entries = [
+        e for e in installed_entries(box) if e.event == "PreToolUse" and matches(e.matcher or "", "Bash")
+    ]
+    [entry] = entries
+    shell = [shutil.which("sh"), "-c"]
+    first = measure(box, [sys.executable, RACK / "hooks" / "snapshot_work.py", "catch-up", box.project, ""])
+
+    def call(command, before=""):
+        payload = {"hook_event_name": "PreToolUse", "session_id": "session-1", "cwd": str(box.project)}
+        payload |= {"tool_name": "Bash", "tool_input": {"command": command}}
+        return [*shell, before + entry.command], json.dumps(payload)
+
+    # The unchanged tree is measured in a run of its own, so that no edit has just been made.
+    common = {"bare": (BARE, ""), "git": (["git", "status"], ""), "reading": call("git status")}
+    costs = compare(box, common | {"unchanged": call(WRITING_COMMAND)}, rounds)
+    edit = "echo $$ >>pkg0/module0/file0.py; "
+    edited = compare(box, {"bare": (BARE, ""), "changed": call(WRITING_COMMAND, edit)}, rounds)
+    ratios = {name: cost.cpu / costs["bare"].cpu for name, cost in costs.items()}
+    return ratios | {
+        "changed": edited["changed"].cpu / edited["bare"].cpu,
+        "first": first.cpu / costs["bare"].cpu,
+    }
+
+
+def main():
+    met, files = True, 0
+    with scratch_box() as box:
+        box.commit({".gitignore": "node_modules/\nbuild/\n*.log\n.env\n"})
+        box.write("node_modules/left-pad/index.js")
+        box.install("--fast")
+        for size, rounds in ((1000, 20), (40_000, 7)):
+            add_files(box, range(files, size))
+            files, ratios = size, costs_of(box, rounds)
+            limit = 5.0 if size == 1000 else round(5 + 1.5 * ratios["git"], 1)
+            print(f"\n{size:,} files")
+            report("  git status itself", ratios["git"])
+            report("  the first snapshot, in the background", ratios["first"])
+            met &= report("  hooks before `git status`", ratios["reading"], 2.8)
+            met &= report(f"  hooks before `{WRITING_COMMAND}`, nothing changed", ratios["unchanged"], limit)
+            met &= report(f"  hooks before `{WRITING_COMMAND}`, one file changed", ratios["changed"], limit)
+    return 0 if met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
