@@ -73,8 +73,9 @@ def check_suggestion(cwd: str) -> str | None:
     if VERIFY_SETTINGS.load(cwd)["command"].strip():
         return None
     likely = next(likely_checks(Path(session_root(cwd))), None)
+    command = shlex.quote(likely or "YOUR TEST COMMAND")
     how = "This project's files suggest:" if likely else "In each project, run:"
     return (
         f"verify_before_done does nothing until you name the project's check. {how}\n"
-        f"  hookrack config set --project verify_before_done.command {shlex.quote(likely or 'YOUR TEST COMMAND')}"
+        f"  hookrack config set --project verify_before_done.command {command}"
     )

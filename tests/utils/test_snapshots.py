@@ -188,7 +188,9 @@ def test_what_is_saved_and_what_is_left_out(box):
     assert taken.reasons == {
         **dict.fromkeys(("build", "dist/cache", "node_modules", "data"), "ignored"),
         **dict.fromkeys((".git", "inner/.git", "no-commit/.git"), "git"),
-        **{"debug.log": "large", "video.mp4": "large", "pipe": "special"},
+        "debug.log": "large",
+        "video.mp4": "large",
+        "pipe": "special",
     }
     assert taken.left_out([str(box.project)]) == dry
     (box.project / "out").symlink_to(box.home)

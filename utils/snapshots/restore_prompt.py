@@ -103,11 +103,25 @@ def restore_snapshot(options: "argparse.Namespace") -> int:
         print(printable(f"Not restored: {path}: {problem}"), file=sys.stderr)
     print_plain_line("Restored the rest." if restore.problems else "Restored.")
     if before:
-        print_plain_line(f"To undo this restore: {restore_command(before)} --exact")
+        named = [os.path.join(restore.folder, path) for path in paths if path]
+        print_plain_line(f"To undo this restore: {restore_command(before, named)} --exact")
     return int(bool(restore.problems))
 
 
+def _allow_paths_after_flags(parser: "argparse.ArgumentParser") -> None:
+    """`undo ID --diff PATH`. argparse's own intermixed parsing does not work in a subcommand."""
+    parse = parser.parse_known_args
+
+    def parse_with_paths(words: list[str], namespace: None) -> "tuple[argparse.Namespace, list[str]]":
+        options, rest = parse(words, namespace)
+        options.paths = [*options.paths, *(word for word in rest if not word.startswith("-"))]
+        return options, [word for word in rest if word.startswith("-") and word != "--"]
+
+    parser.parse_known_args = parse_with_paths  # type: ignore[method-assign, assignment]
+
+
 def add_restore_arguments(parser: "argparse.ArgumentParser") -> None:
+    _allow_paths_after_flags(parser)
     parser.add_argument("id", nargs="?", metavar="ID", help="the snapshot to restore")
     parser.add_argument("paths", nargs="*", metavar="PATH", help="only these files or folders")
     parser.add_argument("-y", "--yes", action="store_true", help="do not ask first")

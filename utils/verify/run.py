@@ -56,7 +56,7 @@ def _exit_on_termination() -> Iterator[None]:
 
 
 def run_project_check(command: str, folder: str, seconds: float) -> tuple[int | None, str]:
-    """Its exit status, or None if it ran out of time, and the end of its output. Nothing of it stays running."""
+    """Its exit status, or None if it ran out of time, and the end of its output."""
     process = subprocess.Popen(
         command,
         shell=True,

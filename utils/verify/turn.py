@@ -13,7 +13,7 @@ _NEVER_FINISHES = (
 def ends_on_a_question(message: str) -> bool:
     """Its last line is a question, or the options that follow one."""
     for line in reversed(message.splitlines()):
-        if line.rstrip(" \t*_)\"'”").endswith(("?", "？", "؟")):  # noqa: RUF001
+        if line.rstrip(" \t*_)\"'”").endswith(("?", "？", "؟")):
             return True
         if line.strip() and not re.match(_OPTION_LINE, line):
             return False
