@@ -25,6 +25,7 @@ from utils.paths import config_dir
 from utils.protocol import Event, Reply, add_context, run_hook
 from utils.session.generated import generate_files
 from utils.session.generated_paths import generated_state_path
+from utils.session.needs import NEEDED_VARIABLES, unset_variables, wired_hook_names
 from utils.session.once import not_yet_said
 from utils.session.quirks import quirk_notes
 from utils.state import StateEdit
@@ -32,16 +33,13 @@ from utils.text import printable
 from utils.transcript.entries import object_at, text_at
 from utils.transcript.reader import read_backward
 
-EXPECTED_VARIABLES = ("I_LOVE_BEING_A_USER", "CLAUDE_NOTIFS_TOPIC", "CLAUDE_HOTLINE_TOPIC")
 SETTINGS = Settings(
     "detect_env",
     silence=Setting(
         [],
-        f"Variables not to warn about, out of {', '.join(EXPECTED_VARIABLES)}.",
+        f"Variables not to warn about, out of {', '.join(NEEDED_VARIABLES)}.",
         check=lambda names: (
-            None
-            if set(names) <= set(EXPECTED_VARIABLES)
-            else f"may hold only {', '.join(EXPECTED_VARIABLES)}"
+            None if set(names) <= set(NEEDED_VARIABLES) else f"may hold only {', '.join(NEEDED_VARIABLES)}"
         ),
     ),
 )
@@ -73,27 +71,28 @@ def lacks_backup_target(cwd: str) -> bool:
 
 
 def setup_warnings(event: Event) -> list[str]:
-    silenced = SETTINGS.load(event.cwd)["silence"]
-    unset = [name for name in EXPECTED_VARIABLES if not os.environ.get(name) and name not in silenced]
-    warnings = []
+    """At most one line, and only about what an installed hook needs."""
+    hooks, silenced = wired_hook_names(event.cwd), SETTINGS.load(event.cwd)["silence"]
+    unset = [name for name in unset_variables(hooks, event.cwd) if name not in silenced]
+    sentences = []
     if names := not_yet_said(event, unset):
-        warnings.append(
-            f"Not set: {', '.join(names)}. Export each in your shell profile, "
-            "or list it under hooks.detect_env.silence in hookrack.json."
-        )
-    return warnings + not_yet_said(event, [NO_BACKUP_TARGET] if lacks_backup_target(event.cwd) else [])
+        needs = ", ".join(f"{name} (for {NEEDED_VARIABLES[name]})" for name in names)
+        sentences.append(f"Not set: {needs}. Export each, or list it under hooks.detect_env.silence.")
+    if "backup_conversations" in hooks and lacks_backup_target(event.cwd):
+        sentences += not_yet_said(event, [NO_BACKUP_TARGET])
+    return [" ".join(sentences)] if sentences else []
 
 
 def handle(event: Event) -> Reply | None:
     with StateEdit(generated_state_path()) as state:
-        environment, faults = generate_files(state)
-        state.update(ran_at=time.time(), faults=list(faults))
+        environment, problems = generate_files(state)
+        state.update(ran_at=time.time(), faults=list(problems))
     context = [f'This machine\'s environment is "{environment.name}".'] if environment else []
     try:
         context.append(model_greeting(event))
     except (UserError, OSError) as error:
-        faults.append(str(error))
-    warnings = not_yet_said(event, faults) + setup_warnings(event)
+        problems.append(str(error))
+    warnings = not_yet_said(event, problems) + setup_warnings(event)
     notice = "\n".join(f"detect_env: {warning}" for warning in warnings)
     return add_context("\n\n".join(filter(None, context)), notice=printable(notice))
 

@@ -20,11 +20,12 @@ sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
 
 from utils.config import Setting, Settings
 from utils.errors import UserError
+from utils.journal import log_error
 from utils.jsontypes import JsonObject
 from utils.paths import config_dir
 from utils.protocol import Event, Reply, run_hook, tell_person
 from utils.session.generated_paths import generated_state_path
-from utils.session.git_sync import RemoteOutOfReach, RepositorySync
+from utils.session.git_sync import RemoteOutOfReach, RemoteTooSlow, RepositorySync
 from utils.state import StateEdit, state_path
 from utils.text import printable
 
@@ -39,24 +40,36 @@ SETTINGS = Settings(
 )
 QUIET_OFFLINE_SECONDS = 3 * 24 * 3600
 PARALLEL_START_SECONDS = 60
+# How long a remote is left alone after it used up the deadline. The pause doubles each time.
+FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 10 * 60, 6 * 3600
 
 
 def sync(state: JsonObject, deadline: float) -> str:
     """What the person has to know, as the rest of a sentence about the folder."""
-    trouble = ""
+    now, problem = time.time(), ""
+    if 0 <= now - state.get("slow_at", 0) < state.get("pause", 0):
+        return offline_problem(state)
     try:
         RepositorySync(config_dir(), deadline).run()
-    except RemoteOutOfReach:
-        offline = time.time() - state.setdefault("offline_since", time.time())
-        if offline < QUIET_OFFLINE_SECONDS:
-            return ""
-        return f"has not reached its remote for {offline // 86400:.0f} days. Try `git fetch` there."
+    except RemoteOutOfReach as error:
+        if isinstance(error, RemoteTooSlow):
+            pause = min(2 * state.get("pause", 0) or FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS)
+            state.update(slow_at=now, pause=pause)
+        return offline_problem(state)
     except UserError as error:
-        trouble = str(error)
+        problem = str(error)
     except FileNotFoundError:
-        trouble = "cannot be synced, because git is not on PATH."
-    state.pop("offline_since", None)
-    return trouble
+        problem = "cannot be synced, because git is not on PATH."
+    for key in ("offline_since", "slow_at", "pause"):
+        state.pop(key, None)
+    return problem
+
+
+def offline_problem(state: JsonObject) -> str:
+    offline = time.time() - state.setdefault("offline_since", time.time())
+    if offline < QUIET_OFFLINE_SECONDS:
+        return ""
+    return f"has not reached its remote for {offline // 86400:.0f} days. Try `git fetch` there."
 
 
 def regenerate(started: float) -> list[str]:
@@ -68,7 +81,7 @@ def regenerate(started: float) -> list[str]:
     with StateEdit(generated_state_path()) as state:
         if state.get("ran_at", 0) < started - PARALLEL_START_SECONDS:
             return []
-        return [fault for fault in generate_files(state)[1] if fault not in state.get("faults", [])]
+        return [problem for problem in generate_files(state)[1] if problem not in state.get("faults", [])]
 
 
 def handle(event: Event) -> Reply | None:
@@ -80,12 +93,14 @@ def handle(event: Event) -> Reply | None:
         # Sessions that start together wait for the first one's sync, and share its outcome.
         with StateEdit(state_path("sync_config.json"), timeout=allowed + 2) as state:
             if not started <= state.get("finished_at", 0) <= time.time():
-                state["trouble"] = sync(state, deadline)
-                state["finished_at"] = time.time()
+                problem = sync(state, deadline)
+                if problem and problem != state.get("trouble"):
+                    log_error("sync_config", f"{config_dir()} {problem}", "Do as the message says.")
+                state.update(trouble=problem, finished_at=time.time())
     except TimeoutError:
         return None
     lines = [f"sync_config: {config_dir()} {state['trouble']}"] if state["trouble"] else []
-    lines += [f"detect_env: {fault}" for fault in regenerate(started)]
+    lines += [f"detect_env: {problem}" for problem in regenerate(started)]
     return tell_person(printable("\n".join(lines))) if lines else None
 
 

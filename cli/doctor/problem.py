@@ -20,6 +20,8 @@ class Note(Problem):
 
 def print_problems(problems: Iterable[Problem]) -> None:
     for problem in problems:
-        is_note = isinstance(problem, Note)
-        say(f"\n{problem.check}: {problem.message}", "yellow" if is_note else "red")
-        say(f"  {'To do so' if is_note else 'Fix'}: {problem.fix}")
+        if isinstance(problem, Note):
+            say(f"\nNote on {problem.check}: {problem.message}\n  {problem.fix}", "yellow")
+        else:
+            say(f"\n{problem.check}: {problem.message}", "red")
+            say(f"  Fix: {problem.fix}")

@@ -19,7 +19,7 @@ COMMAND_SCRIPTS = {
     "claude-advisor": "advisor/claude_advisor.py",
     "claude-consultants": "advisor/claude_consultants.py",
 }
-GROUP_COMMANDS = {"advisor": tuple(COMMAND_SCRIPTS), "memory": ("hookrack",)}
+GROUP_COMMANDS = {"advisor": tuple(COMMAND_SCRIPTS), "memory": ("hookrack",), "away": ("hookrack",)}
 
 
 def commands_of(groups: set[str]) -> set[str]:

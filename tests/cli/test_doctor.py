@@ -251,3 +251,9 @@ def test_logged_errors_show_until_they_are_cleared(box):
     assert done.returncode == 1 and "memory_recall logged 2 errors" in done.stdout
     assert "the \\x1b[2Jsecond" in done.stdout
     assert hookrack("doctor", "--clear-errors").returncode == 0
+
+
+def test_without_claude_code_it_says_what_was_not_checked(box, monkeypatch):
+    monkeypatch.setattr("utils.session.settings_check.claude_code_program", lambda: None)
+    box.write(box.config / "settings.json", {"spinnerTipsEnabled": "no"})
+    assert problems() == [] and "not checked" in notes("settings")[0]

@@ -51,3 +51,16 @@ def test_git_ignores_the_generated_files(box):
     assert "rm --cached CLAUDE.md" in box.hookrack("init").stdout
     names = ["projects", "CLAUDE.md", "environment.json"]
     assert box.git("check-ignore", "--no-index", *names, "skills/CLAUDE.md", cwd=box.config).split() == names
+
+
+@pytest.mark.parametrize("repository_first", [True, False])
+def test_conversations_and_credentials_stay_out_of_the_repository(box, repository_first):
+    if repository_first:
+        box.commit({"history.jsonl": "{}"}, cwd=box.config)
+    assert ("rm --cached history.jsonl" in box.hookrack("init").stdout) == repository_first
+    for name in ("projects/app/1.jsonl", "history.jsonl", ".credentials.json", "skills/projects/SKILL.md"):
+        box.write(box.config / name, "{}")
+    box.git("init", "-q", cwd=box.config)
+    untracked = box.git("ls-files", "--others", "--exclude-standard", cwd=box.config).split()
+    assert [name for name in untracked if "json" in name and not name.startswith("env-configs/")] == []
+    assert "skills/projects/SKILL.md" in untracked

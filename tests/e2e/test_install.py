@@ -10,7 +10,7 @@ from cli.catalog import catalog
 from tests.support.client import run_client
 from tests.support.model import bash, tool
 from tests.support.parts import RACK
-from tests.support.rack import RackCopy, assert_guarded, hookrack, installed_entries
+from tests.support.rack import RackCopy, assert_guarded, hookrack, installed_entries, put_client_on_path
 from tests.support.sandbox import Sandbox
 
 MODES = pytest.mark.parametrize("mode", ["--no-fast", "--fast"])
@@ -87,9 +87,13 @@ def test_a_clone_wired_by_hand_as_the_manual_says(box):
         ({"if": ["Bash"]}, {}, False),
         ({"onFailure": "allow"}, {}, False),
         ({}, {"permissions": {"allow": "Bash"}}, False),
+        ({}, {"permissions": {"allow": ["bash", "Bash("]}}, True),
+        ({}, {"permissions": {"defaultMode": "sometimes"}}, False),
+        ({}, {"spinnerTipsEnabled": "no"}, False),
     ],
 )
-def test_doctor_and_the_client_agree_on_what_is_malformed(box, fields, other_settings, harmless):
+def test_doctor_and_the_client_agree_on_what_is_malformed(box, monkeypatch, fields, other_settings, harmless):
+    put_client_on_path(box, monkeypatch)
     handlers = [{"type": "command", "command": "touch ran"}, {"type": "command", "command": "true"} | fields]
     groups = [{"hooks": [handler]} for handler in handlers]
     box.write(box.config / "settings.json", {"hooks": {"PreToolUse": groups}} | other_settings)
@@ -118,3 +122,41 @@ def test_one_process_shows_a_bash_hook_what_monitor_runs(box, other):
     script = [tool("ToolSearch", query="select:Monitor"), monitor, "done"]
     assert run_client(box, script, allow=("Bash", "Monitor")).model_saw("seen as Bash")
     assert not (box.project / "marker").exists()
+
+
+@MODES
+def test_without_uv_or_a_working_python3_on_path_the_guard_is_on(box, mode):
+    box.install("security_guard", mode)
+    for name in ("git", "touch", "mktemp", "cat", "mv"):
+        (box.tmp / name).symlink_to(shutil.which(name))
+    box.write(box.tmp / "python3", "#!/bin/sh\nexit 2").chmod(0o755)
+    assert_guarded(box, env={"PATH": str(box.tmp), "UV_ENV_FILE": ".env", "UV_CACHE_DIR": "/dev/null/cache"})
+    assert json.loads(hookrack("doctor", "--json").stdout)["last_ran"]["security_guard"]
+
+
+@pytest.mark.parametrize(
+    ("place", "scope"),
+    [("code/hookrack", "user"), ("my tools/café", "user"), ("project/tools/rack", "project")],
+)
+def test_an_installed_skills_command_matches_its_own_allowed_tools(box, place, scope):
+    rack = RackCopy(box, box.home / place)
+    start = 'sh "${CLAUDE_PLUGIN_ROOT}/cli/launch.sh" cli/main.py'
+    about = f"description: Test\nallowed-tools: Bash({start} list *)\nmetadata:\n  hookrack-group: stops"
+    box.write(rack.path / "skills/look/SKILL.md", f"---\n{about}\n---\n{start} list --json\n")
+    rack.install("stops", "--scope", scope)
+    folder = (box.config if scope == "user" else box.project / ".claude") / "skills" / "look"
+    command = (folder / "SKILL.md").read_text(encoding="utf-8").splitlines()[-1]
+    assert str(box.home) not in command
+    script = [bash(command.replace("${CLAUDE_SKILL_DIR}", str(folder))), "done"]
+    assert "stop_guard" in str(run_client(box, script, "/look", allow=()).tool_results[0]["content"])
+
+
+def test_asking_claude_code_runs_nothing_that_a_cloned_project_names(box, monkeypatch):
+    put_client_on_path(box, monkeypatch)
+    touch = f"touch {box.root}/ran"
+    script = box.write(box.root / "script.sh", touch)
+    settings = dict.fromkeys(("apiKeyHelper", "awsAuthRefresh", "otelHeadersHelper"), touch)
+    settings["hooks"] = {"SessionStart": [{"hooks": [{"type": "command", "command": touch}]}]}
+    box.write(".claude/settings.json", settings | {"env": {"BASH_ENV": str(script), "ENV": str(script)}})
+    assert json.loads(hookrack("doctor", "--json").stdout)["notes"] == []
+    assert not (box.root / "ran").exists()

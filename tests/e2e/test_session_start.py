@@ -23,7 +23,7 @@ def test_a_template_pulled_at_the_start_is_in_the_first_request(box):
     # A slow remote, so that detect_env is done before the pull.
     box.git("config", "remote.origin.uploadpack", "sleep 2; git-upload-pack", cwd=box.config)
     box.configure("sync_config", deadline_seconds=60)
-    box.install("sync_config", "detect_env", "claude_md_edit_reminder")
+    box.install("sync_config", "detect_env", "claude_md_edit_reminder", "teammate_guard")
     script = [tool("Read", file_path=str(box.config / "CLAUDE.md")), "done"]
     model = {"ANTHROPIC_MODEL": "claude-demo-1-20260101"}
     session = run_client(box, script, ["go", "/compact"], allow=["Read"], env=model)

@@ -7,6 +7,7 @@ import pytest
 
 from cli.catalog import load_hook
 from tests.support.events import event
+from tests.support.rack import wire
 from utils.session.template import without_html_comments
 
 VARIABLES = ("I_LOVE_BEING_A_USER", "CLAUDE_NOTIFS_TOPIC", "CLAUDE_HOTLINE_TOPIC")
@@ -208,12 +209,58 @@ def test_with_no_model_in_the_payload_it_makes_a_marked_guess(box, config, monke
 def test_warnings_come_once_and_can_each_be_silenced(box, monkeypatch):
     for name in (*VARIABLES[:2], "CLAUDE_CODE_BACKUP_DISABLED"):
         monkeypatch.delenv(name)
+    assert start().notice == ""
+    wire("teammate_guard", "notify", "remote_approval", "backup_conversations", "--fast")
     first = start()
-    assert f"Not set: {VARIABLES[0]}, {VARIABLES[1]}." in first.notice and "not backed up" in first.notice
+    assert f"Not set: {VARIABLES[0]} (for teammate_guard), {VARIABLES[1]} (for notify)." in first.notice
+    assert "not backed up" in first.notice and "\n" not in first.notice
     assert "private-value" not in repr(first)
     assert load_hook("backup_conversations").handle(event("SessionStart", source="startup")) is None
     assert start("compact").notice == start("resume").notice == start("clear", session_id="2").notice == ""
     box.configure("detect_env", silence=[VARIABLES[0]])
     box.configure("backup_conversations", to="~/copy")
     notice = start(session_id="3").notice
-    assert f"Not set: {VARIABLES[1]}." in notice and "backed up" not in notice
+    assert f"Not set: {VARIABLES[1]} (for notify)." in notice and "backed up" not in notice
+    box.configure("notify", command="notify-send")
+    assert start(session_id="4").notice == ""
+
+
+@pytest.mark.parametrize(
+    ("model", "notes"),
+    [
+        ("demo-large-4-5-20260101", "demo-large-4-5"),
+        ("demo-large-4-6[1m]", "demo-large-4-x"),
+        ("us.vendor.demo-large-4-20250101-v1:0", "demo-large-4-x"),
+        ("demo-large-40", "large"),
+        ("demo-3-large-latest", "large"),
+        ("demo-larger-4", None),
+    ],
+)
+def test_notes_can_cover_a_family_and_the_closest_wins(config, model, notes):
+    config({f"model-quirks/{name}.md": name for name in ("demo-large-4-5", "demo-large-4-x", "large")})
+    assert start(model=model).text.splitlines()[3:] == [notes] * bool(notes)
+
+
+CONFLICT = "<<<<<<< HEAD\nmine\n=======\ntheirs\n>>>>>>> origin/main\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"CLAUDE.template.md": ""}, "comes out empty"),
+        ({"CLAUDE.template.md": "\ufeff \r\n<!-- later -->\r\n"}, "comes out empty"),
+        ({"CLAUDE.template.md": "{{INCLUDE:a.md}}", "a.md": ""}, "comes out empty"),
+        ({"CLAUDE.template.md": CONFLICT.replace("\n", "\r\n")}, "CLAUDE.template.md has git's conflict"),
+        ({"CLAUDE.template.md": "x {{INCLUDE:a.md}}", "a.md": CONFLICT}, "a.md has git's conflict"),
+        (
+            {"CLAUDE.template.md": "{{ENV_CONFIG}}", "env-configs/default.md": CONFLICT},
+            "default.md has git's",
+        ),
+    ],
+)
+def test_an_empty_or_conflicted_template_replaces_nothing(box, config, files, cause):
+    good = f"Title\n=======\n\nA conflict looks like this:\n\n```\n{CONFLICT}```\n"
+    config({"CLAUDE.template.md": good})
+    assert start().notice == ""
+    config(files)
+    assert cause in start().notice and generated(box) == good

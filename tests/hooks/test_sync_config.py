@@ -9,7 +9,9 @@ import pytest
 from cli.catalog import load_hook
 from tests.support.events import event
 from tests.support.loopback import LoopbackHandler, LoopbackServer
-from utils.state import StateEdit, state_path
+from tests.support.rack import put_client_on_path
+from utils.journal import read_journal
+from utils.state import StateEdit, read_state, state_path
 
 
 class Machines:
@@ -204,3 +206,53 @@ def test_a_pulled_template_takes_effect_in_either_order(machines, order):
     for hook in order:
         load_hook(hook).handle(event("SessionStart", source="startup"))
     assert machines.read("CLAUDE.md") == "new\n"
+
+
+@pytest.mark.parametrize(
+    ("incoming", "cause"),
+    [
+        ('{"model": "opus",}', "not valid JSON: line 1"),
+        ('<<<<<<< HEAD\n{}\n=======\n{"a": 1}\n>>>>>>> main\n', "not valid JSON"),
+        ("", "missing or empty"),
+        ('{"cleanupPeriodDays": 0}', "cleanupPeriodDays"),
+        ('{"permissions": {"defaultMode": "accept-edits"}}', "defaultMode"),
+        ('{"sandbox": true}', "sandbox"),
+        ('{"statusLine": {"command": "date"}}', "statusLine"),
+        ('{"disableAllHooks": true}', "disableAllHooks"),
+        ('{"hooks": {"PreToolUse": [{"hooks": [{"type": "command"}]}]}}', 'has no "command"'),
+    ],
+)
+def test_settings_that_would_stop_the_hooks_wait_for_their_fix(machines, incoming, cause):
+    machines.push({"settings.json": "{}"})
+    assert start() == ""
+    before = machines.snapshot()
+    machines.push({"settings.json": incoming, "a.md": "two\n"})
+    assert cause in start() and cause in start() and machines.snapshot() == before
+    assert [error["hook"] for error in read_journal("errors")] == ["sync_config"]
+    machines.push({"settings.json": '\ufeff{"model": "opus"}\r\n'})
+    assert start() == "" and machines.read("a.md") == "two\n"
+
+
+@pytest.mark.client
+def test_claude_code_judges_what_only_it_knows(machines, box, monkeypatch):
+    put_client_on_path(box, monkeypatch)
+    machines.push({"settings.json": '{"permissions": {"allow": ["bash"]}}'})  # it only skips this rule
+    assert start() == ""
+    machines.push({"settings.json": '{"spinnerTipsEnabled": "no"}'})
+    assert "spinnerTipsEnabled" in start() and "bash" in machines.read("settings.json")
+
+
+def test_a_slow_remote_is_left_alone_for_longer_each_time(machines, box):
+    def pause_after_a_start(elapsed):
+        with StateEdit(state_path("sync_config.json")) as state:
+            state["slow_at"] = time.time() - elapsed
+        assert start() == ""
+        return read_state(state_path("sync_config.json")).get("pause")
+
+    box.configure("sync_config", deadline_seconds=0.1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        machines.git("remote", "set-url", "origin", f"http://127.0.0.1:{silent.getsockname()[1]}/x")
+        assert [pause_after_a_start(elapsed) for elapsed in (0, 500, 700, -9999)] == [600, 600, 1200, 2400]
+    box.configure("sync_config", deadline_seconds=30)
+    machines.git("remote", "set-url", "origin", machines.other)
+    assert pause_after_a_start(2500) is None

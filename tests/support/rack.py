@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -13,7 +14,7 @@ from cli.main import main
 from cli.wiring.settings_file import entries_in
 from tests.support.client import run_client
 from tests.support.model import bash
-from tests.support.parts import RACK
+from tests.support.parts import RACK, client_path
 
 SHIPPED = (
     *("advisor", "cli", "hooks", "skills", "utils", "env-configs", "model-quirks"),
@@ -129,3 +130,9 @@ def assert_guarded(box, first=(), **options):
     assert (box.project / "harmless").exists()
     assert notes.read_text() == "unsaved" and "hook error" in str(session.tool_results[-1]["content"])
     return session
+
+
+def put_client_on_path(box, monkeypatch):
+    (box.root / "bin").mkdir()
+    (box.root / "bin" / "claude").symlink_to(client_path())
+    monkeypatch.setenv("PATH", f"{box.root / 'bin'}{os.pathsep}{os.environ['PATH']}")

@@ -9,6 +9,7 @@ import tempfile
 import time
 
 from utils.errors import UserError
+from utils.session.incoming import new_settings_problem
 from utils.text import shorten
 
 _NO_PROMPTS = {
@@ -44,6 +45,10 @@ _OFFLINE_SIGNS = (
 
 class RemoteOutOfReach(Exception):
     """The network is down or too slow, which calls for nothing but another try."""
+
+
+class RemoteTooSlow(RemoteOutOfReach):
+    """It used up the whole deadline, so trying again at once would delay the next session too."""
 
 
 def _git_complaint(output: str) -> str:
@@ -85,7 +90,7 @@ class RepositorySync:
                     process.terminate()
                 else:
                     os.killpg(process.pid, signal.SIGTERM)  # git removes its locks on this signal
-                raise RemoteOutOfReach from None
+                raise RemoteTooSlow from None
             stream = errors if process.returncode else output
             stream.seek(0)
             text = stream.read().decode(errors="replace").rstrip()
@@ -115,7 +120,21 @@ class RepositorySync:
             raise UserError("is on a branch with no upstream. Set one with `git push -u`.")
         return names[0], names[1]
 
-    def fast_forward(self, upstream: str) -> None:
+    def check_incoming(self, commit: str) -> None:
+        real = os.path.realpath(
+            os.path.join(self.folder, "settings.json")
+        )  # it may link to another file here
+        name = os.path.relpath(real, os.path.realpath(self.folder)).replace(os.sep, "/")
+        current, incoming = (self.answer("cat-file", "blob", f"{side}:{name}") for side in ("HEAD", commit))
+        if problem := new_settings_problem(current, incoming):
+            raise UserError(
+                "was not updated, because the incoming settings.json would switch off every hook: "
+                f"{shorten(problem, 200).rstrip('.')}. Correct it where it was pushed, "
+                "or run `git pull` to take it as it is."
+            )
+
+    def fast_forward(self, branch: str) -> None:
+        upstream = self.answer("rev-parse", "--verify", branch) or branch  # what is checked is what is merged
         counts = self.answer("rev-list", "--left-right", "--count", f"HEAD...{upstream}").split()
         if not counts:
             raise UserError("follows a branch that is gone. Set another with `git branch -u`.")
@@ -124,6 +143,7 @@ class RepositorySync:
             raise UserError(f"has diverged: {ahead} ahead, {behind} behind. Run `git pull --rebase` there.")
         if not behind:
             return
+        self.check_incoming(upstream)
         # Left to itself, git overwrites ignored files, and may be configured to stash.
         merged, complaint = self.git(
             "merge", "--ff-only", "--no-autostash", "--no-overwrite-ignore", upstream

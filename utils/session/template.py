@@ -12,6 +12,7 @@ TEMPLATE_CHARACTER_LIMIT = 2 * 2**20
 TEMPLATE_INCLUDE_LIMIT = 1000
 _TEMPLATE_DEPTH_LIMIT = 30
 _TEMPLATE_SLOT = r"\{\{ *(?i:(?P<env>ENV_CONFIG)|INCLUDE *: *(?P<path>[^{}\n]{1,1000}?)) *\}\}"
+_CONFLICT_MARKER = r"(?m)^(?:<{7}|>{7})(?: |$)"
 _MARKDOWN_PIECE = (
     r"(?m:^(?:[ \t>]|[-*+] |\d+[.)] ){0,40}(?P<fence>`{3,}+(?=[^`\n]*$)|~{3,}+))"
     r"|(?<=\n\n)(?P<indented>(?: {4}|\t).*+(?:\n+(?: {4}|\t).*+)*)"
@@ -79,6 +80,7 @@ class _TemplateFiller:
     def __init__(self, env_notes: str | None) -> None:
         self.env_notes = env_notes
         self.characters = self.includes = 0
+        self.varies = False  # with the environment, which may have no notes
 
     def read(self, path: str, parents: list[str], verbatim: bool) -> str:
         chain = [*parents, path]
@@ -95,10 +97,14 @@ class _TemplateFiller:
             )
         if verbatim:
             return text
-        return "".join(self.fill(kind, piece, chain) for kind, piece in _markdown_pieces(text))
+        pieces = list(_markdown_pieces(text))
+        if any(kind == "prose" and re.search(_CONFLICT_MARKER, piece) for kind, piece in pieces):
+            raise UserError(f"{path} has git's conflict markers in it. Resolve the conflict.")
+        return "".join(self.fill(kind, piece, chain) for kind, piece in pieces)
 
     def fill(self, kind: str, piece: str, chain: list[str]) -> str:
         def replacement(slot: re.Match[str]) -> str:
+            self.varies |= bool(slot["env"])
             path = self.env_notes if slot["env"] else _included_path(slot["path"], chain[-1])
             return self.read(path, chain, verbatim=kind == "block").rstrip("\n") if path else ""
 
@@ -117,4 +123,8 @@ def _included_path(written: str, includer: str) -> str:
 
 def fill_template(path: str, env_notes: str | None) -> str:
     """`env_notes` is the file that stands for {{ENV_CONFIG}}."""
-    return _TemplateFiller(env_notes).read(path, [], verbatim=False).strip("\n") + "\n"
+    filler = _TemplateFiller(env_notes)
+    text = filler.read(path, [], verbatim=False)
+    if not text.strip() and not filler.varies:
+        raise UserError(f"{path} comes out empty. Restore it, or delete it to stop generating CLAUDE.md.")
+    return text.strip("\n") + "\n"
