@@ -1,6 +1,7 @@
 """Show the security guard's verdict on a command, and why.
 
-The command is only read, never run. It is judged as if typed in this folder, with your settings.
+The command is only read, never run, and nothing is saved.
+It is judged as if typed in this folder, with your settings.
 """
 
 import argparse
@@ -16,9 +17,11 @@ from utils.protocol import Event
 from utils.text import printable
 
 EXAMPLE = "hookrack explain 'cd .. && rm -rf *'\nhookrack explain --rules"
+FINDING_FIELDS = ("rule", "kind", "loss", "safer", "command", "uncertain", "passes_once_saved")
 VERDICTS = {
     "deny": ("Refused.", "bold red"),
     "ask": ("The user is asked.", "bold yellow"),
+    "saved": ("Saved first, then passes.", "bold cyan"),
     "pass": ("Passes.", "bold green"),
 }
 
@@ -48,14 +51,14 @@ def run(options: argparse.Namespace) -> int:
         raise UserError("give a command to explain, as in: hookrack explain 'git reset --hard'")
     command = sys.stdin.read() if options.command == "-" else options.command
     event = Event({"cwd": os.getcwd(), "tool_name": "Bash", "tool_input": {"command": command}})
-    settings, faults = GUARD_SETTINGS.inspect(event.cwd)
-    for fault in faults:
-        print(f"Ignored: {printable(fault)}", file=sys.stderr)
+    settings, problems = GUARD_SETTINGS.inspect(event.cwd)
+    for problem in problems:
+        print(f"Ignored: {printable(problem)}", file=sys.stderr)
     context = judge_tool_call(event, settings)
-    reply, findings = guard_reply(event, context), gravest_first(context.findings)
+    reply, findings = guard_reply(event, context, dry_run=True), gravest_first(context.findings)
     verdict = reply.action if reply and reply.action in VERDICTS else "pass"
     if options.json:
-        listed = [vars(finding) for finding in findings]
+        listed = [{field: getattr(finding, field) for field in FINDING_FIELDS} for finding in findings]
         print_json({"verdict": verdict, "reason": reply.text if reply else "", "findings": listed})
         return 0
     say(*VERDICTS[verdict])

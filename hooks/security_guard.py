@@ -8,7 +8,7 @@
 # recommended = true
 # on = [{ event = "PreToolUse", matcher = "Bash|Monitor|PowerShell|Read|Grep|Edit|MultiEdit|Write" }]
 # ///
-"""Refuse commands that would lose work, data or secrets, and ask before a credential file is opened.
+"""Save work before a command discards it, and refuse what would lose data or secrets for good.
 
 It catches a well-meaning agent's accidents. It is not a sandbox.
 """
@@ -24,27 +24,31 @@ from utils.danger.verdict import GUARD_SETTINGS, judge_tool_call
 from utils.protocol import Event, Reply, run_hook, tell_person
 
 
-def is_news(event: Event, fault: str) -> bool:
+def not_yet_reported(event: Event, problem: str) -> bool:
     """The user's own rules may be off, so they hear of a broken config: once a session, not every call."""
     from utils.errors import UserError
     from utils.state import StateEdit, session_state_path
 
     try:
         with StateEdit(session_state_path(event.session_id, "security_guard.json"), timeout=1) as state:
-            told, state["config_fault"] = state.get("config_fault"), fault
+            told, state["config_fault"] = state.get("config_fault"), problem
     except (OSError, UserError):
         return False
-    return told != fault
+    return told != problem
 
 
 def handle(event: Event) -> Reply | None:
-    settings, faults = GUARD_SETTINGS.inspect(event.cwd)
+    settings, problems = GUARD_SETTINGS.inspect(event.cwd)
     reply = guard_reply(event, judge_tool_call(event, settings))
-    if faults and is_news(event, faults[0]):
+    if problems and not_yet_reported(event, problems[0]):
         reply = reply or tell_person("")
-        reply.notice = f"security_guard is running without part of its settings. {faults[0]}"
+        reply.notice = f"security_guard is running without part of its settings. {problems[0]}"
     return reply
 
 
 if __name__ == "__main__":
+    if sys.argv[1:2] == ["undo"]:  # an exported copy has no `hookrack undo` beside it
+        from utils.snapshots.restore_prompt import restore_main
+
+        sys.exit(restore_main())
     run_hook(handle, name="security_guard")

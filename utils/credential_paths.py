@@ -12,6 +12,7 @@ _SAMPLE_MARKS = frozenset(
     "stub skel fake dummy mock j2 md pub enc age gpg sops vault".split()
 )
 _CODE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".go", ".rs", ".java", ".php", ".html")
+_SETTINGS_SUFFIXES = (".json", ".yml", ".yaml", ".toml", ".ini", ".conf", ".cfg", ".xml", ".properties")
 _SSH_KEY_NAMES = ("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "ssh_host_")
 _SSH_OPEN_FILES = ("known_hosts", "config", "authorized_keys", "allowed_signers", "environment", "rc")
 _KEY_SUFFIXES = (".key", ".p12", ".pfx", ".ppk", ".p8", ".jks", ".keystore", ".kdbx")
@@ -49,7 +50,7 @@ _CREDENTIAL_FOLDERS = (
 _KEY_FOLDERS = ("/.gnupg/private-keys", "/.gnupg/secring", "/etc/ssl/private/", "/.password-store/")
 # Names that often hold secrets, and as often do not.
 _LIKELY_SECRETS = r"""(?ix) (^|/) (
-    \.envrc | \.htpasswd | \.claude\.json | \.\w+_history | tokens?\.json | cookies\.txt
+    \.envrc | \.htpasswd | \.claude\.json | \.claude/settings\.local\.json | \.\w+_history | tokens?\.json | cookies\.txt
     | [^/]*\.tf(state|vars)(\.json|\.backup)?
     | \.? (secrets?|credentials)
     | ([^/]*[._-])? (secrets?|credentials) (\.(dev|local|prod|production))? \.(ya?ml|json|toml|ini|txt|csv)
@@ -95,8 +96,10 @@ def credential_kind(path: str) -> str | None:
     """What the file at this normalised path holds by the look of it, or None for an ordinary file."""
     path = "/" + path.replace("\\", "/").lower().lstrip("/")
     folder, _, name = path.rpartition("/")
-    if name.endswith((".bak", ".old", ".backup", ".orig")):
+    if name.endswith((".bak", ".old", ".backup", ".orig", ".save")):
         return credential_kind(path.rpartition(".")[0])
+    if name.endswith("~"):
+        return credential_kind(path.rstrip("~"))
     if "/fixtures/" in path or "/testdata/" in path:
         return None
     if any(part in path for part in _KEY_FOLDERS):
@@ -106,7 +109,7 @@ def credential_kind(path: str) -> str | None:
         _CODE_SUFFIXES
     ):
         return CREDENTIALS if name in _CREDENTIAL_NAMES else None
-    if name.startswith((".env.", ".env-", ".env_")) or name.endswith(".env") or name == ".dev.vars":
+    if name.startswith((".env.", ".env-", ".env_", ".env ")) or name.endswith(".env") or name == ".dev.vars":
         return None if marks[0] in _SAMPLE_MARKS or name in ("process.env", "import.meta.env") else ENV_FILE
     if _is_private_key(folder, name):
         return PRIVATE_KEY
@@ -120,3 +123,16 @@ def may_hold_secrets(root: str, name: str) -> bool:
     """
     name = name.rstrip("~")  # an editor's backup
     return bool(credential_kind(os.path.join(root, name)) or re.search(_LIKELY_SECRETS, name))
+
+
+def may_hold_login(path: str, home: str) -> bool:
+    """Whether a file is worth a look inside before it is shown: a program's settings, or a likely name."""
+    folder, _, name = path.rpartition("/")
+    if name in (".npmrc", ".yarnrc.yml", ".envrc"):
+        return True
+    if path.startswith((f"{home}/.", f"{home}/Library/Application Support/")):
+        is_settings = "." not in name[1:] or name.endswith(_SETTINGS_SUFFIXES)
+        return is_settings and folder.count("/") - home.count("/") <= 3 and "/.claude/" not in path
+    is_likely = any(word in name for word in ("secret", "credential", "token", ".tfvars", ".tfstate"))
+    is_sample = "/test" in folder[len(home) :] or not _SAMPLE_MARKS.isdisjoint(name.split("."))
+    return is_likely and not is_sample and re.search(_LIKELY_SECRETS, path) is not None

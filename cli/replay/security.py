@@ -7,6 +7,7 @@ from cli.replay.history import PastEvent
 from cli.replay.outcome import Outcome, settings_in
 from utils.danger.answer import guard_reply
 from utils.danger.context import GuardContext
+from utils.danger.path_cache import PathCache
 from utils.danger.rules import Finding
 from utils.danger.verdict import GUARD_SETTINGS, judge_tool_call
 from utils.jsontypes import JsonObject
@@ -17,6 +18,7 @@ _RULES_THAT_LOOK_AT_FILES = ("delete-outside", "delete-failed-cd", "startup-file
 _RULES_THAT_FIND_THE_PROJECT = ("delete-project", "delete-history")
 _REMEMBERED_PASSES = 100_000
 _passed: set[int] = set()  # agents run the same few commands over and over
+_paths = PathCache()  # the files stand still while a replay runs
 
 
 def _narrowest_silence(event: Event, context: GuardContext) -> str:
@@ -39,6 +41,12 @@ def _narrowest_silence(event: Event, context: GuardContext) -> str:
 def _doubt_about(found: Finding, context: GuardContext) -> str:
     if context.git_answers and found.kind.startswith("git"):
         return "Depends on the work tree at that time. Installed, the guard asks git, and may let it pass."
+    if found.at_risk:
+        return "Depends on the files at that time. Installed, the guard looks at them, and may say nothing."
+    if found.rule in ("secret-print", "secret-send") and ".env" in found.loss:
+        return "Depends on what the file held. Installed, the guard lets lines with no secret through."
+    if found.rule == "db-reset" and "test" in context.source:
+        return "Depends on the project's settings. Installed, the guard lets a test database be reset."
     if found.rule in _RULES_THAT_LOOK_AT_FILES + _RULES_THAT_FIND_THE_PROJECT:
         if not os.path.isdir(context.cwd):
             return "Its folder is gone, so it was judged without the work tree."
@@ -48,7 +56,9 @@ def _doubt_about(found: Finding, context: GuardContext) -> str:
 
 
 def forget_passes() -> None:
+    global _paths
     _passed.clear()
+    _paths = PathCache()
 
 
 def judge_security(past: PastEvent) -> Outcome | None:
@@ -56,12 +66,13 @@ def judge_security(past: PastEvent) -> Outcome | None:
     call = hash((past.project, event.cwd, event.tool_name, event.input_text("command") or past.input_texts))
     if call in _passed:
         return None
-    context = judge_tool_call(event, settings_in(GUARD_SETTINGS, past.project)[0], asks_git=False)
-    if reply := guard_reply(event, context):
+    context = judge_tool_call(event, settings_in(GUARD_SETTINGS, past.project)[0], False, _paths)
+    if reply := guard_reply(event, context, dry_run=True):
         doubts = [_doubt_about(found, context) for found in context.findings]
         doubt = doubts[0] if all(doubts) else ""  # one sure finding is enough to stop the call
         matched = next((found.command for found in context.findings if found.rule == reply.rule), "")
-        return Outcome(reply, _narrowest_silence(event, context), doubt, bool(doubt), matched)
+        silence = "" if reply.action == "saved" else _narrowest_silence(event, context)
+        return Outcome(reply, silence, doubt, bool(doubt), matched)
     if len(_passed) >= _REMEMBERED_PASSES:
         forget_passes()
     _passed.add(call)

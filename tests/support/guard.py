@@ -2,6 +2,7 @@
 
 import json
 import re
+import secrets
 
 from tests.support.parts import RACK
 
@@ -20,8 +21,9 @@ def furnish(box):
         (".env.example", "README.md", "file.txt", "src/main.py", "tests/test_main.py"), "one\n"
     )
     box.commit(tracked | {".gitignore": "build/\ndist/\nnode_modules/\n.venv/\n__pycache__/\n*.log\n.env\n"})
-    for name in ("file.txt", "src/main.py", "notes.txt", ".env", "build/a", "dist/a", "node_modules/a/a.js"):
+    for name in ("file.txt", "src/main.py", "notes.txt", "build/a", "dist/a", "node_modules/a/a.js"):
         box.write(name, "two\n")
+    box.write(".env", f"API_URL=https://api.example.com\nAPI_KEY={secrets.token_hex(20)}\nPORT=3000\n")
     for name in (
         ".bashrc",
         ".ssh/id_ed25519",

@@ -1,8 +1,9 @@
-"""From findings to an answer: refuse, ask the person, or honour the opt-out."""
+"""From findings to an answer: save and pass, refuse, ask the person, or honour the opt-out."""
 
 from utils.danger.context import GuardContext
 from utils.danger.rules import ALWAYS_ASKED_RULES, Finding
-from utils.protocol import Event, Reply, ask, deny, opted_out
+from utils.errors import UserError
+from utils.protocol import NOBODY_TO_ASK, Event, Reply, ask, deny, opted_out, saved_first
 
 GUARD_TAG = "ALLOW_DANGER"
 _FINDINGS_SHOWN = 3
@@ -11,49 +12,103 @@ _FINDINGS_SHOWN = 3
 def gravest_first(findings: list[Finding]) -> list[Finding]:
     """Each distinct finding once."""
     distinct = {(finding.rule, finding.loss): finding for finding in findings}
-    return sorted(
-        distinct.values(), key=lambda finding: (finding.uncertain, finding.rule not in ALWAYS_ASKED_RULES)
-    )
+    return sorted(distinct.values(), key=lambda f: (f.passes_once_saved, f.uncertain, f.rule not in ALWAYS_ASKED_RULES))
 
 
-def _describe(findings: list[Finding]) -> str:
+def _describe(findings: list[Finding], with_safer: bool = True) -> str:
     from utils.redact import redact
     from utils.text import printable
 
-    lines = [f"security_guard [{f.rule}]: {f.loss}\nSafer: {f.safer}" for f in findings[:_FINDINGS_SHOWN]]
+    lines = [
+        f"security_guard [{f.rule}]: {f.loss}" + (f"\nSafer: {f.safer}" if with_safer else "")
+        for f in findings[:_FINDINGS_SHOWN]
+    ]
     if findings[_FINDINGS_SHOWN:]:
         lines.append(f"There are {len(findings) - _FINDINGS_SHOWN} more like these.")
     return printable(redact("\n".join(lines)))
 
 
-def guard_reply(event: Event, context: GuardContext) -> Reply | None:
-    if not context.findings:
-        return None
+class _Saving:
+    """One attempt to save all that the findings put at risk. `problem` says why it fell short."""
+
+    def __init__(self, event: Event, context: GuardContext, dry_run: bool) -> None:
+        self.note = self.problem = ""
+        risks = [found.at_risk for found in context.findings if found.at_risk]
+        if not risks or not context.settings["save_and_pass"]:
+            return
+        from utils.danger.saving import save_work
+        from utils.text import printable
+
+        try:
+            restores = save_work(event, context, risks, dry_run)
+        except (UserError, OSError) as error:
+            self.problem = printable(f"\nIt could not be saved first: {error}.")
+            return
+        if dry_run:
+            self.note = "\nThe guard saves that work first, and `hookrack undo` brings it back."
+        elif restores:
+            self.note = "\nThat work was saved first. If it is still wanted, this brings it back:\n"
+            self.note += printable("\n".join(restores))
+
+
+def _tag_passes(event: Event, context: GuardContext) -> bool:
+    is_allowed = context.settings["tag_passes"] and not event.away
+    return is_allowed and ALWAYS_ASKED_RULES.isdisjoint(found.rule for found in context.findings)
+
+
+def _refusal(event: Event, context: GuardContext, reason: str, rule: str) -> Reply:
+    if _tag_passes(event, context):
+        outcome = "it will then run"
+    elif event.can_ask:
+        outcome = "the user will then be asked"
+    else:
+        return deny(f"{reason}\n{NOBODY_TO_ASK}", rule)
+    return deny(f"{reason}\nIf this is really wanted, add the comment `# {GUARD_TAG}` to the command: {outcome}.", rule)
+
+
+def _stop(event: Event, context: GuardContext, dry_run: bool, tried: _Saving | None) -> Reply:
+    """The answer to what no snapshot makes harmless. What a person or the tag may let run is saved now."""
     from utils.shell.tags import has_tag
 
     findings = gravest_first(context.findings)
-    rule, reason, command = findings[0].rule, _describe(findings), event.input_text("command")
-    if not command:  # a file tool has no room for a tag
-        return ask(
-            f"{reason}\nTo stop being asked, the user can add the path to hooks.security_guard.allow_paths.",
-            rule,
-        )
-    tag_passes = context.settings["tag_passes"] and ALWAYS_ASKED_RULES.isdisjoint(f.rule for f in findings)
-    if has_tag(command, GUARD_TAG):
-        if tag_passes:
-            return opted_out(rule)
-        reply = ask(f"{reason}\nThe agent added # {GUARD_TAG}, so this is for the user to decide.", rule)
+    rule, command = findings[0].rule, event.input_text("command")
+    reason, tagged = _describe(findings), has_tag(command, GUARD_TAG)
+    problem = tried.problem if tried else ""
+    if tagged and _tag_passes(event, context):
+        note = (tried or _Saving(event, context, dry_run)).note
+        reply = saved_first(_describe(findings, with_safer=False) + note, rule) if note else opted_out(rule)
         reply.overridden = True
         return reply
-    if findings[0].uncertain:
-        doubt = (
-            ""
-            if rule == "too-large"
-            else "Part of this command could not be parsed, and it may be dangerous.\n"
-        )
-        return ask(doubt + reason, rule)
-    outcome = "it will then run" if tag_passes else "the user will then be asked"
-    return deny(
-        f"{reason}\nIf this is really wanted, add the comment `# {GUARD_TAG}` to the command: {outcome}.",
-        rule,
-    )
+    if command and not tagged and not findings[0].uncertain:
+        return _refusal(event, context, reason + problem, rule)
+    if not event.can_ask:
+        reply = deny(f"{reason}{problem}\n{NOBODY_TO_ASK}", rule)
+        reply.unasked = True
+        return reply
+    # The guard does not run again once the person has agreed.
+    saving = tried or _Saving(event, context, dry_run)
+    reason += saving.note + saving.problem
+    if tagged:
+        reason += f"\nThe agent added # {GUARD_TAG}, so this is for the user to decide."
+    elif not command:  # a file tool has no room for a tag
+        reason += "\nTo stop being asked, the user can add the path to hooks.security_guard.allow_paths."
+    elif rule != "too-large":
+        reason = f"Part of this command could not be parsed, and it may be dangerous.\n{reason}"
+    reply = ask(reason, rule)
+    reply.overridden = tagged
+    reply.note = saving.note and _describe(findings, with_safer=False) + saving.note
+    return reply
+
+
+def guard_reply(event: Event, context: GuardContext, dry_run: bool = False) -> Reply | None:
+    """With `dry_run` no snapshot is taken, and the answer is the one that a snapshot would lead to."""
+    if not context.findings:
+        return None
+    if not context.settings["save_and_pass"] or not all(f.passes_once_saved for f in context.findings):
+        return _stop(event, context, dry_run, None)
+    saving, findings = _Saving(event, context, dry_run), gravest_first(context.findings)
+    if saving.problem:
+        return _stop(event, context, dry_run, saving)
+    if not saving.note:  # what it would lose does not exist yet
+        return None
+    return saved_first(_describe(findings, with_safer=False) + saving.note, findings[0].rule)

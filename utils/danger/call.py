@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from utils.danger.context import GuardContext
 from utils.danger.marks import UNKNOWN, UNSET, is_known
+from utils.danger.rules import AtRisk
 from utils.shell.options import Options
 from utils.shell.syntax import Script, Word
 
@@ -32,6 +33,7 @@ class ShellState:
         self.exits_on_error = False
         self.may_not_run = False
         self.cwd_if_cd_failed = ""
+        self.env_file = ""  # loaded by a wrapper such as `dotenv -e`
 
     def run_script(self, script: Script, stdin: str = "") -> str:
         raise NotImplementedError
@@ -100,8 +102,8 @@ class Call:
     def options(self, valued: str = "", leading: bool = False) -> Options:
         return Options(self.arguments, valued, leading)
 
-    def flag(self, rule: str, target: str = "") -> None:
-        self.context.flag(rule, target or self.text, self.text)
+    def flag(self, rule: str, target: str = "", at_risk: AtRisk | None = None) -> None:
+        self.context.flag(rule, target or self.text, self.text, at_risk)
 
 
 # A handler notes what the call would lose, and returns what it would print: None if that is unknown.

@@ -2,39 +2,85 @@
 
 import os
 
-from utils.danger.links import projects_around, resolved_once
 from utils.danger.marks import without_marks
-from utils.danger.rules import GUARD_RULES, Finding
+from utils.danger.path_cache import PathCache
+from utils.danger.rules import GUARD_RULES, AtRisk, Finding
 from utils.jsontypes import JsonObject
 from utils.paths import is_within, session_folder, session_root
 from utils.shell.options import matches_glob
 from utils.shell.words import ScanTally
 from utils.text import shorten
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+    from utils.danger.secret_lines import FileLine
+
+
+class TreeHistory:
+    """What the command has done so far with one work tree's changes."""
+
+    def __init__(self) -> None:
+        # "all saved" includes untracked files. "unsaved" means changes that git cannot see yet.
+        self.changes: Literal["", "staged", "saved", "all saved", "unsaved"] = ""
+        self.saved_paths: set[str] = set()  # stashed or committed by name
+        self.staged_paths: set[str] = set()
+        self.stashes: list[int] = []  # the top of the stash list now, by where each stood before the command
+        self.stashes_seen = 0
+        self.applied_stashes: list[int] = []
+
 
 class GuardContext:
     """With `asks_git` off nothing is started, and a work tree is assumed to have changes."""
 
-    def __init__(self, cwd: str, settings: JsonObject, asks_git: bool = True) -> None:
-        self.cwd = resolved_once(cwd or os.getcwd())
-        self.home = resolved_once(os.path.expanduser("~"))
+    def __init__(
+        self, cwd: str, settings: JsonObject, asks_git: bool = True, paths: PathCache | None = None
+    ) -> None:
+        self.paths = paths or PathCache()
+        self.cwd = self.paths.real(cwd or os.getcwd())
+        self.home = self.paths.real(os.path.expanduser("~"))
         self.settings = settings
         self.asks_git = asks_git
         self.findings: list[Finding] = []
         self.tally = ScanTally()
-        self.files: dict[str, str] = {}  # what the command itself has written so far
-        self.git_answers: dict[tuple[str, ...], str | None] = {}
-        self.changes: dict[str, str] = {}  # by work tree: see WorkTree.changes
-        self.saved_paths: dict[str, set[str]] = {}  # by folder: what the command stashes or commits by name
-        self.staged_paths: dict[str, set[str]] = {}  # the same, for what it adds
-        self.secret_sources: list[str] = []
-        self.old_versions: set[str] = set()  # files whose committed content git has printed
         self.source = ""
         self.guessing = False  # inside text that could not be parsed
+        # What the command itself has done so far.
+        self.files: dict[str, str] = {}  # written, with their content
+        self.folders: set[str] = set()  # made
+        self.moves: list[tuple[str, str]] = []  # from where, to where
+        self.read_paths: set[str] = set()
+        self.tested_paths: set[str] = set()  # checked for existence
+        self.old_versions: set[str] = set()  # files whose committed content git has printed
+        self.trees: dict[str, TreeHistory] = {}
+        self.secret_sources: list[str] = []
+        # What has been looked up.
+        self.git_answers: dict[tuple[str, ...], str | None] = {}
+        self.git_seconds = 0.0
+        self.file_lines: list[FileLine] = []
+        self.own_paths: tuple[str, ...] = ()
+        self.zones: dict[tuple[str, bool], list[tuple[str, str]]] = {}
+        self._projects: tuple[str, ...] | None = None
 
     @property
     def projects(self) -> tuple[str, ...]:
-        return projects_around(session_folder(self.cwd), self.cwd, self.home)
+        if self._projects is None:
+            self._projects = self.paths.projects_around(session_folder(self.cwd), self.cwd, self.home)
+        return self._projects
+
+    def project_holding(self, path: str) -> str:
+        """The innermost project, or "". For a session begun in the home folder, any checkout stands in."""
+        if self.projects:
+            return max((folder for folder in self.projects if is_within(path, folder)), key=len, default="")
+        tree = self.paths.work_tree(path)
+        return tree if tree and not is_within(self.home, tree) else ""
+
+    def root_holding(self, folder: str) -> str:
+        """As `project_holding`, but a checkout inside the project counts apart."""
+        project = self.project_holding(folder)
+        tree = project and self.paths.work_tree(folder)
+        return tree if tree and is_within(tree, project) else project
 
     def take_secret_sources(self) -> str:
         """The credential files read since this was last asked."""
@@ -49,7 +95,7 @@ class GuardContext:
         path = normalize("NFC", path)  # macOS and some editors write accents apart from their letters
         for allowed in self.settings["allow_paths"]:
             allowed = os.path.join(session_root(self.cwd), os.path.expanduser(allowed))
-            for form in (os.path.normpath(allowed), resolved_once(allowed)):
+            for form in (os.path.normpath(allowed), self.paths.real(allowed)):
                 form = normalize("NFC", form)
                 if matches_glob(path, form) or matches_glob(path, form.rstrip("/") + "/*"):
                     return True
@@ -61,11 +107,11 @@ class GuardContext:
             for allowed in self.settings["allow_commands"]
         )
 
-    def flag(self, rule: str, target: str, command: str) -> None:
+    def flag(self, rule: str, target: str, command: str, at_risk: AtRisk | None = None) -> None:
         kind, loss, safer = GUARD_RULES[rule]
         if is_within(target, self.home):
             target = "~" + target[len(self.home) :]
-        self.add(Finding(rule, kind, loss.format(shorten(without_marks(target), 200)), safer, command))
+        self.add(Finding(rule, kind, loss.format(shorten(without_marks(target), 200)), safer, command, at_risk))
 
     def add(self, finding: Finding) -> None:
         disabled = self.settings["disabled_rules"]

@@ -3,14 +3,14 @@
 import os
 import posixpath
 
-from utils.config import user_config_path
-from utils.credential_paths import CREDENTIAL_HOMES, ENV_FILE, credential_kind
+from utils.credential_paths import CREDENTIAL_HOMES, ENV_FILE, credential_kind, may_hold_login
 from utils.danger.call import Call
-from utils.danger.links import resolved_once
-from utils.danger.marks import DOWNLOAD, SECRET, SOME_FILES, UNKNOWN, UNTRACKED, holds_secret
+from utils.danger.context import GuardContext
+from utils.danger.marks import CHANGED, DOWNLOAD, SECRET, SOME_FILES, UNKNOWN, UNTRACKED, holds_secret, is_known
 from utils.danger.places import (
     ACCOUNT_FILES,
     bulk_deletion_rule,
+    covers,
     is_core_file,
     is_disk,
     is_system_program,
@@ -82,6 +82,51 @@ def _judge_failed_cd(call: Call) -> None:
         flag_path(call, "delete-failed-cd", call.shell.cwd_if_cd_failed)
 
 
+def judge_own_files(call: Call, path: str, with_contents: bool = False) -> bool:
+    """Changing `path`, if it is one of hookrack's own files. Returns whether it is."""
+    if call.shell.remote or path[:1] != "/":
+        return False
+    from utils.danger.own_files import holds_own_file, is_own_file
+
+    is_own = is_own_file(call.context, path) or (with_contents and holds_own_file(call.context, path))
+    if is_own:
+        flag_path(call, "guard-config", path)
+    return is_own
+
+
+def _judge_deleted_work(call: Call, path: str, recursive: bool) -> None:
+    if call.shell.remote or path[:1] != "/" or zone_of(call.shell, path) == "temp":
+        return
+    from utils.danger.unsaved import judge_lost_work
+
+    if recursive and call.context.asks_git and call.context.project_holding(path):
+        from utils.danger.checkouts import judge_nested_checkouts
+
+        judge_nested_checkouts(call, path)
+    judge_lost_work(call, "delete-work", path)
+
+
+def _judge_moved_in(call: Call, path: str) -> None:
+    """What the command has moved to `path`, or below it, goes with it."""
+    context = call.context
+    context.tally.spend(len(context.moves) // 10)
+    lost = [move for move in context.moves if covers(path, move[1])]
+    context.moves = [move for move in context.moves if move not in lost]
+    for source, _ in lost:
+        if not is_known(source) or "*" in source or os.path.lexists(source):
+            delete_path(call, source, recursive=True)
+
+
+def _delete_listed_files(call: Call, mark: str) -> None:
+    """As in `git ls-files -o | xargs rm`."""
+    from utils.danger.work_tree import WorkTree
+
+    if mark == CHANGED:
+        WorkTree(call, call.shell.cwd).flag_changes("delete-work")
+    elif zone_of(call.shell, call.shell.cwd) != "temp":
+        call.flag("git-clean", "all of them")
+
+
 def delete_path(call: Call, argument: str, recursive: bool) -> None:
     if not argument or not (found := on_this_machine(call, argument)):
         return
@@ -89,19 +134,42 @@ def delete_path(call: Call, argument: str, recursive: bool) -> None:
     path = call.shell.path(argument)
     if call.shell.cwd_if_cd_failed and without_wildcards(path) == call.shell.cwd and argument[0] != "/":
         _judge_failed_cd(call)
-    if argument == UNTRACKED and zone_of(call.shell, call.shell.cwd) != "temp":
-        call.flag("git-clean", "all of them")
-    elif recursive or any(char in argument for char in ("*", "?", "[", "!(", SOME_FILES)):
+    if argument in (UNTRACKED, CHANGED):
+        _delete_listed_files(call, argument)
+        return
+    if call.context.moves and not call.shell.remote:
+        _judge_moved_in(call, path)
+    is_pattern = "*" in path or "?" in path or "[" in path or "!(" in path or SOME_FILES in path
+    is_there = is_pattern or not call.context.asks_git or os.path.lexists(path)
+    if recursive or is_pattern:
         path = real_place(call.shell, argument)
         rule = bulk_deletion_rule(call.shell, path)
         is_one_file = not call.shell.remote and (os.path.isfile(path) or os.path.islink(path))
         if rule and not (rule == "delete-outside" and is_one_file):
             flag_path(call, rule, path)
+            if rule == "delete-outside":
+                judge_own_files(call, path, with_contents=True)
             return
     if is_core_file(path) or is_disk(path) or is_system_program(path):
         flag_path(call, "system-file", path)
     elif is_irreplaceable_secret(call, path):
         flag_path(call, "secret-destroy", path)
+    elif (is_there or "hookrack" in path) and not judge_own_files(call, path, recursive or is_pattern):
+        _judge_deleted_work(call, real_place(call.shell, argument), recursive)
+
+
+def overwrite_file(call: Call, path: str) -> None:
+    """Replacing all of a file, which matters if it holds work."""
+    context = call.context
+    if call.shell.remote or path[:1] != "/" or path in context.files or path in context.tested_paths:
+        return
+    path = context.paths.real(path)
+    if context.asks_git and not (os.path.isfile(path) and os.path.getsize(path)):
+        return
+    if zone_of(call.shell, path) != "temp":
+        from utils.danger.unsaved import judge_lost_work
+
+        judge_lost_work(call, "overwrite-work", path)
 
 
 def _write_rule(call: Call, path: str, replaces: bool) -> str | None:
@@ -109,8 +177,6 @@ def _write_rule(call: Call, path: str, replaces: bool) -> str | None:
         return "disk-write"
     if path in ACCOUNT_FILES or path == "/proc/sysrq-trigger" or (replaces and is_core_file(path)):
         return "system-file"
-    if path.endswith("/hookrack.json") and resolved_once(path) == resolved_once(user_config_path()):
-        return "guard-config"
     if replaces and is_irreplaceable_secret(call, path):
         return "secret-destroy"
     if replaces and path.removeprefix(call.shell.home + "/") in _STARTUP_FILES and os.path.exists(path):
@@ -118,8 +184,8 @@ def _write_rule(call: Call, path: str, replaces: bool) -> str | None:
     return None
 
 
-def write_path(call: Call, argument: str, content: str = UNKNOWN, replaces: bool = True) -> None:
-    """`replaces` is false for appending and for editing in place."""
+def write_path(call: Call, argument: str, content: str = UNKNOWN, replaces: bool = True, saves: bool = True) -> None:
+    """`replaces` is false for appending and for editing in place. `saves` is false if a copy is kept."""
     if not argument or not (found := on_this_machine(call, argument)):
         return
     call, argument = found
@@ -132,10 +198,35 @@ def write_path(call: Call, argument: str, content: str = UNKNOWN, replaces: bool
         WorkTree(call, posixpath.dirname(path)).flag_changes("git-overwrite", [posixpath.basename(path)])
     elif rule := _write_rule(call, path, replaces):
         flag_path(call, rule, path)
-    elif not (path.startswith("/dev/") or call.shell.may_not_run) and (replaces or path in files):
-        # A saved download can be read before it is run, which is all that the policy asks.
-        files[path] = ("" if replaces else files[path]) + content.replace(DOWNLOAD, UNKNOWN)
-        call.context.tally.spend(len(files[path]) // 1000)
+    elif not path.startswith("/dev/") and not judge_own_files(call, path):
+        if replaces and saves:
+            overwrite_file(call, path)
+        if not call.shell.may_not_run and (replaces or path in files):
+            # A saved download can be read before it is run, which is all that the policy asks.
+            files[path] = ("" if replaces else files[path]) + content.replace(DOWNLOAD, UNKNOWN)
+            call.context.tally.spend(len(files[path]) // 1000)
+
+
+def _shown_of_files(call: Call, pattern: str, is_env_file: bool) -> str | None:
+    """The files that `pattern` picks, line by line. None if they cannot be seen from here."""
+    from utils.danger.listing import existing_paths
+    from utils.danger.secret_lines import read_file_lines, stand_ins_for
+
+    context, shown = call.context, ""
+    paths = None if call.shell.remote or pattern in context.files else existing_paths(pattern)
+    if not paths:
+        # A missing file shows nothing, unless the command is about to fetch it or its folder.
+        folder = posixpath.dirname(pattern.partition(f"/{SOME_FILES}")[0] + "/" * (SOME_FILES in pattern))
+        is_fetched = " pull" in context.source or " download" in context.source
+        return UNKNOWN if paths == [] and context.asks_git and os.path.isdir(folder) and not is_fetched else None
+    for path in paths[:100]:
+        if os.path.isdir(path) or (path != pattern and not credential_kind(path)) or context.allows_path(path):
+            continue
+        if (lines := read_file_lines(path, is_env_file)) is None:
+            return None
+        if holds_secret(text := stand_ins_for(context, lines)) and reveal_secret(call, path) != UNKNOWN:
+            shown += text
+    return shown or UNKNOWN
 
 
 def read_path(call: Call, argument: str, whole_folder: bool = False) -> str:
@@ -145,11 +236,14 @@ def read_path(call: Call, argument: str, whole_folder: bool = False) -> str:
     if argument == "/dev/null":
         return ""
     path = call.shell.path(argument)
+    call.context.read_paths.add(path)
     written = call.context.files.get(path, UNKNOWN)
-    if UNKNOWN not in written:
+    if UNKNOWN not in written or holds_secret(written):
         return written
-    if secret_kind(path, whole_folder) and not call.context.allows_path(path):
-        return reveal_secret(call, path)
+    kind = secret_kind(path, whole_folder)
+    if (kind or may_hold_login(path, call.shell.home)) and not call.context.allows_path(path):
+        shown = _shown_of_files(call, path, is_env_file=bool(kind)) if kind in (None, ENV_FILE) else None
+        return shown or (reveal_secret(call, path) if kind else written)
     return "" if path.endswith((".example", ".sample", ".template")) else written
 
 
@@ -159,6 +253,12 @@ def reveal_secret(call: Call, source: str, mark: str = SECRET) -> str:
         return UNKNOWN
     call.context.secret_sources.append(source.replace(f"/{SOME_FILES}/", "/**/"))
     return mark + "\n"
+
+
+def judge_output(context: GuardContext, output: str, command: str) -> None:
+    """Text that reaches the conversation."""
+    if holds_secret(output):
+        context.flag("secret-print", context.take_secret_sources(), command)
 
 
 def send_text(call: Call, content: str) -> None:

@@ -19,7 +19,7 @@ PROGRAM_FAMILIES = {
         "redis-cli valkey-cli keydb-cli"
     ),
     "files": (
-        "rm grm unlink shred srm rimraf del-cli cp mv install ln dd dcfldd truncate tar zip ssh-keygen"
+        "rm grm unlink shred srm rimraf del-cli cp mv install ln dd dcfldd truncate tar zip ssh-keygen mkdir create-vite gio"
     ),
     "filters": (
         "cat tac nl less more most bat batcat view sort uniq rev strings xxd od hexdump base64 base32 pv "
@@ -38,6 +38,7 @@ PROGRAM_FAMILIES = {
         "invoke-expression nc ncat netcat socat telnet mail mailx mutt sendmail pastebinit ssh autossh "
         "pdsh pssh parallel-ssh clush ansible vagrant multipass lxc incus adb scp rsync"
     ),
+    "own_commands": "hookrack hookrack.cli.main main.py cli.main launch.sh",
     "permissions": "chmod chown chgrp setfacl chattr",
     "processes": (
         "kill pkill killall killall5 taskkill stop-process wmic fuser pgrep pidof get-process ps lsof"
@@ -52,7 +53,7 @@ PROGRAM_FAMILIES = {
 FAMILY_OF_PROGRAM = {name: family for family, names in PROGRAM_FAMILIES.items() for name in names.split()}
 
 
-def family_handlers(family: str) -> dict[str, ProgramHandler]:
+def family_handlers(family: str) -> dict[str, ProgramHandler]:  # noqa: C901
     """Spelled out, so that `hookrack export` and the type checker can follow each import."""
     match family:
         case "clouds":
@@ -91,6 +92,10 @@ def family_handlers(family: str) -> dict[str, ProgramHandler]:
             from utils.danger.programs.network import NETWORK_PROGRAMS
 
             return NETWORK_PROGRAMS
+        case "own_commands":
+            from utils.danger.programs.own_commands import OWN_PROGRAMS
+
+            return OWN_PROGRAMS
         case "permissions":
             from utils.danger.programs.permissions import PERMISSION_PROGRAMS
 

@@ -13,8 +13,9 @@ EVERY_ID = "\ufdd6"  # all processes, or all containers
 RUNTIME_PIDS = "\ufdd7"  # every process of a shared runtime
 UNTRACKED = "\ufdd8"  # every file that git does not track
 WIPING_SQL = "\ufdd9"  # DROP or TRUNCATE statements that a query wrote
+CHANGED = "\ufdda"  # every file with uncommitted changes
 
-_MARKS = "".join(map(chr, range(ord(UNKNOWN), ord(WIPING_SQL) + 1)))
+_MARKS = "".join(map(chr, range(ord(UNKNOWN), ord(CHANGED) + 1)))
 
 
 def is_known(text: str) -> bool:
@@ -30,7 +31,7 @@ def narrowed(text: str) -> str:
     text = (
         text.replace(SECRET, SECRET_PART).replace("/*\n", f"/{SOME_FILES}\n").replace(UNTRACKED, SOME_FILES)
     )
-    return text.replace(EVERY_ID, UNKNOWN).replace(RUNTIME_PIDS, UNKNOWN)
+    return text.replace(EVERY_ID, UNKNOWN).replace(RUNTIME_PIDS, UNKNOWN).replace(CHANGED, SOME_FILES)
 
 
 def without_marks(text: str) -> str:

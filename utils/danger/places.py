@@ -4,9 +4,9 @@ import os
 import posixpath
 
 from utils.danger.call import ShellState
-from utils.danger.links import resolved_once
 from utils.danger.marks import SOME_FILES, UNSET, is_known
-from utils.paths import is_within, work_tree
+from utils.paths import is_within
+
 from utils.shell.options import matches_glob
 
 _EVERYTHING_GLOBS = ("*", "**", ".*", "*.*", ".[!.]*", ".[^.]*", "..?*", ".??*", "?*")
@@ -18,6 +18,7 @@ _HOME_CACHES = (
     "go/pkg/mod .nuget/packages .node-gyp Library/Caches Library/Developer/Xcode/DerivedData"
 )
 _SYSTEM_CACHES = "/var/lib/apt/lists /var/cache/apt /var/cache/apk /var/cache/yum /var/cache/dnf"
+BUILD_FOLDERS = ("build", "dist", "target", "out", "coverage", "htmlcov", "_build", "obj")
 # Where the guard cannot tell which folder is the project, these names are still a build's to remake.
 _GENERATED_NAMES = (
     "node_modules build dist target out .next .nuxt .venv venv __pycache__ .cache cache tmp coverage"
@@ -31,7 +32,8 @@ _HISTORY_PARTS = (
     "refs",
     "refs/heads",
     "logs",
-    "HEAD",
+    "modules",
+    "head",
     "packed-refs",
 )
 
@@ -41,8 +43,9 @@ _SYSTEM_FOLDERS = (
 )
 _SYSTEM_PREFIXES = tuple(f"{folder}/" for folder in _SYSTEM_FOLDERS.split())
 _SYSTEM_ROOTS = (
-    "/ /usr /usr/local /usr/share /usr/include /var /var/lib /var/log /opt /srv /home /Users /root "
-    "/dev /proc /sys "
+    "/ /usr /usr/local /usr/share /usr/include /var /var/lib /var/log /opt /srv /home /Users /root /dev /proc "
+    "/usr/local/bin /usr/local/sbin /usr/local/lib /usr/local/share /usr/local/include /usr/local/etc "
+    "/usr/src /var/cache /var/spool /var/run /var/db /snap /nix /nix/store /sys "
     "/run /mnt /Library /Applications /private /etc/ssh /etc/pam.d /etc/systemd /etc/ssl /etc/sudoers.d"
 )
 ACCOUNT_FILES = (
@@ -68,7 +71,7 @@ def real_place(shell: ShellState, argument: str) -> str:
     if shell.remote or path[:1] != "/" or path.count("/") > 64:
         return path
     folder, name = (path, "") if argument.endswith(("/", "/.")) else posixpath.split(path)
-    return posixpath.normpath(posixpath.join(resolved_once(folder), name))
+    return posixpath.normpath(posixpath.join(shell.context.paths.real(folder), name))
 
 
 def without_wildcards(path: str) -> str:
@@ -79,7 +82,7 @@ def without_wildcards(path: str) -> str:
     return "/".join(names) or "/"
 
 
-def _covers(pattern: str, folder: str) -> bool:
+def covers(pattern: str, folder: str) -> bool:
     """Whether `pattern` names `folder` or a folder above it."""
     patterns, names = pattern.rstrip("/").split("/"), folder.split("/")
     return len(patterns) <= len(names) and all(map(matches_glob, names, patterns))
@@ -87,7 +90,7 @@ def _covers(pattern: str, folder: str) -> bool:
 
 def _temp_folders(shell: ShellState) -> list[str]:
     own = "" if shell.remote else os.environ.get("TMPDIR", "")
-    own_forms = [posixpath.normpath(own), resolved_once(own)] if own else []
+    own_forms = [posixpath.normpath(own), shell.context.paths.real(own)] if own else []
     return [*_TEMP_FOLDERS, *(form for form in own_forms if not is_within(shell.home, form))]
 
 
@@ -95,18 +98,21 @@ def zone_of(shell: ShellState, path: str) -> str:
     """`project`, `temp`, `outside` or `unknown`. The innermost wins, so a home in /tmp is still a home."""
     if path[:1] != "/":
         return "unknown"
-    zones = {shell.home: "outside"} | dict.fromkeys(_temp_folders(shell), "temp")
-    zones |= dict.fromkeys(() if shell.remote else shell.context.projects, "project")
-    holders = [
-        folder
-        for folder, zone in zones.items()
-        if is_within(path, folder) and (path, zone) != (folder, "temp")
-    ]
-    return zones[max(holders, key=len)] if holders else "outside"
+    zones = shell.context.zones.get((shell.home, shell.remote))
+    if zones is None:
+        by_folder = {shell.home: "outside"} | dict.fromkeys(_temp_folders(shell), "temp")
+        by_folder |= dict.fromkeys(() if shell.remote else shell.context.projects, "project")
+        zones = sorted(((f.rstrip("/") + "/", zone) for f, zone in by_folder.items()), key=lambda z: -len(z[0]))
+        shell.context.zones[shell.home, shell.remote] = zones
+    for folder, zone in zones:
+        if path.startswith(folder) or (path == folder[:-1] and zone != "temp"):
+            return zone
+    return "outside"
 
 
-def _is_history(inside: str) -> bool:
-    first, _, rest = inside.removeprefix(SOME_FILES + "/").partition("/")
+def is_history(inside: str) -> bool:
+    """In any letter case, since many disks ignore it."""
+    first, _, rest = inside.lower().removeprefix(SOME_FILES + "/").partition("/")
     return first[:1] == "." and matches_glob(".git", first) and rest in _HISTORY_PARTS
 
 
@@ -121,8 +127,8 @@ def _is_disposable(shell: ShellState, path: str) -> bool:
     if not set(path.removeprefix(shell.home).split("/")[1:]).isdisjoint(_GENERATED_NAMES.split()):
         return not is_system_path(path) and path not in _TEMP_FOLDERS
     # A session begun in the home folder has no project of its own: any repository below stands in.
-    tree = None if shell.remote else work_tree(posixpath.dirname(path))
-    return tree is not None and not is_within(shell.home, tree) and not _is_history(path[len(tree) + 1 :])
+    tree = None if shell.remote else shell.context.paths.work_tree(posixpath.dirname(path))
+    return tree is not None and not is_within(shell.home, tree) and not is_history(path[len(tree) + 1 :])
 
 
 def bulk_deletion_rule(shell: ShellState, path: str) -> str | None:
@@ -133,12 +139,12 @@ def bulk_deletion_rule(shell: ShellState, path: str) -> str | None:
         return "delete-unset" if path[0] == UNSET and "/" in path and emptied in _WIPED_WHOLE else None
     if folder in _WIPED_WHOLE or folder in ("/bin", "/lib"):
         return "delete-root"
-    if _covers(folder, shell.home) and (zone_of(shell, path) != "temp" or _covers(path, shell.home)):
+    if covers(folder, shell.home) and (zone_of(shell, path) != "temp" or covers(path, shell.home)):
         return "delete-home"
     for project in () if shell.remote else shell.context.projects:
-        if _covers(folder, project):
+        if covers(folder, project):
             return "delete-project"
-        if is_within(folder, project) and _is_history(folder[len(project) + 1 :]):
+        if is_within(folder, project) and is_history(folder[len(project) + 1 :]):
             return "delete-history"
     if zone_of(shell, path) != "outside" or _is_disposable(shell, folder):
         return None

@@ -1,11 +1,20 @@
 """Every built-in rule: its kind, what would be lost, and the safer thing to do."""
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+    RuleKind = Literal[
+        "delete", "git-discard", "git-history", "system", "permissions", "pipe-to-shell", "database", "infra",
+        "kill", "credentials", "guard", "custom",
+    ]  # fmt: skip
+
 # id: (kind, loss, safer). `{}` is what the command was aimed at.
-GUARD_RULES = {
+GUARD_RULES: "dict[str, tuple[RuleKind, str, str]]" = {
     "delete-root": ("delete", "This would wipe the system ({}).", "Name the one folder you mean."),
     "delete-home": (
         "delete",
-        "This would do away with the home folder ({}).",
+        "This would delete the home folder ({}).",
         "Name the one folder you mean.",
     ),
     "delete-outside": (
@@ -22,6 +31,21 @@ GUARD_RULES = {
         "delete",
         "This would delete the repository's history ({}): unpushed commits, branches and stashes.",
         "Move it aside with `mv .git ../old.git`, or start afresh with `git switch --orphan`.",
+    ),
+    "delete-checkout": (
+        "delete",
+        "This would delete another checkout, or its history ({}).",
+        "Commit and push there first, or move it aside with `mv`.",
+    ),
+    "delete-work": (
+        "delete",
+        "This would delete work that git has no copy of ({}).",
+        "Commit it first, or move it aside with `mv`.",
+    ),
+    "overwrite-work": (
+        "delete",
+        "This would overwrite work that git has no copy of ({}).",
+        "Edit the file, append with `>>`, or move the old one aside with `mv`.",
     ),
     "delete-unset": (
         "delete",
@@ -58,6 +82,11 @@ GUARD_RULES = {
         "This would delete files that have uncommitted changes ({}).",
         "Use `git rm --cached`, or commit first.",
     ),
+    "git-stash-drop": (
+        "git-discard",
+        "This would delete a stash ({}), which may be the only copy of that work.",
+        "Leave it, or check with `git stash show -p` that the work tree has all of it.",
+    ),
     "git-stash-clear": (
         "git-discard",
         "This would delete every stash.",
@@ -92,6 +121,11 @@ GUARD_RULES = {
         "system",
         "This would destroy the data on a disk or volume ({}).",
         "Inspect with `lsblk -f`, or work on an image file.",
+    ),
+    "backup-delete": (
+        "system",
+        "This would delete backups or restore points ({}).",
+        "List them, and leave deleting them to a person.",
     ),
     "system-file": (
         "system",
@@ -190,7 +224,7 @@ GUARD_RULES = {
     ),
     "guard-config": (
         "guard",
-        "This would change {}, which can switch this guard's rules off.",
+        "This would change {}, and so could loosen hookrack's hooks or lose what they saved.",
         "Show the user the change, and let them make it.",
     ),
     "too-large": (
@@ -207,13 +241,35 @@ WIPING_RULES = frozenset(
 ALWAYS_ASKED_RULES = WIPING_RULES | {"guard-config"}
 
 
+class AtRisk:
+    """What a snapshot of the checkout at `root` must hold, and the paths to restore from it. All are absolute.
+
+    `is_named` is false where the whole tree is discarded.
+    """
+
+    def __init__(self, root: str, files: list[str], restored: list[str], is_named: bool = True) -> None:
+        self.root = root
+        self.files = files
+        self.restored = restored
+        self.is_named = is_named
+        self.stashes: list[int] = []
+        self.unsavable = ""  # why a part of it fits in no snapshot
+
+
 class Finding:
     """One thing that a command would lose. `command` is the simple command that would do it."""
 
-    def __init__(self, rule: str, kind: str, loss: str, safer: str, command: str) -> None:
+    def __init__(
+        self, rule: str, kind: "RuleKind", loss: str, safer: str, command: str, at_risk: AtRisk | None = None
+    ) -> None:
         self.rule = rule
         self.kind = kind
         self.loss = loss
         self.safer = safer
         self.command = command
         self.uncertain = rule == "too-large"  # or found in text that could not be parsed
+        self.at_risk = at_risk
+
+    @property
+    def passes_once_saved(self) -> bool:
+        return self.at_risk is not None and self.at_risk.is_named

@@ -1,13 +1,10 @@
 """The way in: what a tool call would lose, under the user's settings."""
 
-import os
-
 from utils.config import Setting, Settings
-from utils.credential_paths import ENV_FILE
 from utils.danger.call import Call
 from utils.danger.context import GuardContext
-from utils.danger.effects import flag_path, read_path, secret_kind, write_path
-from utils.danger.links import resolved_once
+from utils.danger.effects import judge_output
+from utils.danger.path_cache import PathCache
 from utils.danger.marks import holds_secret
 from utils.danger.rules import GUARD_RULES, WIPING_RULES
 from utils.danger.walker import ShellWalker
@@ -43,9 +40,15 @@ GUARD_SETTINGS = Settings(
     custom_rules=Setting(
         [], "More commands to refuse: `id`, `command`, `reason`, `safer`.", items=dict, check=_malformed_rules
     ),
+    save_and_pass=Setting(
+        True,
+        "Let a command discard named files once they are in a snapshot. If false, it is refused.",
+        user_only=True,
+    ),
     tag_passes=Setting(
         False,
-        "For unattended runs: the opt-out tag passes without asking, except to wipe root, home or a disk.",
+        "The opt-out tag passes without asking, but not while away, nor to wipe root, home or a disk, "
+        "nor to change hookrack.",
         user_only=True,
     ),
 )
@@ -57,12 +60,12 @@ def judge_command(context: GuardContext, command: str, powershell: bool = False)
         if powershell:
             from utils.danger.programs.windows import judge_windows_line
 
-            _judge_output(context, judge_windows_line(shell, command), command)
+            judge_output(context, judge_windows_line(shell, command), command)
             return
         script = parse_shell(command)
         for pipeline, output in zip(script.pipelines, shell.run_each(script), strict=True):
             if holds_secret(output):
-                _judge_output(context, output, " ".join(word.text for word in pipeline.stages[0].words))
+                judge_output(context, output, " ".join(word.text for word in pipeline.stages[0].words))
         shell.guess_at(script.unparsed)
     except ShellLimitError as limit:
         context.flag("too-large", str(limit), "")
@@ -70,38 +73,18 @@ def judge_command(context: GuardContext, command: str, powershell: bool = False)
         context.flag("too-large", "it is nested too deeply", "")
 
 
-def _judge_output(context: GuardContext, output: str, command: str) -> None:
-    if holds_secret(output):
-        context.flag("secret-print", context.take_secret_sources(), command)
-
-
-def _judge_file_tool(context: GuardContext, event: Event) -> None:
-    given = event.input_text("file_path") or event.input_text("path") or "."
-    path = os.path.normpath(os.path.join(context.cwd, os.path.expanduser(given)))
-    call = Call(ShellWalker(context), [event.tool_name, given], "")
-    for form in dict.fromkeys((path, resolved_once(path))):
-        if event.tool_name == "Read":
-            _judge_output(context, read_path(call, form), call.text)
-        elif event.tool_name == "Grep":
-            if event.input_text("output_mode") not in ("files_with_matches", "count"):
-                name = event.input_text("glob").rpartition("/")[2]
-                shown = read_path(call, form, whole_folder=True) + (
-                    name and read_path(call, f"{form}/{name}")
-                )
-                _judge_output(context, shown, call.text)
-        elif secret_kind(form) == ENV_FILE and os.path.exists(form):
-            flag_path(call, "secret-destroy" if event.tool_name == "Write" else "secret-print", form)
-        else:
-            # An edit shows the lines around it, so for a credential it counts as much as a write.
-            write_path(call, form, replaces=event.tool_name == "Write" or bool(secret_kind(form)))
-
-
-def judge_tool_call(event: Event, settings: JsonObject, asks_git: bool = True) -> GuardContext:
-    context = GuardContext(event.cwd, settings, asks_git)
+def judge_tool_call(
+    event: Event, settings: JsonObject, asks_git: bool = True, paths: PathCache | None = None
+) -> GuardContext:
+    """Judging changes nothing: `guard_reply` takes any snapshot."""
+    context = GuardContext(event.cwd, settings, asks_git, paths)
     if event.tool_name in ("Bash", "Monitor", "PowerShell"):
         judge_command(context, event.input_text("command"), powershell=event.tool_name == "PowerShell")
     elif event.tool_name in ("Read", "Grep", "Edit", "MultiEdit", "Write"):
-        _judge_file_tool(context, event)
+        from utils.danger.file_tools import judge_file_tool
+
+        given = event.input_text("file_path") or event.input_text("path") or "."
+        judge_file_tool(Call(ShellWalker(context), [event.tool_name, given], ""), event)
     return context
 
 

@@ -125,6 +125,8 @@ class ShellWalker(ShellState):
     def _run_body(self, command: Command, words: list[str], stdin: str) -> str:
         if command.kind == "test" or (words and words[0] in ("[", "test")):
             self._note_checked_variables(command)
+            tests = zip(words, words[1:], strict=False)
+            self.context.tested_paths.update(self.path(name) for test, name in tests if test in ("-e", "-f", "-s"))
             return ""
         match command.kind:
             case "simple":

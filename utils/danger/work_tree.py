@@ -5,14 +5,20 @@ import re
 from collections.abc import Sequence
 
 from utils.danger.call import Call
-from utils.danger.marks import is_known
-from utils.danger.places import zone_of
+from utils.danger.context import TreeHistory
+from utils.danger.marks import CHANGED, is_known
+from utils.danger.places import covers, without_wildcards, zone_of
+from utils.danger.rules import AtRisk
 from utils.git import git_output
-from utils.paths import work_tree
+from utils.paths import is_within
+from utils.shell.options import matches_glob
 
-_GIT_QUESTION_LIMIT = 12
+_GIT_QUESTION_LIMIT = 60
+_NARROW_QUESTION_LIMIT = 4  # after this many, one question about the whole tree answers the rest
 _GIT_SECONDS = 2.0
+_GIT_SECONDS_IN_ALL = 5.0
 _BRANCH_FOLDERS = "feature feat fix bugfix hotfix chore release dependabot renovate origin upstream".split()
+_WORK_TREE_STASH = -1  # a stash that this very command makes
 
 
 class WorkTree:
@@ -20,78 +26,165 @@ class WorkTree:
 
     def __init__(self, call: Call, folder: str, redirected: bool = False) -> None:
         self.call = call
-        self.folder = folder
         self._reachable = not (call.shell.remote or redirected) and is_known(folder)
+        self.folder = call.context.paths.real(folder) if self._reachable else folder
 
     @property
     def root(self) -> str | None:
-        return work_tree(self.folder) if self._reachable else None
+        return self.call.context.paths.work_tree(self.folder) if self._reachable else None
 
     @property
-    def _identity(self) -> str:
+    def history(self) -> TreeHistory:
         """A folder that does not exist yet may be about to become a clone of its own."""
-        return (self.root if os.path.isdir(self.folder) else None) or self.folder
+        identity = (self.root if os.path.isdir(self.folder) else None) or self.folder
+        return self.call.context.trees.setdefault(identity, TreeHistory())
 
-    @property
-    def saved_paths(self) -> set[str]:
-        return self.call.context.saved_paths.setdefault(self.folder, set())
+    def absolute(self, pathspec: str) -> str:
+        is_from_root = pathspec.startswith((":/", ":(top)"))
+        folder = (self.root or self.folder) if is_from_root else self.folder
+        return os.path.normpath(os.path.join(folder, re.sub(r"^:(/|\((top|literal|glob)\))", "", pathspec)))
 
-    @property
-    def staged_paths(self) -> set[str]:
-        return self.call.context.staged_paths.setdefault(self.folder, set())
-
-    def flag(self, rule: str, target: str = "") -> None:
+    def flag(self, rule: str, target: str = "", at_risk: AtRisk | None = None) -> None:
         """A repository in temp is a scratch copy."""
         if zone_of(self.call.shell, self.folder) != "temp" and not self.call.context.allows_path(self.folder):
-            self.call.flag(rule, target)
+            self.call.flag(rule, target, at_risk)
 
-    @property
-    def changes(self) -> str:
-        """What the command has done with the changes so far: `staged`, `saved`, `all saved` (untracked
-        files too), `unsaved` or nothing.
-        """
-        return self.call.context.changes.get(self._identity, "")
+    def flag_files(self, rule: str, files: list[str], restored: list[str] | None = None) -> None:
+        self.flag(rule, self._names(files), AtRisk(self.folder, files, restored or files))
 
-    @changes.setter
-    def changes(self, state: str) -> None:
-        self.call.context.changes[self._identity] = state
+    def _names(self, files: Sequence[str]) -> str:
+        return _some_of([file.removeprefix((self.root or self.folder) + "/") for file in files])
 
-    def flag_changes(self, rule: str, paths: Sequence[str] = (), staged_too: bool = True) -> None:
-        if self.changes in ("saved", "all saved") or (paths and self.saved_paths.issuperset(paths)):
-            return
-        saved = [f":(exclude){path}" for path in sorted(self.saved_paths) if is_known(path)]
-        status = (
-            self._ask("status", "--porcelain", "--no-renames", "-uno", "--", *(paths or [":/"]), *saved)
-            if self.changes != "unsaved"
-            else None
+    def _at_risk(self, files: list[str], is_named: bool) -> AtRisk | None:
+        """None where no snapshot can reach."""
+        context = self.call.context
+        if not self._reachable or (context.asks_git and not (self.root and os.path.isdir(self.folder))):
+            return None
+        risk = AtRisk(self.root or self.folder, files, files, is_named)
+        risk.stashes = list(self.history.applied_stashes)
+        return risk
+
+    def status(self, pathspecs: Sequence[str] = (), literal: bool = False) -> dict[str, str] | None:
+        """Git's two letters for each changed, untracked or ignored path. It may list more than was asked."""
+        is_narrow = len(self.call.context.git_answers) < _NARROW_QUESTION_LIMIT
+        scope = [f":(literal){path}" if literal else path for path in pathspecs] if is_narrow else []
+        flags = ("--porcelain", "-z", "--no-renames", "-uall", "--ignored=matching")
+        asked = self if scope or not self.root else WorkTree(self.call, self.root)
+        listing = asked.ask("status", *flags, "--", *scope)
+        if listing is None:
+            return None
+        self.call.context.tally.spend(len(listing) // 2000)
+        return {f"{self.root}/{line[3:].rstrip('/')}": line[:2] for line in listing.split("\0") if line}
+
+    def has_put_away(self, path: str, state: str) -> bool:
+        """Whether the command has already stashed or committed this file."""
+        history = self.history
+        if state == "!!" or history.changes == "unsaved":
+            return False
+        is_named = any(covers(saved, path) for saved in history.saved_paths)
+        return is_named or history.changes == "all saved" or (history.changes == "saved" and state != "??")
+
+    def _names_whole_tree(self, pathspecs: Sequence[str]) -> bool:
+        included = [path for path in pathspecs if not _is_exclusion(path)]
+        root = self.root or self.call.context.cwd
+        return not included or any(
+            CHANGED in path or is_within(root, without_wildcards(self.absolute(path))) for path in included
         )
+
+    def _changed_files(self, pathspecs: Sequence[str], staged_too: bool) -> dict[str, str] | None:
+        if self.history.changes == "unsaved":
+            return None
+        # A name that only the running command knows may be any.
+        known = pathspecs if all(map(is_known, pathspecs)) else []
+        if (status := self.status(known)) is None:
+            return None
+        patterns = [self.absolute(path) for path in known if not _is_exclusion(path)]
         # Bringing back a deleted file loses nothing.
         columns = slice(0 if staged_too else 1, 2)
-        changed = [line[3:] for line in (status or "").splitlines() if line[columns].strip(" D")]
-        if changed:
-            self.flag(rule, _some_of(changed))
-        elif status is None or not self._all_exist(paths):
-            self.flag(rule, _some_of(paths) or "any in the work tree")
+        return {
+            path: state
+            for path, state in status.items()
+            if state[columns].strip(" D?!")
+            and (not patterns or any(is_within(path, p) or matches_glob(path, p) or covers(p, path) for p in patterns))
+            and not self.has_put_away(path, state)
+        }
 
-    def flag_untracked(self, flags: list[str], paths: list[str]) -> None:
-        if self.changes == "all saved" and not {"-x", "-X"}.intersection(flags):
+    def flag_changes(self, rule: str, pathspecs: Sequence[str] = (), staged_too: bool = True) -> None:
+        """Discarding the changes to these paths, or to the whole tree."""
+        history, named = self.history, [self.absolute(path) for path in pathspecs]
+        if history.changes in ("saved", "all saved") or (named and history.saved_paths.issuperset(named)):
             return
-        listing = self._ask("clean", "--dry-run", *flags, "--", *paths)
-        if listing:
-            self.flag(
-                "git-clean", _some_of([line.removeprefix("Would remove ") for line in listing.splitlines()])
-            )
-        elif listing is None or not self._all_exist(paths):
-            self.flag("git-clean", _some_of(paths) or "any in the work tree")
+        is_named, changed = not self._names_whole_tree(pathspecs), self._changed_files(pathspecs, staged_too)
+        if changed is None:
+            is_plain = is_named and all(is_known(path) and "*" not in path for path in named)
+            risk = self._at_risk(named if is_plain else [self.root or self.folder], is_named)
+            self.flag(rule, _some_of(pathspecs) or "any in the work tree", risk)
+        elif changed:
+            risk = self._at_risk(list(changed), is_named)
+            if risk and staged_too and is_named:
+                twice = [path for path, state in changed.items() if state[0] in "AM" and state[1] in "MD"]
+                risk.unsavable = f"what is staged of {self._names(twice)} differs from the file" if twice else ""
+            self.flag(rule, self._names(list(changed)), risk)
+
+    def flag_untracked(self, flags: list[str], pathspecs: list[str]) -> list[str]:
+        """`git clean`. Where it names its paths, returns what it would delete, to be judged as `rm` is."""
+        if self.history.changes == "all saved" and not {"-x", "-X"}.intersection(flags):
+            return []
+        is_named = not self._names_whole_tree(pathspecs)
+        listing = self.ask("clean", "--dry-run", *flags, "--", *pathspecs)
+        if listing is None:
+            risk = None if self.call.context.asks_git else self._at_risk([], is_named)
+            self.flag("git-clean", _some_of(pathspecs) or "any in the work tree", risk)
+            return []
+        lines = [line for line in listing.splitlines() if not line.startswith(("Would skip", "Would refuse"))]
+        paths = [os.path.normpath(os.path.join(self.folder, line.removeprefix("Would remove "))) for line in lines]
+        # Git quotes an odd name, and may speak another language.
+        is_understood = all(map(os.path.lexists, paths))
+        if paths and not (is_named and is_understood):
+            risk = self._at_risk([], is_named=False) if is_understood else self._at_risk([self.folder], False)
+            self.flag("git-clean", self._names(paths), risk)
+        return paths if is_understood else []
+
+    def note_stash(self) -> None:
+        self.history.stashes.insert(0, _WORK_TREE_STASH)
+
+    def _stash_index(self, name: str) -> int | None:
+        number = name.removeprefix("refs/").removeprefix("stash").strip("@{}") or "0"
+        return int(number) if number.isdecimal() and len(number) < 6 else None
+
+    def _stash_before_command(self, index: int) -> int:
+        """Where the stash that is now at `index` stood before the command began."""
+        stashes = self.history.stashes
+        while len(stashes) <= index:
+            stashes.append(self.history.stashes_seen)
+            self.history.stashes_seen += 1
+        return stashes[index]
+
+    def note_applied_stash(self, name: str) -> None:
+        """A pop may fail and keep its stash, so the list is left as it is."""
+        index = self._stash_before_command(self._stash_index(name) or 0)
+        self.history.applied_stashes += [index] if index != _WORK_TREE_STASH else []
+        self.history.changes = "unsaved"
+
+    def flag_dropped_stash(self, name: str) -> None:
+        history, index = self.history, self._stash_index(name)
+        stashes, files = list(range(100)), list[str]()
+        if index is not None:
+            stashes = [self._stash_before_command(index)]
+            del history.stashes[index]
+        if stashes == [_WORK_TREE_STASH]:
+            files = [path for path, state in (self.status() or {}).items() if state.strip(" D!")]
+            stashes = [] if files else [0]  # with nothing to stash, it is an older one that goes
+        # Refusing a command that would only fail costs nothing, but a snapshot for it does.
+        if self.call.context.settings["save_and_pass"] and not files and self.ask("stash", "list") == "":
+            return
+        if risk := self._at_risk([file for file in files if not os.path.isdir(file)], is_named=True):
+            risk.stashes += stashes
+        self.flag("git-stash-drop", name or "stash@{0}", risk)
 
     def names_files(self, word: str) -> bool:
         """Whether `git checkout WORD` means files rather than a branch."""
-        if (
-            word in (".", "..", ":/")
-            or word.startswith(("./", "../", "/"))
-            or word.endswith("/")
-            or "*" in word
-        ):
+        if word in (".", "..", ":/", CHANGED) or word.startswith(("./", "../", "/")) or word.endswith("/") or "*" in word:
             return True
         suffix = os.path.splitext(word)[1][1:]
         named_like_file = (
@@ -101,21 +194,27 @@ class WorkTree:
             and word.partition("/")[0] not in _BRANCH_FOLDERS
         )
         could_be_file = named_like_file or os.path.lexists(os.path.join(self.folder, word))
-        return could_be_file and not self._ask("for-each-ref", f"refs/*/{word}", f"refs/remotes/*/{word}")
+        if not could_be_file:
+            return False
+        refs = (self.ask("for-each-ref", "--format=%(refname)") or "").splitlines()
+        return not any(re.fullmatch(rf"refs/(remotes/)?[^/]+/{re.escape(word)}", ref) for ref in refs if word in ref)
 
-    def _all_exist(self, paths: Sequence[str]) -> bool:
-        """A path that git has never heard of may be made by the time that the command gets there."""
-        absent = [path for path in paths if not os.path.lexists(os.path.join(self.folder, path))]
-        return not absent or bool(self._ask("ls-files", "--error-unmatch", "--with-tree=HEAD", "--", *absent))
+    def ask(self, *arguments: str) -> str | None:
+        """What a read-only git command prints. Each question is put once, and all share a time limit."""
+        from time import monotonic
 
-    def _ask(self, *arguments: str) -> str | None:
         context, question = self.call.context, (self.folder, *arguments)
         if question not in context.git_answers:
-            if len(context.git_answers) >= _GIT_QUESTION_LIMIT:
+            if len(context.git_answers) >= _GIT_QUESTION_LIMIT or context.git_seconds > _GIT_SECONDS_IN_ALL:
                 return None
-            possible = context.asks_git and self._reachable and all(map(is_known, arguments))
+            possible, started = context.asks_git and self._reachable and all(map(is_known, arguments)), monotonic()
             context.git_answers[question] = git_output(*question, timeout=_GIT_SECONDS) if possible else None
+            context.git_seconds += monotonic() - started
         return context.git_answers[question]
+
+
+def _is_exclusion(pathspec: str) -> bool:
+    return pathspec.startswith((":!", ":^", ":(exclude"))
 
 
 def _some_of(names: Sequence[str]) -> str:

@@ -27,6 +27,7 @@ _PREFIX_WRAPPERS = {
     "xvfb-run": ("-n -s -f", 0),
     "sshpass": ("-p -f -d", 0),
     "dotenv": ("-e -f -v", 0),
+    "env-cmd": ("-f -e -r", 0),
     "wsl": ("-d -u --distribution --user --cd", 0),
     "npx": (NODE_RUNNER_FLAGS, 0),
     "uvx": (_UV_FLAGS, 0),
@@ -63,6 +64,7 @@ def split_wrapper(program: str, arguments: list[str]) -> tuple[Options, list[str
         valued, skipped = _PREFIX_WRAPPERS[program]
     elif program in _SUBCOMMAND_WRAPPERS:
         phrase, valued, skipped = _SUBCOMMAND_WRAPPERS[program]
+        arguments = arguments[program == "uv" and arguments[:1] == ["tool"] :]
         if (rest := after_phrase(arguments, phrase)) is None:
             return None
         arguments = rest

@@ -76,7 +76,10 @@ def _make_temp(call: Call) -> str:
     options = call.options("-p --suffix")
     folder = options.value("-p --tmpdir") or (call.shell.lookup("TMPDIR") or ["/tmp"])[0]
     # What mktemp makes is temp wherever it lies.
-    return f"/tmp/mktemp.{posixpath.basename(folder)}.{call.context.tally.pieces}\n"
+    path = f"/tmp/mktemp.{posixpath.basename(folder)}.{call.context.tally.pieces}"
+    if options.has("-d --directory"):
+        call.context.folders.add(path)
+    return path + "\n"
 
 
 def _path_arithmetic(call: Call) -> str | None:

@@ -50,6 +50,10 @@ def _code_console(call: Call) -> None:
 
 
 def _framework_tool(call: Call) -> None:
+    # Prisma empties a shadow database, so it must not be a real one.
+    for url in call.options("--shadow-database-url").values("--shadow-database-url"):
+        if not re.search(r"(?i)shadow|test|te?mp|scratch", url) and "SHADOW" not in call.context.source:
+            call.flag("db-reset")
     if _CONSOLE_SUBCOMMANDS.intersection(call.arguments):
         _code_console(call)
     elif _SQL_SUBCOMMANDS.intersection(call.arguments):

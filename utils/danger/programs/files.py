@@ -3,9 +3,10 @@
 import os
 
 from utils.danger.call import Call, handlers_by_name
-from utils.danger.effects import delete_path, flag_path, path_inside, read_path, write_path
-from utils.danger.marks import UNKNOWN
+from utils.danger.effects import delete_path, flag_path, judge_own_files, path_inside, read_path, write_path
+from utils.danger.marks import UNKNOWN, is_known
 from utils.danger.places import (
+    covers,
     is_core_file,
     is_disk,
     is_system_program,
@@ -51,6 +52,43 @@ def _judge_move(call: Call, source: str, destination: str) -> None:
         is_core_file(path) or is_system_program(path) or is_system_root(folder)
     ) and call.shell.mounts is None:
         flag_path(call, "system-file", path)
+    else:
+        judge_own_files(call, path, with_contents=True)
+
+
+def _note_move(call: Call, source: str, target: str) -> None:
+    """Follow moved files, so that deleting them at their new place is judged by where they came from."""
+    context = call.context
+    context.tally.spend(len(context.moves) // 10)
+    earlier = [move for move in context.moves if covers(source, move[1]) or covers(move[1], source)]
+    context.moves = [move for move in context.moves if move not in earlier]
+    if call.program == "mv" and not call.shell.remote:  # after a copy, the moved file is not the only one
+        origins = [origin for origin, _ in earlier] or [source]
+        context.moves += [(origin, target) for origin in origins if origin != target]
+
+
+def _judge_replaced_work(call: Call, source: str, target: str, into_folder: bool) -> None:
+    """What a copy or move replaces besides one named file."""
+    is_pattern = "*" in source or not is_known(source)
+    moved_there = [origin for origin, place in call.context.moves if place == target]
+    if call.shell.remote or not (is_pattern or moved_there or os.path.isdir(source)) or not is_known(target):
+        return
+    from utils.danger.listing import existing_paths
+    from utils.danger.unsaved import judge_copied_folder, judge_lost_files
+
+    if not call.context.asks_git or zone_of(call.shell, target) == "temp":
+        return
+    sources = existing_paths(source) or []
+    if call.program == "mv" and not into_folder:
+        # Moved one by one to a folder that does not exist, each file replaces the one before.
+        call.context.moves = [move for move in call.context.moves if move[1] != target]
+        lost = [path for path in moved_there + (sources if sources[1:] else []) if os.path.isfile(path)]
+        judge_lost_files(call, "overwrite-work", lost)
+    folder = os.path.dirname(target)
+    targets = {path: f"{folder}/{os.path.basename(path)}" if is_pattern else target for path in sources}
+    judge_lost_files(call, "overwrite-work", [t for t in targets.values() if is_pattern and os.path.isfile(t)])
+    for path in filter(os.path.isdir, targets) if call.program == "cp" else ():
+        judge_copied_folder(call, path, targets[path])
 
 
 def _copy_or_move(call: Call) -> str:
@@ -62,18 +100,45 @@ def _copy_or_move(call: Call) -> str:
     keeps_old = options.has("-n -i -b --no-clobber --backup") or (
         call.program == "ln" and not options.has("-f --force")
     )
-    into_folder = bool(folder) or destination.endswith("/") or os.path.isdir(call.shell.path(destination))
+    shell, context = call.shell, call.context
+    place = shell.path(destination)
+    into_folder = bool(folder or sources[1:]) or destination.endswith("/") or place in context.folders
+    into_folder = (into_folder or os.path.isdir(place)) and not options.has("-T --no-target-directory")
+    # `jq . a > b && mv b a` edits the file, as `sed -i` would.
+    edits = call.program == "mv" and place in context.read_paths
     output = ""
     for source in sources:
-        content = read_path(call, source)
+        was_read = shell.path(source) in context.read_paths
+        content, target = read_path(call, source), path_inside(destination, source) if into_folder else destination
+        if not was_read:
+            context.read_paths.discard(shell.path(source))
         if destination in ("/dev/stdout", "/dev/stderr", "/dev/tty"):
             output += content
         elif not keeps_old:
-            write_path(call, path_inside(destination, source) if into_folder else destination, content)
+            write_path(call, target, content, saves=not edits)
+            _judge_replaced_work(call, shell.path(source), shell.path(target), into_folder)
+        _note_move(call, shell.path(source), shell.path(target))
         if call.program == "mv":
             _judge_move(call, source, destination)
-            call.context.files[call.shell.path(source)] = ""  # moved aside, so free to write again
+            context.files[shell.path(source)] = ""  # moved aside, so free to write again
     return output
+
+
+def _make_folders(call: Call) -> str:
+    call.context.folders.update(map(call.shell.path, call.options("-m --mode").operands))
+    return ""
+
+
+def _scaffold(call: Call) -> None:
+    options = call.options("-t --template")
+    if options.has("--overwrite") and options.operands:  # it empties the folder first
+        delete_path(call, options.operands[0] + "/*", recursive=True)
+
+
+def _gio(call: Call) -> None:
+    action, *names = call.options().operands or [""]
+    for name in names if action in ("remove", "rm") else ():
+        delete_path(call, name, recursive=False)
 
 
 def _dd(call: Call) -> str:
@@ -89,6 +154,8 @@ def _dd(call: Call) -> str:
 
 def _truncate(call: Call) -> str:
     for name in call.options("-s -r --size --reference").operands:
+        if name.endswith("*"):  # emptying every file is as good as deleting them
+            delete_path(call, name, recursive=False)
         write_path(call, name, "")
     return ""
 
@@ -125,6 +192,9 @@ FILE_PROGRAMS = handlers_by_name(
     {
         "rm grm unlink shred srm rimraf del-cli": _remove,
         "cp mv install ln": _copy_or_move,
+        "mkdir": _make_folders,
+        "create-vite": _scaffold,
+        "gio": _gio,
         "dd dcfldd": _dd,
         "truncate": _truncate,
         "tar zip": _archive,

@@ -14,7 +14,7 @@ from utils.danger.marks import (
     holds_secret,
     narrowed,
 )
-from utils.danger.programs.processes import pids_matching
+from utils.shell.options import Options
 
 _GREP_VALUED = (
     "-e -f -m -A -B -C -g -t -T -d -M -j --regexp --file --max-count --include --exclude "
@@ -34,12 +34,23 @@ def _content(call: Call, files: list[str], whole_folder: bool = False) -> str:
     return "".join(read_path(call, name, whole_folder) for name in files or ["-"])
 
 
+def _exactly(call: Call, text: str, options: Options, *given: str) -> str | None:
+    """What the program would print, where `text` holds a secret and its lines are known."""
+    if not holds_secret(text):
+        return None
+    from utils.danger.line_filters import filtered_text
+
+    return filtered_text(call, text, options, list(given))
+
+
 def _hiding_values(text: str) -> str:
     return text.replace(SECRET, UNKNOWN).replace(SECRET_PART, UNKNOWN)
 
 
 def _picked_processes(call: Call, pattern: str) -> str:
     """Every line of `ps` begins with the user's name."""
+    from utils.danger.programs.processes import pids_matching
+
     return EVERY_ID if call.shell.lookup("USER") == [pattern.strip("^ ")] else pids_matching(pattern)
 
 
@@ -49,7 +60,8 @@ def _print_files(call: Call) -> str:
 
 def _head_or_tail(call: Call) -> str:
     options = call.options("-n -c --lines --bytes")
-    text = _content(call, options.operands)
+    texts = (read_path(call, name) for name in options.operands or ["-"])
+    text = "".join(_exactly(call, text, options) or text for text in texts)
     return text if options.value("-n --lines")[:1] == "+" else narrowed(text)
 
 
@@ -68,10 +80,11 @@ def _grep(call: Call) -> str:
         return "".join(f"{name}/{SOME_FILES}\n" for name in files or ["."])
     if options.has("-q -c --quiet --silent --count"):
         return UNKNOWN
-    text = _content(call, files, recursive)
-    text += "".join(
-        read_path(call, name) for name in options.values("--include -g --glob") if name[:1] != "!"
-    )
+    globs = [name for name in options.values("--include -g --glob") if name[:1] != "!"]
+    folders = [name for name in files or ["."] if recursive]
+    searched = [f"{folder}/{SOME_FILES}/{name.rpartition('/')[2]}" for folder in folders for name in globs]
+    texts = (read_path(call, name, recursive) for name in (files or ["-"]) + searched)
+    text = "".join(_exactly(call, text, options, *patterns) or text for text in texts)
     if options.has("-v --invert-match"):
         return text
     if EVERY_ID in text or RUNTIME_PIDS in text:
@@ -95,6 +108,8 @@ def _sed(call: Call) -> str:
             write_path(call, name, "", replaces=False)
         return ""
     text = _content(call, files)
+    if exact := _exactly(call, text, options, script):
+        return narrowed(exact) if options.has("-n") else exact
     return after_substitution(narrowed(text) if options.has("-n") else text, script)
 
 
@@ -106,6 +121,7 @@ def _awk(call: Call) -> str:
     options = call.options("-F -v -f")
     program = "" if options.has("-f") else "".join(options.operands[:1])
     text = _content(call, options.operands[not options.has("-f") :])
+    text = _exactly(call, text, options, program) or text
     for command in re.findall(r'\bsystem\(\s*"([^"]*)"\s*\)', program):
         call.shell.subshell().run_text(command)
     by_name = "$1" in program and ("=" in options.value("-F") or re.search(r'FS ?= ?"=', program))
@@ -122,6 +138,7 @@ def _awk(call: Call) -> str:
 def _cut(call: Call) -> str:
     options = call.options("-d -f -c -b --delimiter --fields")
     text = _content(call, options.operands)
+    text = _exactly(call, text, options) or text
     names_only = options.value("-f --fields") == "1" and options.value("-d --delimiter") in ("=", ":")
     return _hiding_values(text) if names_only else text.replace(SECRET, SECRET_PART)
 

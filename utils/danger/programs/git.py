@@ -4,11 +4,13 @@ import os
 import re
 from collections.abc import Callable
 
+from utils.credential_paths import ENV_FILE
 from utils.danger.call import Call, handlers_by_name
-from utils.danger.effects import read_path, reveal_secret, secret_kind
-from utils.danger.marks import SECRET_PART, SOME_FILES, UNKNOWN, UNTRACKED
+from utils.danger.effects import delete_path, read_path, reveal_secret, secret_kind
+from utils.danger.marks import CHANGED, SECRET_PART, SOME_FILES, UNKNOWN, UNTRACKED
 from utils.danger.work_tree import WorkTree
-from utils.shell.options import Options
+from utils.paths import is_within
+from utils.shell.options import Options, matches_glob
 
 _GIT_GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace --config-env"
 _ABBREVIATED_FLAGS = {"--ha": "--hard", "--har": "--hard", "--for": "--force", "--forc": "--force"}
@@ -18,8 +20,8 @@ _MAIN_BRANCHES = ("main", "master", "trunk", "develop", "production")
 def _reset(tree: WorkTree, arguments: list[str]) -> None:
     if Options(arguments).has("--hard"):
         tree.flag_changes("git-reset-hard")
-    elif tree.changes or tree.saved_paths:
-        tree.changes = "unsaved"
+    elif tree.history.changes or tree.history.saved_paths:
+        tree.history.changes = "unsaved"
 
 
 def _checkout(tree: WorkTree, arguments: list[str]) -> None:
@@ -40,9 +42,10 @@ def _checkout(tree: WorkTree, arguments: list[str]) -> None:
 def _restore(tree: WorkTree, arguments: list[str]) -> None:
     options = Options(arguments, "-s --source --pathspec-from-file")
     only_unstages = options.has("-S --staged") and not options.has("-W --worktree")
-    if options.operands and not only_unstages and not options.has("-p --patch --ours --theirs -m --merge"):
+    paths = options.operands or [UNKNOWN] * options.has("--pathspec-from-file")
+    if paths and not only_unstages and not options.has("-p --patch --ours --theirs -m --merge"):
         tree.flag_changes(
-            "git-overwrite", options.operands, staged_too=options.has("-S --staged -s --source")
+            "git-overwrite", paths, staged_too=options.has("-S --staged -s --source")
         )
 
 
@@ -57,28 +60,63 @@ def _clean(tree: WorkTree, arguments: list[str]) -> None:
     if forced and not options.has("-n -i --interactive"):
         flags = [flag for flag in ("-d", "-x", "-X") if options.has(flag)]
         flags += [f"--exclude={pattern}" for pattern in options.values("-e --exclude")]
-        tree.flag_untracked(flags, options.operands)
+        flags += ["-ff"] if len(options.values("-f --force")) > 1 else []  # nested repositories go too
+        for path in tree.flag_untracked(flags, options.operands):
+            delete_path(tree.call, path, recursive=True)
+
+
+def _judge_submodules(tree: WorkTree, paths: list[str]) -> None:
+    """Their history stays in the project's own .git, so only their changes are at stake."""
+    if tree.root and os.path.exists(f"{tree.root}/.gitmodules"):
+        named = [tree.absolute(path) for path in paths] or [tree.root]
+        for path, state in (tree.status(paths) or {}).items():
+            is_named = any(is_within(path, folder) for folder in named)
+            if is_named and state[1] == "M" and os.path.exists(f"{path}/.git"):
+                WorkTree(tree.call, path).flag_changes("git-force-switch")
 
 
 def _git_rm(tree: WorkTree, arguments: list[str]) -> None:
     options = Options(arguments)
     if options.has("-f --force") and not options.has("--cached -n") and options.operands:
         tree.flag_changes("git-rm", options.operands)
+        _judge_submodules(tree, options.operands)
 
 
 def _stash(tree: WorkTree, arguments: list[str]) -> None:
-    options = Options(arguments, "-m --message")
+    options, history = Options(arguments, "-m --message"), tree.history
     action, *paths = (
         options.operands if options.operands and options.dashes != 0 else ["push", *options.operands]
     )
     if action == "clear":
         tree.flag("git-stash-clear")
-    elif action in ("pop", "apply") or (action == "drop" and tree.changes):
-        tree.changes = "unsaved"
-    elif action == "push" and paths:
-        tree.saved_paths.update(paths)
-    elif action in ("push", "save") and not options.has("-p -k -S --keep-index --staged"):
-        tree.changes = "all saved" if options.has("-u -a --include-untracked --all") else "saved"
+    elif action == "drop":
+        tree.flag_dropped_stash("".join(paths[:1]))
+    elif action in ("pop", "apply"):
+        tree.note_applied_stash("".join(paths[:1]))
+    elif action in ("push", "save"):
+        tree.note_stash()
+        if action == "push" and paths:
+            history.saved_paths.update(map(tree.absolute, paths))
+        elif not options.has("-p -k -S --keep-index --staged"):
+            history.changes = "all saved" if options.has("-u -a --include-untracked --all") else "saved"
+
+
+def _worktree(tree: WorkTree, arguments: list[str]) -> None:
+    options = Options(arguments, "-b -B --reason")
+    action, name = [*options.operands, "", ""][:2]
+    folder = tree.absolute(name)
+    if action == "add" and not os.path.exists(folder):
+        WorkTree(tree.call, folder).history.changes = "all saved"
+    elif action == "remove" and name and options.has("-f --force") and tree.root:
+        from utils.danger.checkouts import judge_checkout
+
+        # Git also takes the end of a worktree's path for its name.
+        lines = (tree.ask("worktree", "list", "--porcelain") or "").splitlines()[1:]
+        listed = [line.removeprefix("worktree ") for line in lines if line.startswith("worktree ")]
+        real = tree.call.context.paths.real(folder)
+        for path in listed:
+            if (matches_glob(path, real) or path.endswith("/" + name)) and os.path.isdir(path):
+                judge_checkout(tree.call, path)
 
 
 def _add(tree: WorkTree, arguments: list[str]) -> None:
@@ -86,19 +124,19 @@ def _add(tree: WorkTree, arguments: list[str]) -> None:
     if (options.has("-A --all") and not options.operands) or (
         options.operands == ["."] and tree.folder == tree.root
     ):
-        tree.changes = "staged"
+        tree.history.changes = "staged"
     elif not options.has("-p -N -n -i --patch --intent-to-add"):
-        tree.staged_paths.update(options.operands)
+        tree.history.staged_paths.update(map(tree.absolute, options.operands))
 
 
 def _commit(tree: WorkTree, arguments: list[str]) -> None:
     options = Options(arguments, "-m -F -C -c --message --author")
-    if tree.changes == "staged" and not options.operands:
-        tree.changes = "all saved"
+    if tree.history.changes == "staged" and not options.operands:
+        tree.history.changes = "all saved"
     elif options.has("-a --all"):
-        tree.changes = "saved"
+        tree.history.changes = "saved"
     else:
-        tree.saved_paths.update(options.operands or tree.staged_paths)
+        tree.history.saved_paths.update(list(map(tree.absolute, options.operands)) or tree.history.staged_paths)
 
 
 def _clone(tree: WorkTree, arguments: list[str]) -> None:
@@ -106,7 +144,7 @@ def _clone(tree: WorkTree, arguments: list[str]) -> None:
         folder = operands[1] if operands[1:] else operands[0].rpartition("/")[2].removesuffix(".git")
         clone = WorkTree(tree.call, os.path.normpath(os.path.join(tree.folder, folder)))
         if not os.path.exists(clone.folder):
-            clone.changes = "all saved"
+            clone.history.changes = "all saved"
 
 
 def _rebase(tree: WorkTree, arguments: list[str]) -> None:
@@ -147,12 +185,14 @@ def _overwrite_from_index(tree: WorkTree, arguments: list[str]) -> None:
     if (options.has("--reset") and options.has("-u")) or (
         options.has("-f --force") and not options.has("--prefix")
     ):
-        tree.flag_changes("git-overwrite")
+        tree.flag_changes("git-overwrite", [] if options.has("--reset") else options.operands)
 
 
 def _submodule(tree: WorkTree, arguments: list[str]) -> None:
     action, *rest = Options(arguments, leading=True).operands or [""]
-    if action == "foreach":
+    if action in ("deinit", "update") and Options(rest).has("-f --force"):
+        _judge_submodules(tree, Options(rest, "--depth -j --jobs").operands)
+    elif action == "foreach":
         shell = tree.call.shell.subshell()
         shell.cwd = f"{tree.folder}/{SOME_FILES}"
         shell.run_text(" ".join(Options(rest, leading=True).operands))
@@ -164,6 +204,8 @@ def _ls_files(tree: WorkTree, arguments: list[str]) -> str:
         return ""
     if options.has("-o --others") and not options.has("-i --ignored") and not options.operands:
         return UNTRACKED + "\n"
+    if options.has("-m --modified") and not options.operands:
+        return CHANGED + "\n"
     return f"./{SOME_FILES}\n" if options.operands or options.has("-i -m --ignored --modified") else "./*\n"
 
 
@@ -174,25 +216,48 @@ def _rev_parse(tree: WorkTree, arguments: list[str]) -> str | None:
     return None if suffix is None else f"{tree.root or UNKNOWN}{suffix}\n"
 
 
+def _shown_by_git(tree: WorkTree, path: str, *question: str) -> str:
+    """A `.env` is judged by what git would really print of it. Of an ignored one, that is nothing."""
+    context = tree.call.context
+    printed = tree.ask(*question) if secret_kind(path) == ENV_FILE else None
+    if printed is None:
+        return reveal_secret(tree.call, path) if secret_kind(path) and not context.allows_path(path) else ""
+    from utils.danger.secret_lines import env_text_holds_secret
+
+    lines = re.sub(r"(?m)^[-+ ]", "", printed)
+    return reveal_secret(tree.call, path) if env_text_holds_secret(lines) and not context.allows_path(path) else ""
+
+
 def _show(tree: WorkTree, arguments: list[str]) -> str:
-    names = (word.partition(":")[2] for word in Options(arguments).operands if ":" in word)
-    paths = [os.path.normpath(os.path.join(tree.root or tree.folder, name)) for name in names]
-    tree.call.context.old_versions.update(paths)
-    return "".join(read_path(tree.call, path) for path in paths) + UNKNOWN
+    shown = ""
+    for word in (word for word in Options(arguments).operands if ":" in word):
+        name = word.partition(":")[2]
+        folder = tree.folder if name.startswith(("./", "../")) else tree.root or tree.folder
+        path = os.path.normpath(os.path.join(folder, name))
+        tree.call.context.old_versions.add(path)
+        shown += _shown_by_git(tree, path, "cat-file", "blob", word)
+    return shown + UNKNOWN
 
 
-def _diff(tree: WorkTree, arguments: list[str]) -> str | None:
+def _diff(tree: WorkTree, arguments: list[str], subcommand: str = "diff") -> str | None:
     options = Options(arguments, "-S -G -n")
     if options.has("--name-only"):
-        return f"./{SOME_FILES}\n"
+        is_all = subcommand == "diff" and options.operands in ([], ["HEAD"]) and not options.has("--diff-filter")
+        return CHANGED + "\n" if is_all else f"./{SOME_FILES}\n"
     if options.has("--stat --numstat --shortstat --name-status --quiet"):
         return None
-    paths = (os.path.normpath(os.path.join(tree.folder, name)) for name in options.operands)
-    return "".join(read_path(tree.call, path) for path in paths if secret_kind(path)) + UNKNOWN
+    paths = [path for path in map(tree.absolute, options.operands) if secret_kind(path)]
+    if options.has("--no-index"):
+        return "".join(read_path(tree.call, path) for path in paths) + UNKNOWN
+    # Only flags that pick what is compared are passed on: others can write files or run programs.
+    flags = [word for word in arguments if re.fullmatch(r"--(cached|staged|all)|-U?\d+", word)]
+    revisions = [word for word in options.operands[: options.dashes] if word[:1] != "-" and not secret_kind(tree.absolute(word))]
+    question = (subcommand, "-p", "--no-ext-diff", "--no-textconv", "--no-color", *flags, *revisions, "--")
+    return "".join(_shown_by_git(tree, path, *question, path) for path in paths) + UNKNOWN
 
 
 def _log(tree: WorkTree, arguments: list[str]) -> str | None:
-    return _diff(tree, arguments) if Options(arguments, "-S -G -n").has("-p --patch") else None
+    return _diff(tree, arguments, "log") if Options(arguments, "-S -G -n").has("-p --patch") else None
 
 
 def _bisect(tree: WorkTree, arguments: list[str]) -> None:
@@ -213,6 +278,7 @@ _GIT_SUBCOMMANDS: dict[str, Callable[[WorkTree, list[str]], str | None]] = {
     "rm": _git_rm,
     "stash": _stash,
     "update-ref": lambda tree, words: tree.flag("git-stash-clear") if words == ["-d", "refs/stash"] else None,
+    "worktree": _worktree,
     "clone": _clone,
     "add": _add,
     "commit": _commit,

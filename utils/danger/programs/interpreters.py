@@ -1,7 +1,7 @@
 """Shells and other interpreters: where their code comes from, and what plain code would do."""
 
 from utils.danger.call import Call, handlers_by_name
-from utils.danger.effects import read_path
+from utils.danger.effects import read_path, write_path
 from utils.danger.marks import DOWNLOAD, UNKNOWN, holds_secret
 from utils.danger.programs.filters import after_substitution
 from utils.shell.options import Options
@@ -39,7 +39,10 @@ def _shell(call: Call) -> str | None:
         return shell.run_text("".join(operands[:1]), call.stdin)
     from_stdin = options.has("-s") or not operands
     shell.set_arguments(operands[not from_stdin :])
-    return shell.run_text(call.stdin if from_stdin else read_path(call, operands[0]))
+    code = call.stdin if from_stdin else read_path(call, operands[0])
+    if not from_stdin and code == UNKNOWN:  # a script that is not opened is judged by its name
+        return shell.run_words(operands, call.stdin) if operands[0].endswith(".sh") else UNKNOWN + "\n"
+    return shell.run_text(code)
 
 
 def _source(call: Call) -> str:
@@ -81,6 +84,8 @@ def _interpreter(call: Call) -> str | None:
         if call.program in ("perl", "ruby") and options.has("-p -n") and not options.has("-i"):
             text = "".join(read_path(call, name) for name in options.operands or ["-"])
             return after_substitution(text, options.value(code_flags))
+        for name in options.operands if call.program in ("perl", "ruby") and options.has("-i") else ():
+            write_path(call, name, "", replaces=False)
         return _judge_code(call, "\n".join(options.values(code_flags)))
     if options.has("-c --check -l -v -V --version -m"):
         return None

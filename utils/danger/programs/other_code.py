@@ -3,7 +3,7 @@
 import re
 
 from utils.danger.call import Call
-from utils.danger.effects import delete_path, read_path
+from utils.danger.effects import delete_path, read_path, write_path
 from utils.danger.marks import UNKNOWN
 from utils.danger.programs.sql import judge_library_calls
 
@@ -13,13 +13,14 @@ _CODE_HOME = (
 )
 _CODE_DATABASES = r"(?i)prisma|mongo|redis|sqlite|mysql|knex|sequelize|.pg.\)"
 _CODE_DELETES = (
-    "rmSync|rmdirSync|rm|removeSync|rimrafSync|rm_rf|rm_r|remove_dir|remove_entry|rmtree|remove_tree"
+    "unlinkSync|rmSync|rmdirSync|rm|removeSync|rimrafSync|rm_rf|rm_r|remove_dir|remove_entry|rmtree|remove_tree"
 )
 _CODE_RUNS = "execSync|exec|execute|system|shell_exec|passthru|do shell script"
+_CODE_WRITES = "writeFileSync|writeFile|file_put_contents"
 _CODE_READS = "readFileSync|file_get_contents|readfile|read"
 # A string on its own is matched too, so that a call quoted inside one is passed over as data.
 _CODE_CALL = (
-    rf"{_CODE_STRING}|\b(?:({_CODE_DELETES})|({_CODE_RUNS})|{_CODE_READS})\b"
+    rf"{_CODE_STRING}|\b(?:({_CODE_DELETES})|({_CODE_RUNS})|({_CODE_WRITES})|{_CODE_READS})\b"
     rf"\s*+\(?\s*+(?:path\.join\()?(?:({_CODE_HOME}|process\.cwd\(\))\s*+[+.,]?\s*+)?({_CODE_STRING})?"
 )
 
@@ -33,7 +34,7 @@ def judge_other_code(call: Call, code: str) -> str:
     if re.search(_CODE_DATABASES, code) and ":memory:" not in code:
         judge_library_calls(call, code)
     for found in re.finditer(_CODE_CALL, code):
-        deletes, runs, start, literal = found.groups()
+        deletes, runs, writes, start, literal = found.groups()
         if found[0][0] == "`" and call.program in ("ruby", "perl", "php"):
             output += call.shell.subshell().run_text(found[0].strip("`"))
         if not start and not literal:
@@ -43,6 +44,8 @@ def judge_other_code(call: Call, code: str) -> str:
             value = f"{call.shell.cwd if 'cwd' in start else call.shell.home}/{value}"
         if deletes:
             delete_path(call, value, recursive=True)
+        elif writes:  # of a file named twice, it is an edit
+            write_path(call, value, saves=code.count(literal or "") == 1)
         elif runs:
             if runs == "exec" and code[found.start() - 1] == "." and "child_process" not in code:
                 continue  # a regular expression's

@@ -62,6 +62,7 @@ _SUBCOMMAND_RULES = {
     "security": {"secret-print": "find-*-password -w|-g, dump-keychain", "secret-destroy": "delete-keychain"},
     "dropdb pg_dropcluster pg_resetwal": {"db-drop": ""},
     "mysqladmin mariadb-admin": {"db-drop": "drop"},
+    "pg_restore": {"db-drop": "-c|--clean -d|--dbname"},
     "mongorestore": {"db-drop": "--drop"},
     "bq": {"db-drop": "rm"},
     "cbt": {"db-drop": "deletetable|deleteinstance|deleteallrows"},
@@ -111,6 +112,15 @@ _SUBCOMMAND_RULES = {
     "diskutil": {
         "disk-write": "erase*|zeroDisk|randomDisk|secureErase|partitionDisk|reformat, apfs delete*|erase*"
     },
+    "vssadmin wbadmin": {"backup-delete": "[Dd]elete|DELETE"},
+    "wmic": {"backup-delete": "shadowcopy delete"},
+    "tmutil": {"backup-delete": "delete|deletelocalsnapshots"},
+    "timeshift": {"backup-delete": "--delete|--delete-all"},
+    "snapper": {"backup-delete": "delete|remove|rm|delete-config"},
+    "restic": {"backup-delete": "forget !--keep-*|-l|-d|-w|-m|-y|-H, forget --unsafe-allow-remove-all"},
+    "borg": {"backup-delete": "delete|repo-delete !-n|--cache-only"},
+    "velero": {"backup-delete": "backup delete, delete backup"},
+    "pgbackrest": {"backup-delete": "stanza-delete"},
     "lvremove vgremove lvreduce format-volume clear-disk": {"disk-write": "!-t|--test"},
     "gpart": {"disk-write": "destroy|delete"},
     "zfs": {"disk-write": "destroy !-n"},
@@ -124,14 +134,12 @@ _SUBCOMMAND_RULES = {
     "loginctl": {"kill-all": "terminate-user|kill-user"},
 }
 _RULES_BY_PROGRAM = {name: rules for names, rules in _SUBCOMMAND_RULES.items() for name in names.split()}
-_ENVIRONMENT_VARIABLES = ("RAILS_ENV", "MIX_ENV", "NODE_ENV", "APP_ENV")
 
 
 def _is_for_tests(call: Call) -> bool:
-    """A test database is remade by every run of the suite."""
-    chosen = [value for name in _ENVIRONMENT_VARIABLES for value in call.shell.variables.get(name, ())]
-    chosen += [word.partition("=")[2] for word in call.arguments if word.startswith(("--env=", "RAILS_ENV="))]
-    return not {"test", "testing"}.isdisjoint(chosen)
+    from utils.danger.environments import resets_test_database
+
+    return resets_test_database(call)
 
 
 def judge_subcommand(call: Call) -> str | None:

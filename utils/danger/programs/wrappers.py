@@ -45,6 +45,8 @@ def _wrapper(call: Call) -> str | None:
         return shell.run_text(call.stdin)
     if folder := options.value("-C --chdir --directory --dir --cwd"):
         shell.cwd = shell.path(folder)
+    if call.program in ("dotenv", "dotenvx", "env-cmd", "uv"):
+        shell.env_file = options.value("-e -f --env-file") or shell.env_file
     if call.program == "npx" and options.has("-c --call"):
         return shell.run_text("".join(words[:1]))
     if call.program == "uv" and words == ["-"]:
@@ -61,7 +63,8 @@ def _node_package_manager(call: Call) -> str | None:
     words = Options(words[explicit:], NODE_RUNNER_FLAGS, leading=True).operands
     if words and words[0] in _RESET_SCRIPTS:
         call.flag("db-reset")
-
+    if words[1:] and words[0] in ("create", "init"):  # `npm create vite` runs create-vite
+        words = [f"create-{words[1]}", *(word for word in words[2:] if word != "--")]
     return (
         call.shell.subshell().run_words(words, call.stdin) if words and words[0] not in _OWN_NAMES else None
     )

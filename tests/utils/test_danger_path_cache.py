@@ -3,7 +3,7 @@
 import os
 import random
 
-from utils.danger.links import resolved_once
+from utils.danger.path_cache import PathCache
 
 
 def test_remembered_real_paths_are_the_real_ones(box):
@@ -12,4 +12,4 @@ def test_remembered_real_paths_are_the_real_ones(box):
     (box.project / "a/dangling").symlink_to("../absent")
     rng, names = random.Random(2), ["a", "b", "file", "link", "..", ".", "", "absent", "dangling"]
     paths = [f"{box.project}/" + "/".join(rng.choices(names, k=3)) for _ in range(1000)]
-    assert list(map(resolved_once, paths)) == list(map(os.path.realpath, paths))
+    assert list(map(PathCache().real, paths)) == list(map(os.path.realpath, paths))

@@ -1,0 +1,39 @@
+"""hookrack's own files: changing one could loosen a hook, or lose what was saved."""
+
+import os
+
+from utils.danger.context import GuardContext
+from utils.danger.marks import SOME_FILES
+from utils.danger.places import covers
+from utils.paths import config_dir, session_folder
+
+_SETTINGS_NAMES = ("hookrack.json", "hookrack-rules")
+_STATE_NAMES = ("state/hookrack/away.json", "state/hookrack/snapshots")
+
+
+def _own_paths(context: GuardContext) -> tuple[str, ...]:
+    """Each as it is spelled and where it really is, with a final slash."""
+    if not context.own_paths:
+        folders = [f"{folder}/.claude" for folder in (*context.projects, session_folder(context.cwd))]
+        paths = [f"{folder}/{name}" for folder in (config_dir(), *folders) for name in _SETTINGS_NAMES]
+        paths += [f"{config_dir()}/{name}" for name in _STATE_NAMES]
+        context.own_paths = tuple({form + "/" for path in paths for form in (path, context.paths.real(path))})
+    return context.own_paths
+
+
+def is_own_file(context: GuardContext, path: str) -> bool:
+    """Whether writing to `path` would change one."""
+    own = _own_paths(context)
+    return f"{path}/".startswith(own) or f"{context.paths.real(path)}/".startswith(own)
+
+
+def holds_own_file(context: GuardContext, pattern: str) -> bool:
+    """Whether deleting or moving a folder, or what a glob picks, would take one along."""
+    folder, searched, name = pattern.partition(f"/{SOME_FILES}/")
+
+    def is_picked(own: str) -> bool:
+        if searched:
+            return covers(folder, own) and covers(name, os.path.basename(own))
+        return covers(pattern, own) or covers(own, pattern)
+
+    return any(is_picked(own[:-1]) and os.path.lexists(own[:-1]) for own in _own_paths(context))
