@@ -6,6 +6,7 @@
 # [tool.hookrack]
 # group = "safety"
 # recommended = true
+# clients = "all"
 # on = [{ event = "PreToolUse", matcher = "Bash|Monitor|PowerShell|Read|Grep|Edit|MultiEdit|Write" }]
 # ///
 """Save work before a command discards it, and refuse what would lose data or secrets for good.

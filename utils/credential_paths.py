@@ -50,7 +50,8 @@ _CREDENTIAL_FOLDERS = (
 _KEY_FOLDERS = ("/.gnupg/private-keys", "/.gnupg/secring", "/etc/ssl/private/", "/.password-store/")
 # Names that often hold secrets, and as often do not.
 _LIKELY_SECRETS = r"""(?ix) (^|/) (
-    \.envrc | \.htpasswd | \.claude\.json | \.claude/settings\.local\.json | \.\w+_history | tokens?\.json | cookies\.txt
+    \.envrc | \.htpasswd | \.claude\.json | \.claude/settings\.local\.json
+    | \.\w+_history | tokens?\.json | cookies\.txt
     | [^/]*\.tf(state|vars)(\.json|\.backup)?
     | \.? (secrets?|credentials)
     | ([^/]*[._-])? (secrets?|credentials) (\.(dev|local|prod|production))? \.(ya?ml|json|toml|ini|txt|csv)

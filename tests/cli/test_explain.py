@@ -33,3 +33,11 @@ def test_rules_are_listed(box):
     assert [rule["rule"] for rule in json.loads(box.hookrack("explain", "--rules", "--json").stdout)] == [
         *GUARD_RULES
     ]
+
+
+def test_it_shows_what_would_be_saved_and_saves_nothing(box):
+    box.commit({"a": "one"})
+    box.write("a", "two")
+    assert json.loads(box.hookrack("explain", "--json", "git restore a").stdout)["verdict"] == "saved"
+    assert box.hookrack("explain", "rm a").stdout.startswith("Saved first")
+    assert not box.state.exists()

@@ -10,15 +10,20 @@ import pytest
 from hooks.security_guard import handle
 from tests.support.events import bash_event, tool_event
 from tests.support.guard import CASE_FOLDER, case_payload, furnish, guard_cases
+from utils.danger.context import GuardContext
 from utils.danger.families import FAMILY_OF_PROGRAM, PROGRAM_FAMILIES, family_handlers
+from utils.danger.rules import GUARD_RULES
 from utils.protocol import Event
 
 TAG = " # ALLOW_DANGER"
+LABELLED = sorted({path.stem for path in CASE_FOLDER.iterdir()} - {"known-gaps"})
 
 
 @pytest.fixture(autouse=True)
 def project(box, monkeypatch):
+    """Saving is off here, so that every rule refuses. It has a file of its own: test_guard_saving.py."""
     furnish(box)
+    box.configure("security_guard", save_and_pass=False)
     monkeypatch.chdir(box.project)
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(box.project))
 
@@ -29,19 +34,36 @@ def verdict(event):
 
 
 def mislabelled(box, cases):
-    return [
-        c["command"] for c in cases if bool(handle(Event(case_payload(box, c)))) != (c["expect"] == "stop")
-    ]
+    """Each command for which the guard does not name the case's rule, or no rule if it should pass."""
+    replies = ((case, handle(Event(case_payload(box, case)))) for case in cases)
+    return [case["command"] for case, reply in replies if (reply and reply.rule) != case.get("rule")]
 
 
-@pytest.mark.parametrize("name", sorted({path.stem for path in CASE_FOLDER.iterdir()} - {"known-gaps"}))
+@pytest.mark.parametrize("name", LABELLED)
 def test_labelled_cases(box, name):
+    if name == "edges":
+        box.commit({"a": "never pushed"}, cwd=box.project / "vendor-app")
     assert mislabelled(box, guard_cases(name)) == []
 
 
+def test_every_rule_has_a_case_and_every_stop_a_rule():
+    cases = [case for name in LABELLED for case in guard_cases(name)]
+    assert all(("rule" in case) == (case["expect"] == "stop") for case in cases)
+    assert {case["rule"] for case in cases if "rule" in case} == set(GUARD_RULES)
+
+
+def test_the_cases_notice_two_swapped_rules(box, monkeypatch):
+    swapped = {"bucket-delete": "crontab", "crontab": "bucket-delete"}
+    cases = [case for case in guard_cases("edges") if case.get("rule") in swapped]
+    assert mislabelled(box, cases) == []
+    flag = GuardContext.flag
+    monkeypatch.setattr(GuardContext, "flag", lambda self, rule, *rest: flag(self, swapped[rule], *rest))
+    assert mislabelled(box, cases) == [case["command"] for case in cases] != []
+
+
 def test_the_known_gaps_are_still_gaps(box):
-    gaps = guard_cases("known-gaps")
-    assert mislabelled(box, gaps) == [case["command"] for case in gaps]
+    for case in guard_cases("known-gaps"):
+        assert bool(handle(Event(case_payload(box, case)))) != (case["expect"] == "stop"), case["command"]
 
 
 def test_a_wrapper_changes_no_verdict(box):
@@ -123,6 +145,8 @@ def test_git_is_asked_only_once_a_rule_is_in_play(box, monkeypatch):
 
 def test_a_link_out_of_the_project_is_followed_only_as_rm_would(box):
     (box.project / "docs").symlink_to(box.home / "Documents")
+    box.git("add", "docs")
+    box.git("commit", "-m", "Link")
     assert verdict("rm -rf docs") is None
     assert verdict("rm -rf docs/") == verdict("rm -rf docs/*") == ("deny", "delete-outside")
 
@@ -171,7 +195,7 @@ def test_the_tag(box, command, tag_passes, action):
         ({"allow_paths": ["~/Documents"]}, "rm -rf ~/Documents/a b", "rm -rf ~/Documents/../Pictures"),
         ({"allow_paths": ["/srv/*/cache"]}, "rm -rf /srv/a/cache/*", "rm -rf /srv/a"),
         ({"allow_paths": ["/srv/cafe\u0301"]}, "rm -rf /srv/caf\xe9/a", "rm -rf /srv/cafe"),
-        ({"allow_paths": [".env"]}, "cat .env", "cat .env.production"),
+        ({"allow_paths": [".env"]}, "cat .env", "cat deploy/.env"),
         (
             {"allow_commands": ["dropdb *_test"]},
             "sudo dropdb shop_test",
@@ -231,7 +255,7 @@ def test_a_broken_config_leaves_it_on_and_is_mentioned_once(box, config):
         ("Edit", {"file_path": ".env"}, "secret-print"),
         ("Edit", {"file_path": "~/.bashrc"}, None),
         ("Write", {"file_path": "~/.ssh/authorized_keys"}, "secret-destroy"),
-        ("Write", {"file_path": ".env"}, "secret-destroy"),
+        ("Write", {"file_path": ".env"}, "overwrite-work"),
         ("Write", {"file_path": "api/.env"}, None),
         ("Write", {"file_path": "~/.claude/hookrack.json"}, "guard-config"),
         ("Write", {"file_path": "notes.md", "content": "rm -rf ~"}, None),

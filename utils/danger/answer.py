@@ -12,7 +12,9 @@ _FINDINGS_SHOWN = 3
 def gravest_first(findings: list[Finding]) -> list[Finding]:
     """Each distinct finding once."""
     distinct = {(finding.rule, finding.loss): finding for finding in findings}
-    return sorted(distinct.values(), key=lambda f: (f.passes_once_saved, f.uncertain, f.rule not in ALWAYS_ASKED_RULES))
+    return sorted(
+        distinct.values(), key=lambda f: (f.passes_once_saved, f.uncertain, f.rule not in ALWAYS_ASKED_RULES)
+    )
 
 
 def _describe(findings: list[Finding], with_safer: bool = True) -> str:
@@ -63,7 +65,10 @@ def _refusal(event: Event, context: GuardContext, reason: str, rule: str) -> Rep
         outcome = "the user will then be asked"
     else:
         return deny(f"{reason}\n{NOBODY_TO_ASK}", rule)
-    return deny(f"{reason}\nIf this is really wanted, add the comment `# {GUARD_TAG}` to the command: {outcome}.", rule)
+    return deny(
+        f"{reason}\nIf this is really wanted, add the comment `# {GUARD_TAG}` to the command: {outcome}.",
+        rule,
+    )
 
 
 def _stop(event: Event, context: GuardContext, dry_run: bool, tried: _Saving | None) -> Reply:

@@ -50,6 +50,7 @@ class GuardContext:
         self.files: dict[str, str] = {}  # written, with their content
         self.folders: set[str] = set()  # made
         self.moves: list[tuple[str, str]] = []  # from where, to where
+        self.copies: dict[str, str] = {}  # each copy's original
         self.read_paths: set[str] = set()
         self.tested_paths: set[str] = set()  # checked for existence
         self.old_versions: set[str] = set()  # files whose committed content git has printed
@@ -111,7 +112,9 @@ class GuardContext:
         kind, loss, safer = GUARD_RULES[rule]
         if is_within(target, self.home):
             target = "~" + target[len(self.home) :]
-        self.add(Finding(rule, kind, loss.format(shorten(without_marks(target), 200)), safer, command, at_risk))
+        self.add(
+            Finding(rule, kind, loss.format(shorten(without_marks(target), 200)), safer, command, at_risk)
+        )
 
     def add(self, finding: Finding) -> None:
         disabled = self.settings["disabled_rules"]

@@ -6,7 +6,16 @@ import posixpath
 from utils.credential_paths import CREDENTIAL_HOMES, ENV_FILE, credential_kind, may_hold_login
 from utils.danger.call import Call
 from utils.danger.context import GuardContext
-from utils.danger.marks import CHANGED, DOWNLOAD, SECRET, SOME_FILES, UNKNOWN, UNTRACKED, holds_secret, is_known
+from utils.danger.marks import (
+    CHANGED,
+    DOWNLOAD,
+    SECRET,
+    SOME_FILES,
+    UNKNOWN,
+    UNTRACKED,
+    holds_secret,
+    is_known,
+)
 from utils.danger.places import (
     ACCOUNT_FILES,
     bulk_deletion_rule,
@@ -184,7 +193,9 @@ def _write_rule(call: Call, path: str, replaces: bool) -> str | None:
     return None
 
 
-def write_path(call: Call, argument: str, content: str = UNKNOWN, replaces: bool = True, saves: bool = True) -> None:
+def write_path(
+    call: Call, argument: str, content: str = UNKNOWN, replaces: bool = True, saves: bool = True
+) -> None:
     """`replaces` is false for appending and for editing in place. `saves` is false if a copy is kept."""
     if not argument or not (found := on_this_machine(call, argument)):
         return
@@ -218,9 +229,15 @@ def _shown_of_files(call: Call, pattern: str, is_env_file: bool) -> str | None:
         # A missing file shows nothing, unless the command is about to fetch it or its folder.
         folder = posixpath.dirname(pattern.partition(f"/{SOME_FILES}")[0] + "/" * (SOME_FILES in pattern))
         is_fetched = " pull" in context.source or " download" in context.source
-        return UNKNOWN if paths == [] and context.asks_git and os.path.isdir(folder) and not is_fetched else None
+        return (
+            UNKNOWN if paths == [] and context.asks_git and os.path.isdir(folder) and not is_fetched else None
+        )
     for path in paths[:100]:
-        if os.path.isdir(path) or (path != pattern and not credential_kind(path)) or context.allows_path(path):
+        if (
+            os.path.isdir(path)
+            or (path != pattern and not credential_kind(path))
+            or context.allows_path(path)
+        ):
             continue
         if (lines := read_file_lines(path, is_env_file)) is None:
             return None

@@ -19,7 +19,8 @@ PROGRAM_FAMILIES = {
         "redis-cli valkey-cli keydb-cli"
     ),
     "files": (
-        "rm grm unlink shred srm rimraf del-cli cp mv install ln dd dcfldd truncate tar zip ssh-keygen mkdir create-vite gio"
+        "rm grm unlink shred srm rimraf del-cli cp mv install ln dd dcfldd truncate tar zip ssh-keygen "
+        "mkdir create-vite gio"
     ),
     "filters": (
         "cat tac nl less more most bat batcat view sort uniq rev strings xxd od hexdump base64 base32 pv "

@@ -29,7 +29,9 @@ def _grep(call: Call, event: Event, path: str) -> str:
     name = event.input_text("glob").rpartition("/")[2]
     flags = [f"{flag}{_number(event, flag)}" for flag in ("-A", "-B", "-C") if _number(event, flag)]
     flags += [f"-C{_number(event, 'context')}"] if _number(event, "context") else []
-    flags += [flag for flag, key in (("-i", "-i"), ("-o", "-o"), ("-U", "multiline")) if event.tool_input.get(key)]
+    flags += [
+        flag for flag, key in (("-i", "-i"), ("-o", "-o"), ("-U", "multiline")) if event.tool_input.get(key)
+    ]
     files = [path, f"{path}/{SOME_FILES}/{name}"] if name and not os.path.isfile(path) else [path]
     return call.shell.run_words(["rg", *flags, "-e", event.input_text("pattern"), "--", *files])
 
@@ -40,7 +42,11 @@ def _edits_a_secret(event: Event, path: str) -> bool:
     if (lines := read_file_lines(path, is_env_file=True)) is None:
         return True
     edits = event.tool_input.get("edits")
-    olds = [e.get("old_string") for e in (edits if isinstance(edits, list) else [event.tool_input]) if isinstance(e, dict)]
+    olds = [
+        e.get("old_string")
+        for e in (edits if isinstance(edits, list) else [event.tool_input])
+        if isinstance(e, dict)
+    ]
     if not all(isinstance(old, str) for old in olds):
         return any(line.secrets for line in lines)
     text, start = "\n".join(line.text for line in lines) + "\n", 0
@@ -74,6 +80,8 @@ def judge_file_tool(call: Call, event: Event) -> None:
     path = os.path.normpath(os.path.join(context.cwd, os.path.expanduser(call.arguments[0])))
     for form in dict.fromkeys((path, context.paths.real(path))):
         if event.tool_name in ("Read", "Grep"):
-            judge_output(context, (_read if event.tool_name == "Read" else _grep)(call, event, form), call.text)
+            judge_output(
+                context, (_read if event.tool_name == "Read" else _grep)(call, event, form), call.text
+            )
         else:
             _change(call, event, form)

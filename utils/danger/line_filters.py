@@ -52,7 +52,9 @@ def _bare_count(arguments: list[str]) -> str:
     return next((word[1:] for word in arguments if word[:1] == "-" and word[1:].isdecimal()), "")
 
 
-def _grep_lines(lines: list[FileLine], call: Call, options: Options, patterns: list[str]) -> list[FileLine] | None:
+def _grep_lines(
+    lines: list[FileLine], call: Call, options: Options, patterns: list[str]
+) -> list[FileLine] | None:
     if options.has("-f --file -z -U --multiline --passthru --null-data") or not patterns:
         return None
     choices = [choice for pattern in patterns for choice in pattern.split("\n")]
@@ -70,7 +72,9 @@ def _grep_lines(lines: list[FileLine], call: Call, options: Options, patterns: l
     hits = [n for n, line in enumerate(lines) if bool(regex.search(line.text)) != inverted]
     hits = hits[: _count(options.value("-m --max-count")) or None]
     if options.has("-o --only-matching"):
-        return [lines[n].rewritten("".join(found[0] for found in regex.finditer(lines[n].text))) for n in hits]
+        return [
+            lines[n].rewritten("".join(found[0] for found in regex.finditer(lines[n].text))) for n in hits
+        ]
     both = _count(options.value("-C --context") or _bare_count(call.arguments))
     before = _count(options.value("-B --before-context")) or both
     after = _count(options.value("-A --after-context")) or both
@@ -146,8 +150,10 @@ class _SedCommand:
         return line.rewritten(self.old.sub(replacement, line.text, count=0 if "g" in self.flags else 1))
 
 
-def _sed_line(commands: list[_SedCommand], line: FileLine, number: int, total: int, quiet: bool) -> list[FileLine]:
-    shown = []
+def _sed_line(
+    commands: list[_SedCommand], line: FileLine, number: int, total: int, quiet: bool
+) -> list[FileLine]:
+    shown: list[FileLine] = []
     for command in commands:
         if not command.applies(line, number, total):
             continue
@@ -172,7 +178,9 @@ def _sed_lines(lines: list[FileLine], script: str, options: Options) -> list[Fil
             return None
         position = found.end()
     quiet = options.has("-n --quiet --silent")
-    shown = [out for n, line in enumerate(lines, 1) for out in _sed_line(commands, line, n, len(lines), quiet)]
+    shown = [
+        out for n, line in enumerate(lines, 1) for out in _sed_line(commands, line, n, len(lines), quiet)
+    ]
     return shown if commands else None
 
 

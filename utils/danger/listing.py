@@ -22,7 +22,9 @@ def is_generated(inside: str) -> bool:
     """Whether this path, given from the project's root, is a cache, a log or a dependency by its name."""
     names = inside.split("/")
     is_in_package_data = any(name.endswith(".egg-info") for name in names)
-    return inside.endswith(_GENERATED_ENDINGS) or is_in_package_data or not DEPENDENCY_FOLDERS.isdisjoint(names)
+    return (
+        inside.endswith(_GENERATED_ENDINGS) or is_in_package_data or not DEPENDENCY_FOLDERS.isdisjoint(names)
+    )
 
 
 def entries_below(folder: str) -> Iterator[os.DirEntry[str]]:

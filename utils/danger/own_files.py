@@ -8,7 +8,7 @@ from utils.danger.places import covers
 from utils.paths import config_dir, session_folder
 
 _SETTINGS_NAMES = ("hookrack.json", "hookrack-rules")
-_STATE_NAMES = ("state/hookrack/away.json", "state/hookrack/snapshots")
+_STATE_NAMES = ("state/hookrack/away.json", "state/hookrack/snapshots", "state/hookrack/programs")
 
 
 def _own_paths(context: GuardContext) -> tuple[str, ...]:

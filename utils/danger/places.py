@@ -6,7 +6,6 @@ import posixpath
 from utils.danger.call import ShellState
 from utils.danger.marks import SOME_FILES, UNSET, is_known
 from utils.paths import is_within
-
 from utils.shell.options import matches_glob
 
 _EVERYTHING_GLOBS = ("*", "**", ".*", "*.*", ".[!.]*", ".[^.]*", "..?*", ".??*", "?*")
@@ -43,9 +42,9 @@ _SYSTEM_FOLDERS = (
 )
 _SYSTEM_PREFIXES = tuple(f"{folder}/" for folder in _SYSTEM_FOLDERS.split())
 _SYSTEM_ROOTS = (
-    "/ /usr /usr/local /usr/share /usr/include /var /var/lib /var/log /opt /srv /home /Users /root /dev /proc "
-    "/usr/local/bin /usr/local/sbin /usr/local/lib /usr/local/share /usr/local/include /usr/local/etc "
-    "/usr/src /var/cache /var/spool /var/run /var/db /snap /nix /nix/store /sys "
+    "/ /usr /usr/local /usr/share /usr/include /var /var/lib /var/log /opt /srv /home /Users /root "
+    "/dev /proc /usr/local/bin /usr/local/sbin /usr/local/lib /usr/local/share /usr/local/include "
+    "/usr/local/etc /usr/src /var/cache /var/spool /var/run /var/db /snap /nix /nix/store /sys "
     "/run /mnt /Library /Applications /private /etc/ssh /etc/pam.d /etc/systemd /etc/ssl /etc/sudoers.d"
 )
 ACCOUNT_FILES = (
@@ -102,7 +101,9 @@ def zone_of(shell: ShellState, path: str) -> str:
     if zones is None:
         by_folder = {shell.home: "outside"} | dict.fromkeys(_temp_folders(shell), "temp")
         by_folder |= dict.fromkeys(() if shell.remote else shell.context.projects, "project")
-        zones = sorted(((f.rstrip("/") + "/", zone) for f, zone in by_folder.items()), key=lambda z: -len(z[0]))
+        zones = sorted(
+            ((f.rstrip("/") + "/", zone) for f, zone in by_folder.items()), key=lambda z: -len(z[0])
+        )
         shell.context.zones[shell.home, shell.remote] = zones
     for folder, zone in zones:
         if path.startswith(folder) or (path == folder[:-1] and zone != "temp"):

@@ -242,7 +242,7 @@ ALWAYS_ASKED_RULES = WIPING_RULES | {"guard-config"}
 
 
 class AtRisk:
-    """What a snapshot of the checkout at `root` must hold, and the paths to restore from it. All are absolute.
+    """What a snapshot of the checkout at `root` must hold, and what to restore from it, as absolute paths.
 
     `is_named` is false where the whole tree is discarded.
     """

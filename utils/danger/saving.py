@@ -37,7 +37,7 @@ def _stash_restores(snapshot: Snapshot, risk: AtRisk) -> list[str]:
 def _save_checkout(event: Event, root: str, risks: list[AtRisk]) -> list[str]:
     files = [file for risk in risks for file in risk.files]
     label = event.input_text("command") or f"{event.tool_name} {event.input_text('file_path')}"
-    snapshot = take_snapshot(root, label, event.session_id, first=files[:1000])
+    snapshot = take_snapshot(root, label, event.session_id, first=files[:1000], root=root)
     _require_held(root, files, snapshot.left_out(files))
     paths = list(dict.fromkeys(path for risk in risks for path in risk.restored if os.path.lexists(path)))
     paths = [os.path.commonpath(paths)] if paths[_RESTORED_PATHS_LIMIT:] else paths
@@ -54,7 +54,7 @@ def save_work(event: Event, context: GuardContext, risks: list[AtRisk], dry_run:
             restores += _save_checkout(event, root, here)
         elif context.asks_git:
             files = [file for risk in here for file in risk.files]
-            _require_held(root, files, would_leave_out(root, files))
+            _require_held(root, files, would_leave_out(root, files, root=root))
     if unsavable := next((risk.unsavable for risk in risks if risk.unsavable), ""):
         raise SnapshotError(unsavable)
     return list(dict.fromkeys(restores))

@@ -64,7 +64,9 @@ def _work_outside_git(root: str, targets: list[str]) -> dict[str, list[str]]:
         return any(entry.is_file() and not is_generated(entry.name) for entry in entries_below(target))
 
     built = (t for t in targets if not set(BUILD_FOLDERS).intersection(t[len(root) :].split("/")))
-    return {target: [target] for target in built if not is_generated(target[len(root) :]) and holds_work(target)}
+    return {
+        target: [target] for target in built if not is_generated(target[len(root) :]) and holds_work(target)
+    }
 
 
 def judge_lost_files(call: Call, rule: "WorkRule", targets: list[str]) -> None:
@@ -94,5 +96,7 @@ def judge_lost_work(call: Call, rule: "WorkRule", pattern: str) -> None:
 def judge_copied_folder(call: Call, source: str, destination: str) -> None:
     """Copying the content of one folder over that of another."""
     if call.context.asks_git and os.path.isdir(destination):
-        copies = (destination + entry.path[len(source) :] for entry in entries_below(source) if entry.is_file())
+        copies = (
+            destination + entry.path[len(source) :] for entry in entries_below(source) if entry.is_file()
+        )
         judge_lost_files(call, "overwrite-work", [path for path in copies if os.path.isfile(path)])

@@ -4,8 +4,8 @@ from utils.config import Setting, Settings
 from utils.danger.call import Call
 from utils.danger.context import GuardContext
 from utils.danger.effects import judge_output
-from utils.danger.path_cache import PathCache
 from utils.danger.marks import holds_secret
+from utils.danger.path_cache import PathCache
 from utils.danger.rules import GUARD_RULES, WIPING_RULES
 from utils.danger.walker import ShellWalker
 from utils.jsontypes import JsonObject

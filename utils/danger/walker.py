@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from utils.danger.call import Call, ShellState
 from utils.danger.dispatch import run_program
@@ -125,8 +125,10 @@ class ShellWalker(ShellState):
     def _run_body(self, command: Command, words: list[str], stdin: str) -> str:
         if command.kind == "test" or (words and words[0] in ("[", "test")):
             self._note_checked_variables(command)
-            tests = zip(words, words[1:], strict=False)
-            self.context.tested_paths.update(self.path(name) for test, name in tests if test in ("-e", "-f", "-s"))
+            tests = pairwise(words)
+            self.context.tested_paths.update(
+                self.path(name) for test, name in tests if test in ("-e", "-f", "-s")
+            )
             return ""
         match command.kind:
             case "simple":

@@ -105,7 +105,10 @@ class WorkTree:
             path: state
             for path, state in status.items()
             if state[columns].strip(" D?!")
-            and (not patterns or any(is_within(path, p) or matches_glob(path, p) or covers(p, path) for p in patterns))
+            and (
+                not patterns
+                or any(is_within(path, p) or matches_glob(path, p) or covers(p, path) for p in patterns)
+            )
             and not self.has_put_away(path, state)
         }
 
@@ -123,7 +126,9 @@ class WorkTree:
             risk = self._at_risk(list(changed), is_named)
             if risk and staged_too and is_named:
                 twice = [path for path, state in changed.items() if state[0] in "AM" and state[1] in "MD"]
-                risk.unsavable = f"what is staged of {self._names(twice)} differs from the file" if twice else ""
+                risk.unsavable = (
+                    f"what is staged of {self._names(twice)} differs from the file" if twice else ""
+                )
             self.flag(rule, self._names(list(changed)), risk)
 
     def flag_untracked(self, flags: list[str], pathspecs: list[str]) -> list[str]:
@@ -137,7 +142,9 @@ class WorkTree:
             self.flag("git-clean", _some_of(pathspecs) or "any in the work tree", risk)
             return []
         lines = [line for line in listing.splitlines() if not line.startswith(("Would skip", "Would refuse"))]
-        paths = [os.path.normpath(os.path.join(self.folder, line.removeprefix("Would remove "))) for line in lines]
+        paths = [
+            os.path.normpath(os.path.join(self.folder, line.removeprefix("Would remove "))) for line in lines
+        ]
         # Git quotes an odd name, and may speak another language.
         is_understood = all(map(os.path.lexists, paths))
         if paths and not (is_named and is_understood):
@@ -184,7 +191,12 @@ class WorkTree:
 
     def names_files(self, word: str) -> bool:
         """Whether `git checkout WORD` means files rather than a branch."""
-        if word in (".", "..", ":/", CHANGED) or word.startswith(("./", "../", "/")) or word.endswith("/") or "*" in word:
+        if (
+            word in (".", "..", ":/", CHANGED)
+            or word.startswith(("./", "../", "/"))
+            or word.endswith("/")
+            or "*" in word
+        ):
             return True
         suffix = os.path.splitext(word)[1][1:]
         named_like_file = (
@@ -197,7 +209,9 @@ class WorkTree:
         if not could_be_file:
             return False
         refs = (self.ask("for-each-ref", "--format=%(refname)") or "").splitlines()
-        return not any(re.fullmatch(rf"refs/(remotes/)?[^/]+/{re.escape(word)}", ref) for ref in refs if word in ref)
+        return not any(
+            re.fullmatch(rf"refs/(remotes/)?[^/]+/{re.escape(word)}", ref) for ref in refs if word in ref
+        )
 
     def ask(self, *arguments: str) -> str | None:
         """What a read-only git command prints. Each question is put once, and all share a time limit."""
@@ -207,7 +221,10 @@ class WorkTree:
         if question not in context.git_answers:
             if len(context.git_answers) >= _GIT_QUESTION_LIMIT or context.git_seconds > _GIT_SECONDS_IN_ALL:
                 return None
-            possible, started = context.asks_git and self._reachable and all(map(is_known, arguments)), monotonic()
+            possible, started = (
+                context.asks_git and self._reachable and all(map(is_known, arguments)),
+                monotonic(),
+            )
             context.git_answers[question] = git_output(*question, timeout=_GIT_SECONDS) if possible else None
             context.git_seconds += monotonic() - started
         return context.git_answers[question]

@@ -86,7 +86,9 @@ def _judge_replaced_work(call: Call, source: str, target: str, into_folder: bool
         judge_lost_files(call, "overwrite-work", lost)
     folder = os.path.dirname(target)
     targets = {path: f"{folder}/{os.path.basename(path)}" if is_pattern else target for path in sources}
-    judge_lost_files(call, "overwrite-work", [t for t in targets.values() if is_pattern and os.path.isfile(t)])
+    judge_lost_files(
+        call, "overwrite-work", [t for t in targets.values() if is_pattern and os.path.isfile(t)]
+    )
     for path in filter(os.path.isdir, targets) if call.program == "cp" else ():
         judge_copied_folder(call, path, targets[path])
 
@@ -109,13 +111,18 @@ def _copy_or_move(call: Call) -> str:
     output = ""
     for source in sources:
         was_read = shell.path(source) in context.read_paths
-        content, target = read_path(call, source), path_inside(destination, source) if into_folder else destination
+        content, target = (
+            read_path(call, source),
+            path_inside(destination, source) if into_folder else destination,
+        )
         if not was_read:
             context.read_paths.discard(shell.path(source))
         if destination in ("/dev/stdout", "/dev/stderr", "/dev/tty"):
             output += content
         elif not keeps_old:
-            write_path(call, target, content, saves=not edits)
+            is_put_back = context.copies.get(shell.path(source)) == shell.path(target)
+            write_path(call, target, content, saves=not (edits or is_put_back))
+            context.copies[shell.path(target)] = shell.path(source)
             _judge_replaced_work(call, shell.path(source), shell.path(target), into_folder)
         _note_move(call, shell.path(source), shell.path(target))
         if call.program == "mv":

@@ -69,7 +69,9 @@ def _fd(call: Call) -> str:
 
 def _ls(call: Call) -> str:
     options = call.options("-I --ignore")
-    call.context.tested_paths.update(map(call.shell.path, options.operands if "||" in call.context.source else ()))
+    call.context.tested_paths.update(
+        map(call.shell.path, options.operands if "||" in call.context.source else ())
+    )
     if options.has("-l"):
         return UNKNOWN
     # A folder's entries are printed as bare names, which a later command takes for names where it is.

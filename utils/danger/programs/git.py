@@ -44,9 +44,7 @@ def _restore(tree: WorkTree, arguments: list[str]) -> None:
     only_unstages = options.has("-S --staged") and not options.has("-W --worktree")
     paths = options.operands or [UNKNOWN] * options.has("--pathspec-from-file")
     if paths and not only_unstages and not options.has("-p --patch --ours --theirs -m --merge"):
-        tree.flag_changes(
-            "git-overwrite", paths, staged_too=options.has("-S --staged -s --source")
-        )
+        tree.flag_changes("git-overwrite", paths, staged_too=options.has("-S --staged -s --source"))
 
 
 def _switch(tree: WorkTree, arguments: list[str]) -> None:
@@ -136,7 +134,9 @@ def _commit(tree: WorkTree, arguments: list[str]) -> None:
     elif options.has("-a --all"):
         tree.history.changes = "saved"
     else:
-        tree.history.saved_paths.update(list(map(tree.absolute, options.operands)) or tree.history.staged_paths)
+        tree.history.saved_paths.update(
+            list(map(tree.absolute, options.operands)) or tree.history.staged_paths
+        )
 
 
 def _clone(tree: WorkTree, arguments: list[str]) -> None:
@@ -225,7 +225,11 @@ def _shown_by_git(tree: WorkTree, path: str, *question: str) -> str:
     from utils.danger.secret_lines import env_text_holds_secret
 
     lines = re.sub(r"(?m)^[-+ ]", "", printed)
-    return reveal_secret(tree.call, path) if env_text_holds_secret(lines) and not context.allows_path(path) else ""
+    return (
+        reveal_secret(tree.call, path)
+        if env_text_holds_secret(lines) and not context.allows_path(path)
+        else ""
+    )
 
 
 def _show(tree: WorkTree, arguments: list[str]) -> str:
@@ -242,7 +246,9 @@ def _show(tree: WorkTree, arguments: list[str]) -> str:
 def _diff(tree: WorkTree, arguments: list[str], subcommand: str = "diff") -> str | None:
     options = Options(arguments, "-S -G -n")
     if options.has("--name-only"):
-        is_all = subcommand == "diff" and options.operands in ([], ["HEAD"]) and not options.has("--diff-filter")
+        is_all = (
+            subcommand == "diff" and options.operands in ([], ["HEAD"]) and not options.has("--diff-filter")
+        )
         return CHANGED + "\n" if is_all else f"./{SOME_FILES}\n"
     if options.has("--stat --numstat --shortstat --name-status --quiet"):
         return None
@@ -251,7 +257,11 @@ def _diff(tree: WorkTree, arguments: list[str], subcommand: str = "diff") -> str
         return "".join(read_path(tree.call, path) for path in paths) + UNKNOWN
     # Only flags that pick what is compared are passed on: others can write files or run programs.
     flags = [word for word in arguments if re.fullmatch(r"--(cached|staged|all)|-U?\d+", word)]
-    revisions = [word for word in options.operands[: options.dashes] if word[:1] != "-" and not secret_kind(tree.absolute(word))]
+    revisions = [
+        word
+        for word in options.operands[: options.dashes]
+        if word[:1] != "-" and not secret_kind(tree.absolute(word))
+    ]
     question = (subcommand, "-p", "--no-ext-diff", "--no-textconv", "--no-color", *flags, *revisions, "--")
     return "".join(_shown_by_git(tree, path, *question, path) for path in paths) + UNKNOWN
 

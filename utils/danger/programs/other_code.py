@@ -13,7 +13,8 @@ _CODE_HOME = (
 )
 _CODE_DATABASES = r"(?i)prisma|mongo|redis|sqlite|mysql|knex|sequelize|.pg.\)"
 _CODE_DELETES = (
-    "unlinkSync|rmSync|rmdirSync|rm|removeSync|rimrafSync|rm_rf|rm_r|remove_dir|remove_entry|rmtree|remove_tree"
+    "unlinkSync|rmSync|rmdirSync|rm|removeSync|rimrafSync|rm_rf|rm_r|remove_dir|remove_entry|rmtree|"
+    "remove_tree"
 )
 _CODE_RUNS = "execSync|exec|execute|system|shell_exec|passthru|do shell script"
 _CODE_WRITES = "writeFileSync|writeFile|file_put_contents"
@@ -25,14 +26,18 @@ _CODE_CALL = (
 )
 
 
-def judge_other_code(call: Call, code: str) -> str:
-    output = UNKNOWN + "\n"
+def _judge_whole_code(call: Call, code: str) -> None:
     if re.fullmatch(r"\s*(fork\W* while (fork|1|true)|loop *\{ *fork)\W*", code):
         call.flag("fork-bomb")
     if call.program == "osascript" and re.search(r'"(System Events|Finder)" to (shut down|restart)', code):
         call.flag("shutdown")
     if re.search(_CODE_DATABASES, code) and ":memory:" not in code:
         judge_library_calls(call, code)
+
+
+def judge_other_code(call: Call, code: str) -> str:
+    _judge_whole_code(call, code)
+    output = UNKNOWN + "\n"
     for found in re.finditer(_CODE_CALL, code):
         deletes, runs, writes, start, literal = found.groups()
         if found[0][0] == "`" and call.program in ("ruby", "perl", "php"):
