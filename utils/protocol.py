@@ -105,6 +105,7 @@ class Reply:
         self.updated_input = updated_input
         self.updated_output = updated_output
         self.overridden = action == "opt-out"  # an opt-out was used, even if a person must still agree
+        self.note = ""  # for the model, beside a question that only the person reads
         self.unasked = False  # a refusal that stands for a question which nobody could answer
 
     def __repr__(self) -> str:
@@ -120,6 +121,7 @@ class Reply:
             specific = {"decision": {"behavior": "deny", "message": self.text}}
         elif self.action in ("deny", "ask"):
             specific = {"permissionDecision": self.action, "permissionDecisionReason": self.text}
+            specific |= {"additionalContext": self.note} if self.note and self.action == "ask" else {}
         elif self.action == "block":
             answer |= {"decision": "block", "reason": self.text}
         elif self.action in ("context", "rewrite", "mask", "saved") and self.text:

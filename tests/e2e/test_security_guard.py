@@ -67,7 +67,7 @@ def test_a_monitor_is_guarded_too(box, draft):
 
 def run_the_restores(box, session):
     """Run each command that the guard told the model would bring its work back."""
-    told = json.dumps(session.requests[-1])
+    told = json.dumps(session.lane()[-1]["messages"])
     for command in re.findall(r"this brings it back:\\n(.*? --yes)", told):
         command = re.sub("^hookrack ", f"{sys.executable} {RACK}/cli/main.py ", command)
         done = box.run("sh", "-c", command)
@@ -85,7 +85,10 @@ def test_alone_it_saves_named_work_and_the_model_learns_how_to_get_it_back(box):
     assert not any(result.get("is_error") for result in session.tool_results)
     assert "committedcommitted" in session.tool_results[-1]["content"] and box.git("stash", "list") == ""
     run_the_restores(box, session)
-    assert [(box.project / name).read_text() for name in ("draft.txt", "plan.txt")] == ["uncommitted", "stashed"]
+    assert [(box.project / name).read_text() for name in ("draft.txt", "plan.txt")] == [
+        "uncommitted",
+        "stashed",
+    ]
 
 
 def test_an_exported_copy_saves_and_restores_with_nothing_else_installed(box):
@@ -97,6 +100,6 @@ def test_an_exported_copy_saves_and_restores_with_nothing_else_installed(box):
     new = box.write("src/new.py", "never committed")
     session = run_client(box, [bash("rm -rf src"), "done"])
     assert session.model_saw("[delete-work]") and not new.parent.exists()
-    snapshot = re.search(r"undo (\w{8}) ", json.dumps(session.requests[-1]))[1]
+    snapshot = re.search(r"undo (\w{8}) ", json.dumps(session.lane()[-1]["messages"]))[1]
     assert box.run(sys.executable, "-I", script, "undo", snapshot, "--yes").returncode == 0
     assert new.read_text() == "never committed"

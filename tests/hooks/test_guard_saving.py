@@ -100,7 +100,9 @@ def test_the_printed_command_brings_the_work_back(box, before, command):
     box.configure("security_guard", tag_passes=True)
     files = [box.project / name for name in ("file.txt", "src/main.py", "notes.txt", ".env")]
     contents = [file.read_bytes() for file in files]
-    identity = {f"GIT_{role}_{key}": "a@example.com" for role in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")}
+    identity = {
+        f"GIT_{role}_{key}": "a@example.com" for role in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")
+    }
     assert box.run("sh", "-c", before, env=identity).returncode == 0
     reply = handle(bash_event(command))
     assert reply.action == "saved" and "permissionDecision" not in str(reply.as_json("PreToolUse"))
@@ -176,7 +178,13 @@ def test_a_folder_that_is_no_checkout(box, monkeypatch):
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(box.home / "work"))
     monkeypatch.chdir(box.home / "work")
     box.write("../other/node_modules/a.js", "made")
-    commands = ("rm -rf app/.git", "rm -rf app", "rm -rf app/src", "rm -rf other", "rm -rf other/node_modules")
+    commands = (
+        "rm -rf app/.git",
+        "rm -rf app",
+        "rm -rf app/src",
+        "rm -rf other",
+        "rm -rf other/node_modules",
+    )
     assert [answer(tool_event("Bash", {"command": command}, cwd=os.getcwd())) for command in commands] == [
         *("deny delete-checkout", "deny delete-checkout", "saved delete-work", "saved delete-work", "pass")
     ]
@@ -226,14 +234,21 @@ def test_an_env_file_is_judged_by_what_would_be_shown(box):
     ],
 )
 def test_file_tools_on_an_env_file(tool, tool_input, expected):
-    assert answer(tool_event(tool, {"path" if tool == "Grep" else "file_path": ".env"} | tool_input)) == expected
+    assert (
+        answer(tool_event(tool, {"path" if tool == "Grep" else "file_path": ".env"} | tool_input)) == expected
+    )
 
 
 @pytest.mark.parametrize(
     ("command", "name", "shared", "own"),
     [
         ("php artisan migrate:fresh --env=testing", ".env.testing", "# DB_DATABASE=t", "DB_DATABASE=t"),
-        ("RAILS_ENV=test bin/rails db:reset", "config/database.yml", "development:\n", "test:\n  database: t"),
+        (
+            "RAILS_ENV=test bin/rails db:reset",
+            "config/database.yml",
+            "development:\n",
+            "test:\n  database: t",
+        ),
         ("MIX_ENV=test mix ecto.reset", "config/test.exs", "import Config", 'config :a, database: "t"'),
         ("npx dotenv -e .env.test -- prisma migrate reset", ".env.test", "DATABASE_URL=a", "DATABASE_URL=t"),
     ],

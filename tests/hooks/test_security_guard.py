@@ -41,7 +41,7 @@ def mislabelled(box, cases):
 
 @pytest.mark.parametrize("name", LABELLED)
 def test_labelled_cases(box, name):
-    if name == "edges":
+    if name == "checkouts":
         box.commit({"a": "never pushed"}, cwd=box.project / "vendor-app")
     assert mislabelled(box, guard_cases(name)) == []
 
@@ -137,7 +137,7 @@ def test_git_is_asked_only_once_a_rule_is_in_play(box, monkeypatch):
     spy = box.write(box.tmp / "bin" / "git", f"#!/bin/sh\ntouch '{box.tmp}/asked'\nexit 1\n")
     spy.chmod(0o755)
     monkeypatch.setenv("PATH", f"{spy.parent}:{os.environ['PATH']}")
-    assert verdict("git status && git checkout main && git push && rm -rf build") is None
+    assert verdict("git status && git checkout main && git push && rm -rf node_modules absent") is None
     assert not (box.tmp / "asked").exists()
     assert verdict("git reset --hard") == ("deny", "git-reset-hard")
     assert (box.tmp / "asked").exists()

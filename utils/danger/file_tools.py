@@ -14,7 +14,7 @@ def _number(event: Event, key: str) -> int:
     return value if isinstance(value, int) and value > 0 else 0
 
 
-def _read(call: Call, event: Event, path: str) -> str:
+def _shown_by_read(call: Call, event: Event, path: str) -> str:
     text = read_path(call, path)
     if not holds_secret(text) or not call.context.file_lines:
         return text
@@ -22,7 +22,7 @@ def _read(call: Call, event: Event, path: str) -> str:
     return "".join(text.splitlines(keepends=True)[start:][: limit or None])
 
 
-def _grep(call: Call, event: Event, path: str) -> str:
+def _shown_by_grep(call: Call, event: Event, path: str) -> str:
     """Judged as the same search with ripgrep, which is what the tool runs."""
     if event.input_text("output_mode") != "content":  # the others show only names and counts
         return ""
@@ -81,7 +81,9 @@ def judge_file_tool(call: Call, event: Event) -> None:
     for form in dict.fromkeys((path, context.paths.real(path))):
         if event.tool_name in ("Read", "Grep"):
             judge_output(
-                context, (_read if event.tool_name == "Read" else _grep)(call, event, form), call.text
+                context,
+                (_shown_by_read if event.tool_name == "Read" else _shown_by_grep)(call, event, form),
+                call.text,
             )
         else:
             _change(call, event, form)

@@ -4,7 +4,7 @@ import os
 
 from utils.credential_paths import ENV_FILE, credential_kind
 from utils.danger.call import Call
-from utils.danger.listing import entries_below, existing_paths, is_generated
+from utils.danger.listing import DEPENDENCY_FOLDERS, entries_below, existing_paths, is_generated
 from utils.danger.places import BUILD_FOLDERS, covers
 from utils.danger.work_tree import WorkTree
 from utils.paths import is_within
@@ -74,7 +74,13 @@ def judge_lost_files(call: Call, rule: "WorkRule", targets: list[str]) -> None:
     context, by_root = call.context, dict[str, list[str]]()
     for target in targets:
         root = context.root_holding(os.path.dirname(target))
-        if root and not is_within(target, root + "/.git") and not context.allows_path(target):
+        is_dependency = not DEPENDENCY_FOLDERS.isdisjoint(target[len(root) :].split("/"))
+        if (
+            root
+            and not is_dependency
+            and not is_within(target, root + "/.git")
+            and not context.allows_path(target)
+        ):
             by_root.setdefault(root, []).append(target)
     for root, paths in by_root.items():
         is_checkout = context.paths.work_tree(root) == root
