@@ -54,8 +54,7 @@ PROGRAM_FAMILIES = {
 FAMILY_OF_PROGRAM = {name: family for family, names in PROGRAM_FAMILIES.items() for name in names.split()}
 
 
-def family_handlers(family: str) -> dict[str, ProgramHandler]:  # noqa: C901
-    """Spelled out, so that `hookrack export` and the type checker can follow each import."""
+def _service_handlers(family: str) -> dict[str, ProgramHandler]:
     match family:
         case "clouds":
             from utils.danger.programs.clouds import CLOUD_PROGRAMS
@@ -69,6 +68,16 @@ def family_handlers(family: str) -> dict[str, ProgramHandler]:  # noqa: C901
             from utils.danger.programs.databases import DATABASE_PROGRAMS
 
             return DATABASE_PROGRAMS
+        case "network":
+            from utils.danger.programs.network import NETWORK_PROGRAMS
+
+            return NETWORK_PROGRAMS
+    return {}
+
+
+def family_handlers(family: str) -> dict[str, ProgramHandler]:
+    """Spelled out, so that `hookrack export` and the type checker can follow each import."""
+    match family:
         case "files":
             from utils.danger.programs.files import FILE_PROGRAMS
 
@@ -89,10 +98,6 @@ def family_handlers(family: str) -> dict[str, ProgramHandler]:  # noqa: C901
             from utils.danger.programs.interpreters import INTERPRETER_PROGRAMS
 
             return INTERPRETER_PROGRAMS
-        case "network":
-            from utils.danger.programs.network import NETWORK_PROGRAMS
-
-            return NETWORK_PROGRAMS
         case "own_commands":
             from utils.danger.programs.own_commands import OWN_PROGRAMS
 
@@ -113,4 +118,4 @@ def family_handlers(family: str) -> dict[str, ProgramHandler]:  # noqa: C901
             from utils.danger.programs.windows import WINDOWS_PROGRAMS
 
             return WINDOWS_PROGRAMS
-    return {}
+    return _service_handlers(family)
