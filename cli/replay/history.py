@@ -153,8 +153,8 @@ class History:
                 yield self._tool_event("PreToolUse", thread, reply, call)
             if self.with_results:
                 yield from self._result_events(thread, reply)
-            ending = "none" if thread.agent_id else turn_ending(self.path, reply, following, self.shows_ends)
-            if ending != "none":
+            may_end = not (reply.calls or thread.agent_id)
+            if may_end and (ending := turn_ending(self.path, reply, following, self.shows_ends)) != "none":
                 self.shows_ends |= ending == "shown"
                 past = self._stop(thread, reply)
                 past.caveat = UNSHOWN_END if ending == "unshown" else ""

@@ -5,6 +5,7 @@ A hook that keeps no state is simply called. For the others, the thread's notes 
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 
 from cli.catalog import load_hook
 from cli.log.decisions import config_line, line_that_disables
@@ -125,8 +126,11 @@ def _judge_agent_call(past: PastEvent) -> Outcome | None:
     return Outcome(hook.judge(event, word), caveat="Assumes that agent teams were switched on.")
 
 
+_lessons_in = lru_cache(maxsize=1024)(find_lessons)  # people and scripts repeat their prompts
+
+
 def _judge_prompt(past: PastEvent) -> Outcome | None:
-    if not (lessons := find_lessons(past.event.text("prompt"))):
+    if not (lessons := _lessons_in(past.event.text("prompt"))):
         return None
     return Outcome(Reply("capture", "\n".join(lesson.text for lesson in lessons), lessons[0].kind))
 

@@ -123,6 +123,7 @@ function copyable(text) {
 }
 
 function silencing(finding) {
+  if (finding.action === "saved") return []; // nothing was held up
   if (!finding.silence) {
     return [quiet("p", "No setting silences this. To do without the whole hook, leave it out, or run:"),
       copyable(`hookrack uninstall ${finding.hook}`)];

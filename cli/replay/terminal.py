@@ -41,12 +41,10 @@ def _print_examples(findings: list[JsonObject]) -> None:
         if any(finding[key] != following.get(key) for key in ("silence", "caveat")):
             if finding["caveat"]:
                 say(f"      uncertain: {finding['caveat']}", "yellow")
-            say(
-                f"      silence: {finding['silence'] or 'there is no setting for it; leave the hook out'}",
-                "dim",
-            )
             if finding["silence"]:
-                say(f"        {finding['silence_effect']}", "dim")
+                say(f"      silence: {finding['silence']}\n        {finding['silence_effect']}", "dim")
+            elif finding["action"] != "saved":  # which holds nothing up
+                say("      silence: there is no setting for it; leave the hook out", "dim")
 
 
 def _amount(count: int, findings: list[JsonObject]) -> str:

@@ -39,9 +39,9 @@ def _hook_records(path: str, reply: TranscriptEntry, following: TranscriptEntry 
 def turn_ending(
     path: str, reply: TranscriptEntry, following: TranscriptEntry | None, shows_ends: bool
 ) -> Ending:
-    """`shows_ends` is whether this transcript showed the end of an earlier turn."""
+    """Of a reply with no calls. `shows_ends` is whether this transcript showed the end of an earlier turn."""
     stored = text_at(object_at(reply.record, "message"), "stop_reason")
-    if reply.calls or stored not in ("", *_FINAL_STOP_REASONS):
+    if stored not in ("", *_FINAL_STOP_REASONS):
         return "none"
     if following and (following.kind == "turn_end" or following.text.startswith("Stop hook feedback:")):
         return "shown"

@@ -17,6 +17,11 @@ WORKERS = 2
 BATCH_BYTES = 32 * 2**20
 
 
+def _usable_cores() -> int | None:
+    """A container or `taskset` may allow fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+
+
 def _batches(paths: list[Path]) -> list[tuple[int, list[Path]]]:
     """Sizes and files. A folder stays whole, since a fork is known only beside the session it repeats."""
     batches: list[tuple[int, list[Path]]] = []
@@ -35,7 +40,7 @@ def replay_all(hooks: list[Hook], since: float, paths: list[Path], advance: Call
     batches = sorted(_batches(paths), reverse=True)
     sizes = [size for size, _ in batches]
     # With most of it in one batch there is little to gain, and the progress bar would stand still.
-    if len(batches) <= WORKERS or sizes[0] > 2 * sum(sizes[1:]) or os.cpu_count() == 1:
+    if len(batches) <= WORKERS or sizes[0] > 2 * sum(sizes[1:]) or _usable_cores() == 1:
         return Replay(hooks, since, advance).run(paths)
     report = Report(hooks)
     pool = ProcessPoolExecutor(WORKERS, multiprocessing.get_context("spawn"))

@@ -4,8 +4,8 @@
     python -m tests.bench.bench_replay --megabytes 100   # within a minute; start-up weighs more, so no target
 
 The real client writes one session, in which it reads, searches and edits this project's own sources. Copies
-of it fill the folder, each with other commands, prompts and endings from the tests' cases. No command or file
-name recurs between sessions, so remembering verdicts gains nothing there. The second run leaves out the
+of it fill the folder, each with other commands, prompts and endings from the tests' cases. Commands, file
+names and prompts hardly recur, so remembering answers gains little. The second run leaves out the
 client's bookkeeping lines, as old clients did, which packs more events into each byte. Its time is only
 reported.
 """
@@ -30,6 +30,13 @@ for path in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
         for line in file:
             json.loads(line)
 """
+ON_ONE_CORE = """
+import os, runpy, sys
+if hasattr(os, "sched_setaffinity"):
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+runpy.run_path(sys.argv.pop(1), run_name="__main__")
+"""
+ROUNDS = 2
 TURNS = 8
 SLOT = re.compile(r"""(?<="command":")[^"]*@command|@prompt|@ending|@copy|(?<="timestamp":")\d{4}""")
 
@@ -77,7 +84,7 @@ def filler(rng):
             return f"m{copy}" if slot == "@copy" else str(2000 + copy % 20)
         pools, share = {"@prompt": (prompts, 0.1), "@ending": (endings, 0.05)}.get(slot, (commands, 0.02))
         text = rng.choice(pools[rng.random() < share])
-        return json.dumps(text + f"\n# {rng.random()}" * (pools is commands))[1:-1]
+        return json.dumps(f"{text}\n# {rng.random()}" if pools is commands else " " * rng.randrange(99) + text)[1:-1]
 
     return fill
 
@@ -95,18 +102,20 @@ def write_copies(folder, lines, size):
 def costs(box, name, lines, megabytes, limit):
     folder, page = box.config / "projects", box.root / "replay.html"
     sessions = write_copies(folder, lines, megabytes * 10**6)
+    replaying = [sys.executable, RACK / "cli/main.py", "replay", "--html", page]
     contenders = {
         "plain": ([sys.executable, "-c", PLAIN_PASS, folder], ""),
-        "replay": ([sys.executable, RACK / "cli/main.py", "replay", "--html", page], ""),
+        "replay": (replaying, ""),
+        "one core": ([sys.executable, "-c", ON_ONE_CORE, *replaying[1:]], ""),
     }
-    plain, replay = compare(box, contenders, rounds=3).values()
+    plain, replay, alone = compare(box, contenders, rounds=ROUNDS).values()
     shutil.rmtree(folder)
     found = json.loads(re.search(r'id="report">(.*)</script>', page.read_text(encoding="utf-8"))[1])
     assert found["events"] == sessions * TURNS * 8 and found["findings"] and not found["warnings"]
     print(f"{name}: {megabytes} MB, {found['events']:,} events, {len(found['findings']):,} findings kept")
     return [
-        report("  time, against json.loads", replay.wall / plain.wall, limit),
-        report("  CPU time, over all processes", replay.cpu / plain.cpu),
+        report("  CPU time on one core, against json.loads", alone.cpu / plain.cpu, limit),
+        report("  time by the clock, on all cores", replay.wall / plain.wall, limit),
         report(
             "  peak memory, were each process as large as the largest",
             replay.peak_mb * (1 + WORKERS),

@@ -441,6 +441,18 @@ def test_each_of_our_hooks_is_replayed_or_says_why_not(box):
     assert set(reasons) == set(catalog()) - set(JUDGES) and all(reasons.values())
 
 
+def test_the_benchmark_prints_a_rate_for_each_hook_and_no_text(box):
+    past_session(box, typed("A private remark."), ran("rm -rf ~"), *(ran("ls") for _ in range(7)))
+    done = box.run(sys.executable, "-m", "tests.bench.bench_interventions", box.config, cwd=RACK)
+    rows = {line.split()[0]: line.split()[-4:] for line in done.stdout.splitlines()}
+    assert rows["security_guard"] == ["8", "1", "125.00", "0"] and set(JUDGES) < rows.keys()
+    assert "private" not in done.stdout and "rm -rf" not in done.stdout
+
+
+def test_a_call_whose_input_looks_like_a_progress_record_is_read(box):
+    assert findings(past_session(box, step("Bash", command="rm -rf ~", type="progress", data={})))
+
+
 def test_todays_away_mode_is_no_part_of_the_past(box):
     past_session(box, step("Read", file_path=".env"), assistant("Shall I go on?", stop_reason="end_turn"))
     before = findings()

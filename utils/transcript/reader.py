@@ -21,6 +21,8 @@ def _is_bookkeeping(line: bytes) -> bool:
     """Most of a file's bytes are records that can be told by how they open, without parsing them."""
     if line.startswith(b'{"type":"'):
         return not line.startswith(_CONVERSATION_OPENINGS)
+    if (progress := line.find(b',"type":"progress","data":{', 0, 600)) > 0:
+        return line.find(b"{", 1, progress) < 0  # or it is part of a tool's input
     return line.find(b',"attachment":{"type":"', 0, 160) > 0 and b'"queued_command"' not in line
 
 
