@@ -84,7 +84,9 @@ def filler(rng):
             return f"m{copy}" if slot == "@copy" else str(2000 + copy % 20)
         pools, share = {"@prompt": (prompts, 0.1), "@ending": (endings, 0.05)}.get(slot, (commands, 0.02))
         text = rng.choice(pools[rng.random() < share])
-        return json.dumps(f"{text}\n# {rng.random()}" if pools is commands else " " * rng.randrange(99) + text)[1:-1]
+        return json.dumps(
+            f"{text}\n# {rng.random()}" if pools is commands else " " * rng.randrange(99) + text
+        )[1:-1]
 
     return fill
 
