@@ -94,6 +94,8 @@ def merge(replies: list[Reply], event_name: str) -> dict[str, object]:
     decision = Reply(action, texts("deny", "ask", "block"), notice=notices).as_json(event_name)
     # A refused call destroys and changes nothing, so the notes on that would mislead.
     note = texts("context") if action == "deny" else texts("context", "rewrite", "saved", "mask")
+    if action == "ask":  # its reason goes only to the person
+        note = "\n\n".join(filter(None, (note, *(reply.note for reply in replies))))
     output = next((reply.updated_output for reply in replies if reply.action == "mask"), None)
     extras = Reply("context", note, "", "", rewrites[-1] if rewrites else None, output).as_json(event_name)
     if specific := decision.get("hookSpecificOutput", {}) | extras.get("hookSpecificOutput", {}):

@@ -72,7 +72,8 @@ def test_a_clone_wired_by_hand_as_the_manual_says(box):
     manual = (RACK / "README.md").read_text(encoding="utf-8")
     snippet = json.loads(re.search(r"```json\n(.*?)```", manual, re.DOTALL)[1])
     assert snippet["hooks"]["PreToolUse"][0]["matcher"] == catalog()["security_guard"].triggers[0].matcher
-    rack = RackCopy(box, box.config / "hooks")
+    rack = RackCopy(box, box.config / "hookrack")
+    (box.config / "hooks").symlink_to("hookrack/hooks")
     box.write(box.config / "settings.json", snippet)
     assert_guarded(box)
     assert "No problems found. On: security_guard." in rack.hookrack("doctor").stdout
