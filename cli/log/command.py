@@ -21,7 +21,7 @@ from utils.text import shorten
 from utils.transcript.entries import text_at
 
 EXAMPLE = "hookrack log\nhookrack log --hooks security_guard --since 2d --full\nhookrack log --stats"
-TEXT_FIELDS = ("hook", "rule", "action", "event", "tool", "subject", "reason", "cwd", "session_id")
+TEXT_FIELDS = ("hook", "rule", "action", "event", "tool", "subject", "reason", "cwd", "session_id", "client")
 FLAG_FIELDS = ("opt_out", "away", "unasked")
 SHOWN_BY_DEFAULT = 30
 ITEMS_SHOWN = 5
@@ -72,7 +72,9 @@ def hooks_meant(names: list[str]) -> set[str]:
 
 def told_in_brief(decision: JsonObject) -> list[str]:
     """What the agent was told, where that is the point: how to get work back, or the memories recalled."""
-    if decision["action"] not in ("saved", "context", "notice") or not decision["reason"]:
+    if decision["action"] == "saved":  # uncut, since it ends in commands to paste
+        return [f"> {line}" for line in decision["reason"].splitlines()]
+    if decision["action"] not in ("context", "notice") or not decision["reason"]:
         return []
     items = [shorten(line, 200) for line in decision["reason"].splitlines() if line.startswith("- ")]
     if not items:
@@ -93,7 +95,11 @@ def print_decision(decision: JsonObject, full: bool) -> None:
     if full:
         told = [f"> {line}" for line in decision["reason"].splitlines()]
         subject = f"{decision['tool'] or decision['event']}: {decision['subject']}"
-        lines = [*subject.splitlines(), *told, f"session {decision['session_id'] or 'unknown'}"]
+        lines = [
+            *subject.splitlines(),
+            *told,
+            f"{decision['client']} session {decision['session_id'] or 'unknown'}".lstrip(),
+        ]
     else:
         lines = [gist_of(decision), *told_in_brief(decision)]
     for line in filter(None, lines):

@@ -12,6 +12,7 @@ from cli.log.decisions import config_line, line_that_disables
 from cli.replay.history import CLOSING_LINE, PastEvent
 from cli.replay.outcome import Outcome, settings_in
 from cli.replay.security import judge_security
+from utils.away.retries import error_may_pass, usage_limit_reset
 from utils.background.polling import only_passes_time, outputs_looked_at, task_id_of
 from utils.background.servers import never_ends
 from utils.background.sleeps import OPEN_ENDED_WAIT, foreground_wait_seconds
@@ -105,7 +106,12 @@ def _judge_api_error(past: PastEvent) -> Outcome | None:
     hook, error = "iamok_stop_guard", past.event.text("error")
     if past.thread.failures > _settings_of(hook, past)["max_retries"]:
         return None
-    if not load_hook(hook).may_pass(error, past.event.text("last_assistant_message")):
+    if (
+        past.entry.record.get("apiError") == "usage_limit_reached"
+        or usage_limit_reset(past.event) is not None
+    ):
+        return None  # Claude Code resumes by itself
+    if not error_may_pass(error, past.event.text("last_assistant_message")):
         return None
     caveat = "A `claude -p` run can only be resumed while its stdin is open." if past.unattended else ""
     reply = wake("This error may pass, so the turn would be resumed after a pause.", error)

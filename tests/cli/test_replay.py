@@ -115,6 +115,7 @@ SESSIONS = {
         [failure("server_error", "API Error: 529"), failure("authentication_failed", "API Error: 401")],
         ["server_error"],
     ),
+    "a usage limit": ([failure("rate_limit", "Wait.") | {"apiError": "usage_limit_reached"}], []),
     "a nameless teammate": ([typed("Spawn a teammate to review."), agent()], ["nameless-teammate"]),
     "a named teammate": ([typed("Spawn a teammate to review."), agent(name="reviewer"), agent()], []),
     "a lesson, at rest and mid-turn": ([typed(LESSON), ran("ls"), queued(LESSON)], ["rule"] * 2),

@@ -10,7 +10,7 @@ SCRIPT = [
     bash("git status --short"),
     bash("git reset --hard"),
     bash("seq 9 | tail -1", run_in_background=True),
-    bash("git checkout -- draft.txt # ALLOW_DANGER"),
+    bash("git checkout -- draft.txt"),
     "Let me check the config:",
     "All is in order.",
 ]
@@ -32,14 +32,14 @@ def test_replay_foretells_what_the_installed_hooks_then_log(box):
     foretold = replayed(box)["findings"]
     assert rules_in(foretold) == EXPECTED and not box.state.exists()
 
-    box.install()
+    box.install("security_guard", "no_tail_head_pipes", "stop_guard")
     box.write("draft.txt", "uncommitted")
     session = run_client(box, SCRIPT)
     decisions = logged(box, "--session", session.session_id)
     assert [(d["action"], d["rule"], d["subject"]) for d in decisions] == [
         (f["action"], f["rule"], f["subject"]) for f in foretold
     ]
-    assert [decision["opt_out"] for decision in decisions] == [False, False, True, False]
+    assert decisions[2]["action"] == "saved" and "undo" in box.hookrack("log").stdout
 
     again = replayed(box, session.transcript_path)
     sent = sum(len(session.payloads(name)) for name in ("UserPromptSubmit", "PreToolUse", "Stop"))
