@@ -58,6 +58,14 @@ def test_a_long_timeout_goes_to_the_background_and_is_no_kill_deadline(box):
     assert finished_jobs(box) == ["build"]
 
 
+def test_a_command_that_was_quick_in_the_last_session_stays_in_the_foreground(box):
+    box.install("force_background_bash")
+    box.configure("force_background_bash", skip_recently_quick=True, when_unattended=True)
+    run_client(box, [bash("echo quick"), "Done."])
+    script = [bash("echo quick", timeout=60_000), bash("echo unknown", timeout=60_000), "Done."]
+    assert went_to_background(run_client(box, script)) == [False, True]
+
+
 def test_a_rewrite_skips_no_permission_and_print_mode_is_left_alone(box):
     box.install("force_background_bash")
     assert went_to_background(run_client(box, [bash("true", timeout=60_000), "Done."])) == [False]

@@ -47,6 +47,18 @@ def test_the_essentials_reach_the_first_request_after_an_automatic_compaction(bo
     assert (last.count(MARK), read_journal("errors")) == (1, [])
 
 
+def test_restraints_cross_three_compactions_until_one_is_lifted(box):
+    box.install("precompact_wrapup", "wrapup_recovery")
+    prompts = ["Port the importer. Don't touch legacy/ for this task, and don't deploy tonight."]
+    for request in ("Now write the exporter.", "Document both of them.", "You can touch legacy/ now."):
+        prompts += ["/compact", request]
+    session = run_client(box, ["done"] * 5, [*prompts, "/compact", "go on"])
+    third, fourth = (json.dumps(request["messages"]).rpartition(MARK)[2] for request in session.lane()[-2:])
+    assert "- Don't touch legacy/ for this task" in third and "- don't deploy tonight." in third
+    assert "Port the importer" not in third
+    assert "Don't touch legacy/" not in fourth and "- don't deploy tonight." in fourth
+
+
 def test_without_session_start_it_comes_with_the_next_prompt(box):
     box.install("precompact_wrapup", "wrapup_recovery")
     settings = json.loads((box.config / "settings.json").read_bytes())

@@ -30,6 +30,7 @@ def kept(*prompts):
         *("Please don’t push anything yet.", "DO NOT edit the lockfile", "dont commit", "Hands off vendor/."),
         *("For now, stay out of the billing module.", "The migrations folder is off limits.", "Docs only."),
         *("No new dependencies.", "No force pushes, please.", "Only change files under src/ui."),
+        *("We're not changing the schema.", "Make sure old callers don't break.", "No pushing till noon."),
         "Speed it up without changing the output.",
         *("I'd rather you didn't rename anything.", "I don't want any schema changes in this PR."),
         *("The wire format must stay the same.", "The CLI flags can't change.", "Ask me before you merge."),
@@ -131,6 +132,11 @@ def test_a_mention_lifts_nothing(prompt):
 def test_words_that_may_loosen_a_restraint_are_kept_beside_it(restraint, later):
     assert status_after(restraint, later)["qualified"] == {restraint: [later]}
     assert status_after(restraint, later, restraint)["qualified"] == {}
+
+
+def test_a_restraint_that_names_only_a_deed():
+    assert kept("Port the importer. Don't refactor anything.") == ["Don't refactor anything."]
+    assert kept("Let's hold off on the rename.", "Fix the parser.", "Let's do the rename now.") == []
 
 
 def test_one_sentence_can_lift_and_restrain_and_all_can_be_lifted_at_once():

@@ -32,6 +32,7 @@ NEEDS_NO_TOOL = (
     r"|never|always|stay|avoid|ignore|keep(?! (?:going|at|on|(?!watch|monitor|wait|poll)\w+ing))"
     r"|continue (?:to )?(?:wait|monit|watch)\w*|remember|assume|treat|stick|drop (?:it|that)|take (?:that"
     r"|this|it|the blame)|do(?=\W*$))\b"
+    r"(?!.* (?:in|into|to) an? \w* ?file\b)"
 )
 _ADVERBS = (
     r"(?:(?:ok|okay|alright|right|good|great|so|and|but|then|now|next|just|also|only|first|still|instead"
@@ -110,7 +111,7 @@ def _is_narration(clause: str, attached: bool, brief: bool) -> bool:
     if re.match(_A_STATUS, found[2] + rest) and not re.search(r"\bnow\W*$|\bskill\b", rest):
         return False
     # With "I'm", an unlisted verb is more often a state of mind: "I'm seeing", "I'm guessing".
-    takes_object = not found[1] and [*clause_words(rest), ""][0] in OBJECT_STARTERS | {"up", "out", "on"}
+    takes_object = not found[1] and [*clause_words(rest), ""][0] in OBJECT_STARTERS | {"up", "out", "on", "through", "into"}
     is_a_verb = any(map(is_action_verb, stems)) or (takes_object and not found[2].endswith("thing"))
     if re.match(r"(?:[\w-]*checking that|verifying|confirming|ensuring|making sure)\b", found[2] + rest):
         return not re.search(

@@ -26,11 +26,11 @@ _CONDITION = (
     r"|(?<!check )(?<!see )(?<!checking )if)\b"
 )
 _LATER = (
-    r"\b(?:unless|as soon as|the moment|otherwise|assuming|wh\w+ever|afterwards?|after\W*$|at that point"
-    r"|later|tomorrow|tonight|today|shortly|from (?:now|here)|going forward|future|next (?:time|session|turn"
-    r"|week)|in a (?:follow-up|separate pr)|as (?:needed|they|each|it|i)|(?:in|every) (?:about |a few "
-    r"|~)?[\w.-]* ?(?:(?<=\d)[smh]|seconds|min\w*|hours?)|at (?:\d+:\d\d|the end(?! of))|on (?:completion"
-    r"|green|success|request)|then(?=\W*$))\b"
+    r"\b(?:unless|as soon as|the moment|otherwise|assuming|wh\w+ever|afterwards?|at that point|after\W*$"
+    r"|at that point|later|tomorrow|tonight|today|shortly|from (?:now|here)|going forward|future"
+    r"|next (?:time|session|turn|week)|in a (?:follow-up|separate pr)|as (?:needed|they|each|it|i)|(?:in"
+    r"|every) (?:about |a few |~)?[\w.-]* ?(?:(?<=\d)[smh]|seconds|min\w*|hours?)|at (?:\d+:\d\d"
+    r"|the end(?! of))|on (?:completion|green|success|request)|then(?=\W*$))\b"
 )
 # A "when" after one of these says nothing about when the deed is done.
 _END_OF_THE_DEED = (
@@ -56,8 +56,8 @@ _ITS_RESULTS = (
 )
 # With no "now", an "I'll" may follow someone else's move, or be a habit: "I'll put tests under tests/".
 _SOMEONE_ELSE = (
-    r"\b(?:\w*agents?|teammates?|reviewers?|ci|monitor|watcher|pr|handed|submitted|started|scheduled|pushed"
-    r"|propos\w+|noted|saved|received|(?<!server )(?:is|are) \w+(?<!miss)(?<!fail)ing)\b"
+    r"\b(?:handed|asked|submitted|started|scheduled|pushed|opened|propos\w+|saved|received|is (?:set|on|with)"
+    r"|are (?:on|out|off)|(?<!server )(?:is|are) (?:still )?\w+(?<!miss)(?<!fail)(?<!block)ing)\b"
 )
 _HABIT = (
     r"^(?:use(?!.* (?:instead|rather|to ))|follow|make sure|prefer|include)\b|\b(?:every"

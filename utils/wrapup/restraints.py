@@ -42,6 +42,8 @@ _FIRM_RESTRAINT = (
     r"|(?:want|need)\b.* (?:untouched|unchanged|left alone|intact))\b"
 )
 _SOFT_RESTRAINT = (
+    r"\b(?:make sure|ensure|i(?:'d like| want| need))\b.*(?:\b(?:not|never|no|keeps?|stays?|still)\b|n't)"
+    r"|^(?:we're|we are|we will) not \w+|^we won't|^no \w+ing\b|\bis (?:final|set in stone)|"
     rf"^{_LEADING_WORDS}(?:skip|ignore|defer|postpone|park|maintain|(?:you|we) (?:can'?t|cannot)|read[ -]only"
     r"|(?:only|nothing|nobody|none of|zero|no(?! (?:idea|problem|worries|luck|wait|thanks|it|that|i|we|you"
     r"|the|this|errors?|such)\b)) (?!.*\b(?:is|was|were|exists?|(?!need|allow|requir)\w+ed)\b)\w+"
@@ -55,10 +57,10 @@ _RETRACTION = (
     r"\b(?:(?:forget|ignore|disregard|scratch|scrap|drop|remove|cancel|about) (?:about )?(?:what i"
     r"|my (?:earlier|previous|last)|.*\b(?:rule|restriction|constraint|ban|freeze|instruction)s?\b)"
     r"|never ?mind|scratch that|(?:forget|disregard) (?:that|about)|take (?:\w+ )?back|lift(?:ed|ing)?"
-    r"|changed my mind|i was wrong|no longer (?:appl|hold|stand|need|ha|off|frozen|matter|a )\w*|(?:freeze"
-    r"|ban|hold|rule) is (?:over|off|gone)|(?:\w+n'?t|not|no) (?:need|have to|apply|matter|off"
-    r"|frozen)(?=.*any ?more)|(?:\w+n'?t|not|no) (?:need|have) to (?:keep|leave|avoid|stay|hold|wait"
-    r"|preserve|ask|stick))\b"
+    r"|changed my mind|i was wrong|no longer (?:appl|hold|stand|need|ha|off|frozen|matter|a |limit|restrict"
+    r"|bound)\w*|(?:freeze|ban|hold|rule) is (?:over|off|gone)|(?:\w+n'?t|not|no) (?:need|have to|apply"
+    r"|matter|off|frozen)(?=.*any ?more)|(?:\w+n'?t|not|no) (?:need|have) to (?:keep|leave|avoid|stay|hold"
+    r"|wait|preserve|ask|stick))\b"
 )
 _PERMISSION = (
     r"\b(?:(?:can|may)(?!'t| ?not| you| we| i\b)|feel free|free to|go ahead|go for it|allowed|welcome to"
@@ -76,14 +78,14 @@ _CHANGE_VERBS = (
     "touch|chang|edit|modif|alter|updat|fix|refactor|rewrit|break|mess|work|clean|renam|add|mak|us|tackl"
 )
 _NOT_THE_SUBJECT = (
-    rf"(?:{_CHANGE_VERBS})(?:e|es|s|ed|ing|y|ied|ying)?|\w+n't|dont|\w+'(?:s|m|re|ll|d|ve)|\w|"
+    r"\w+n't|dont|\w+'(?:s|m|re|ll|d|ve)|\w|"
     "the|an|any|anything|all|some|my|our|your|its|it|them|this|that|those|these|there|here|we|you|me|to|of|in"
     "|on|at|for|from|with|into|under|inside|about|as|and|or|but|so|if|is|are|be|do|does|not|no|never|please"
     "|just|now|yet|also|too|again|still|then|ok|okay|yes|actually|must|should|has|have|needs?|needed|want|let"
     "|keep|leave|stay|stays|remain|avoid|hold|off|out|away|up|alone|unchanged|untouched|intact|same|stable"
     "|limits|hands|frozen|scope|what|said|earlier|after|anymore|longer|rule|restrictions?|constraints?|ban"
     "|freeze|instructions?|files?|folder|directory|dir|code|stuff|things?|new|go|ahead|like|way|exactly|rather"
-    "|without|before|ask|asking|ever|always"
+    "|apply|without|before|ask|asking|ever|always"
 )
 _CLAUSE_JOINT = (
     r"(?:[,;:] | [—–-]+ |—)\s*(?:(?:and|but|so) )?| (?:and|but|so|though) "
@@ -91,6 +93,7 @@ _CLAUSE_JOINT = (
 )
 _REASON = r"\b(?:because|since|until|till|unless|while|so)\b|[;(—]| - |, (?:it|they|that|we|i|there|the)\b"
 _SETS_THE_SCENE = r"\W*(?:for|until|while|if|when|during|in|on|whatever|before|unless|since|as long)\b"
+_POINTS_BACK = r"\b(?:it|them|that|this|those|these|there)\b"
 _MENTION_LIMIT = 160  # a short sentence on the same subject may be a lifting in words that we do not know
 _SENTENCE_LIMIT = 2000  # a longer one is pasted data
 
@@ -100,11 +103,12 @@ def _plain(text: str) -> str:
 
 
 @lru_cache(256)
-def _subject_words(text: str) -> set[str]:
+def _subject_words(text: str, verbs_too: bool = False) -> set[str]:
     """The stems of what a clause is about. A path is one word."""
     text = re.sub(f"{_SCOPE}|{_PERMISSION}", " ", re.split(_REASON, _plain(text))[0] or _plain(text))
     words = (word for word in re.findall(r"\w(?:[\w'./]*\w)?", text))
-    kept = (word for word in words if not re.fullmatch(_NOT_THE_SUBJECT, word))
+    any_change = "" if verbs_too else f"(?:{_CHANGE_VERBS})(?:e|es|s|ed|ing|y|ied|ying)?|"
+    kept = (word for word in words if not re.fullmatch(any_change + _NOT_THE_SUBJECT, word))
     return {
         re.sub(r"(?<=\w{3})(?:ments?|ing|ed|ies|es|e|s|y)$", "", word).rstrip("ty") or word for word in kept
     }
@@ -126,6 +130,8 @@ def _typed_sentences(prompt: str) -> Iterator[str]:
 
 def _firmness(clause: str) -> int:
     clause = _plain(clause)
+    if re.search(_RETRACTION, clause):
+        return 0
     return FIRM if re.search(_FIRM_RESTRAINT, clause) else SOFT if re.search(_SOFT_RESTRAINT, clause) else 0
 
 
@@ -148,19 +154,19 @@ def _remarks_in(sentence: str, previous: str) -> Iterator[Remark]:
     spans: list[list[int]] = []  # start, end, firmness
     for (_, start), (end, _) in pairwise(joints):
         clause = sentence[start:end]
-        firmness = 0 if re.search(_RETRACTION, _plain(clause)) else _firmness(clause)
+        firmness = _firmness(clause)
         if spans:
             lead = _plain(sentence[spans[-1][0] : spans[-1][1]])
             if (spans[-1][2] or _loosens(lead)) and not (firmness or _loosens(_plain(clause))):
                 spans[-1][1] = end
                 continue
             is_lead_in = re.match(_SETS_THE_SCENE, lead) or not _subject_words(lead)
-            if not spans[-1][2] and (is_lead_in or not _subject_words(clause)):
+            if not spans[-1][2] and (is_lead_in or not (_subject_words(clause) or "anything" in clause)):
                 start = spans.pop()[0]
         spans.append([start, end, firmness])
     for start, end, firmness in spans:
         text = sentence[start:end]
-        if firmness and not _subject_words(text):  # "Don't touch it."
+        if firmness and not _subject_words(text) and re.search(_POINTS_BACK, _plain(text)):
             text = f"{previous[-200:]} {sentence[:end]}".strip()
         yield Remark(text, firmness, sentence)
 
@@ -176,11 +182,11 @@ def remarks(prompt: str) -> Iterator[Remark]:
 
 def _commands_it(said: str, restraint: str, names_no_more: bool) -> bool:
     """As "deploy it" does after "don't deploy", and "now fix the tests" after "leave the tests alone"."""
-    verb, _, rest = re.sub(f"^{_LEADING_WORDS}(?:do )?", "", said).rstrip(".!").partition(" ")
+    verb, _, rest = re.sub(f"^{_LEADING_WORDS}(?:do (?:the )?)?", "", said).rstrip(".!").partition(" ")
     if re.fullmatch(rf"(?:{_CHANGE_VERBS})[ey]?", verb):
         return names_no_more
     is_a_report = re.match(r"(?:is|was|has|looks|seems|\w+ed)\b", rest)
-    return not is_a_report and bool(re.search(rf"(?:n'?t|not|to|no|off on) {re.escape(verb)}", restraint))
+    return not is_a_report and bool(re.search(rf"(?:n'?t|not|to|no|off on)(?: the)? {re.escape(verb)}", restraint))
 
 
 def _is_about_something_else(said: str, restraint: str, subject: set[str]) -> bool:
@@ -207,15 +213,19 @@ def _lifts(said: str, restraint: str, named: set[str], subject: set[str]) -> boo
         return False
     if re.search(_PERMISSION, said) and "go ahead" not in said:
         return covers_all or (not is_list and named <= subject)
-    if re.search(_STANDING_RULE, restraint) or not covers_all:  # one order does not repeal a rule
+    if re.search(_STANDING_RULE, restraint):  # one order does not repeal a rule
         return False
-    return "go ahead" in said or _commands_it(said, restraint, named == subject)
+    if "go ahead" in said:
+        return covers_all or (not is_list and named <= subject)
+    return covers_all and _commands_it(said, restraint, named == subject)
 
 
 def bearing_on(remark: Remark, restraint: str, is_latest: bool) -> str:
     """Whether a later remark "lifts" a restraint, "qualifies" it or, as "", leaves it be."""
     said, sentence = _plain(remark.text), _plain(remark.sentence)
-    subject, named = _subject_words(restraint), _subject_words(re.sub(_RETRACTION, " ", said, count=1))
+    only_a_verb = not _subject_words(restraint)  # "don't refactor yet"
+    subject = _subject_words(restraint, only_a_verb)
+    named = _subject_words(re.sub(_RETRACTION, " ", said, count=1), only_a_verb)
     if re.search(_RETRACTION, said):
         if not named and re.search(r"\b(?:all|every|any)\b.*\b(?:rule|restriction|constraint)", said):
             return "lifts"
