@@ -5,7 +5,7 @@
 #
 # [tool.hookrack]
 # group = "background"
-# recommended = true
+# recommended = false
 # on = [{ event = "PreToolUse", matcher = "Bash", if = ["Bash(*tail*)", "Bash(*head*)"] }]
 # ///
 """Refuse `| tail` and `| head` on a background command: the rest of its output would be lost."""

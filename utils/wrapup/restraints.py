@@ -44,14 +44,16 @@ _FIRM_RESTRAINT = (
 _SOFT_RESTRAINT = (
     r"\b(?:make sure|ensure|i(?:'d like| want| need))\b.*(?:\b(?:not|never|no|keeps?|stays?|still)\b|n't)"
     r"|^(?:we're|we are|we will) not \w+|^we won't|^no \w+ing\b|\bis (?:final|set in stone)|"
-    rf"^{_LEADING_WORDS}(?:skip|ignore|defer|postpone|park|maintain|(?:you|we) (?:can'?t|cannot)|read[ -]only"
+    rf"^{_LEADING_WORDS}(?:(?:skip|ignore)(?! (?:this|that|it)\b)|defer|postpone|park|maintain|(?:you"
+    rf"|we) (?:can'?t|cannot)|read[ -]only"
     r"|(?:only|nothing|nobody|none of|zero|no(?! (?:idea|problem|worries|luck|wait|thanks|it|that|i|we|you"
-    r"|the|this|errors?|such)\b)) (?!.*\b(?:is|was|were|exists?|(?!need|allow|requir)\w+ed)\b)\w+"
-    r"|(?:use|prefer)\b.*\b(?:not|never|instead|rather|over|here)|(?:\w+ ){1,3}only (?:in|on|the)"
-    r"|(?:don'?t|do not) (?:need|have) to|i'll (?:\w+ ){1,5}myself|(?:\w+ ){1,4}except)\b"
-    r"|\bnot (?:yet|now|until|before|tonight|today)\b|\bonly\W*$|\buntil i\b|\b(?:can|has to|must) wait\b"
-    r"|\b(?:without|that (?:doesn't|won't)) (?:touch|chang|modify|edit|break|add|ask|us|remov|delet|alter"
-    r"|my )|^(?!.*(?:\b(?:is|are|was|sounds?|makes?|works?|fine|good)|'s)\b).*\w.*\bfor (?:now|this task)\b"
+    r"|the|this|errors?|such|just|\w+ (?:the|those|this|that|it))\b)) (?!.*\b(?:is|was|were|exists?|(?!need"
+    r"|allow|requir)\w+ed)\b)\w+|(?:use|prefer)\b.*\b(?:not|never|instead|rather|over|here)"
+    r"|(?:\w+ ){1,3}only (?:in|on|the)|(?:don'?t|do not) (?:need|have) to|i'll (?:\w+ ){1,5}myself"
+    r"|(?:\w+ ){1,4}except)\b|\bnot (?:yet|now|until|before|tonight|today)\b|\bonly\W*$|\buntil i\b|\b(?:can"
+    r"|has to|must) wait\b|\b(?:without|that (?:doesn't|won't)) (?:touch|chang|modify|edit|break|add|ask|us"
+    r"|remov|delet|alter|my )|^(?!.*(?:\b(?:is|are|was|sounds?|makes?|works?|fine|good)"
+    r"|'s)\b).*\w.*\bfor (?:now|this task)\b"
 )
 _RETRACTION = (
     r"\b(?:(?:forget|ignore|disregard|scratch|scrap|drop|remove|cancel|about) (?:about )?(?:what i"
@@ -95,9 +97,11 @@ _REASON = r"\b(?:because|since|until|till|unless|while|so)\b|[;(—]| - |, (?:it
 _SETS_THE_SCENE = r"\W*(?:for|until|while|if|when|during|in|on|whatever|before|unless|since|as long)\b"
 _POINTS_BACK = r"\b(?:it|them|that|this|those|these|there)\b"
 _MENTION_LIMIT = 160  # a short sentence on the same subject may be a lifting in words that we do not know
+_PROMPT_END_LENGTH = 10_000  # people write before and after a long paste, not inside it
 _SENTENCE_LIMIT = 2000  # a longer one is pasted data
 
 
+@lru_cache(256)
 def _plain(text: str) -> str:
     return " ".join(re.sub(r"[*`\"“”]", "", text.lower().replace("’", "'")).split())
 
@@ -117,6 +121,8 @@ def _subject_words(text: str, verbs_too: bool = False) -> set[str]:
 def _typed_sentences(prompt: str) -> Iterator[str]:
     """Without code, quotations and pasted output. A list item follows on from its heading."""
     prompt = re.sub(r"(?s)```.*?(?:```|$)", "\n", prompt.replace("\r\n", "\n"))
+    if len(prompt) > 2 * _PROMPT_END_LENGTH:
+        prompt = f"{prompt[:_PROMPT_END_LENGTH]}\n{prompt[-_PROMPT_END_LENGTH:]}"
     prompt = re.sub(r"(?<=[^\n]{60}[\w,])\n(?=[a-z])", " ", prompt)
     for line in re.sub(
         r":\n+((?:[-*] \S+(?:\n|$))+)", lambda m: f": {' '.join(m[1].split())}\n", prompt
@@ -135,6 +141,7 @@ def _firmness(clause: str) -> int:
     return FIRM if re.search(_FIRM_RESTRAINT, clause) else SOFT if re.search(_SOFT_RESTRAINT, clause) else 0
 
 
+@lru_cache(256)
 def _loosens(said: str) -> bool:
     return bool(re.search(f"{_RETRACTION}|{_PERMISSION}", said))
 
@@ -223,6 +230,8 @@ def _lifts(said: str, restraint: str, named: set[str], subject: set[str]) -> boo
 def bearing_on(remark: Remark, restraint: str, is_latest: bool) -> str:
     """Whether a later remark "lifts" a restraint, "qualifies" it or, as "", leaves it be."""
     said, sentence = _plain(remark.text), _plain(remark.sentence)
+    if not (_loosens(said) or any(stem in said for stem in _subject_words(restraint, True))):
+        return ""
     only_a_verb = not _subject_words(restraint)  # "don't refactor yet"
     subject = _subject_words(restraint, only_a_verb)
     named = _subject_words(re.sub(_RETRACTION, " ", said, count=1), only_a_verb)
