@@ -111,7 +111,13 @@ def _is_narration(clause: str, attached: bool, brief: bool) -> bool:
     if re.match(_A_STATUS, found[2] + rest) and not re.search(r"\bnow\W*$|\bskill\b", rest):
         return False
     # With "I'm", an unlisted verb is more often a state of mind: "I'm seeing", "I'm guessing".
-    takes_object = not found[1] and [*clause_words(rest), ""][0] in OBJECT_STARTERS | {"up", "out", "on", "through", "into"}
+    takes_object = not found[1] and [*clause_words(rest), ""][0] in OBJECT_STARTERS | {
+        "up",
+        "out",
+        "on",
+        "through",
+        "into",
+    }
     is_a_verb = any(map(is_action_verb, stems)) or (takes_object and not found[2].endswith("thing"))
     if re.match(r"(?:[\w-]*checking that|verifying|confirming|ensuring|making sure)\b", found[2] + rest):
         return not re.search(

@@ -193,7 +193,9 @@ def _commands_it(said: str, restraint: str, names_no_more: bool) -> bool:
     if re.fullmatch(rf"(?:{_CHANGE_VERBS})[ey]?", verb):
         return names_no_more
     is_a_report = re.match(r"(?:is|was|has|looks|seems|\w+ed)\b", rest)
-    return not is_a_report and bool(re.search(rf"(?:n'?t|not|to|no|off on)(?: the)? {re.escape(verb)}", restraint))
+    return not is_a_report and bool(
+        re.search(rf"(?:n'?t|not|to|no|off on)(?: the)? {re.escape(verb)}", restraint)
+    )
 
 
 def _is_about_something_else(said: str, restraint: str, subject: set[str]) -> bool:
