@@ -23,7 +23,7 @@ SECTIONS = {
 }
 CHECK_OUTCOMES = {
     "check-failed": "the agent was sent back",
-    "check-still-failing": "still failing",
+    "check-failing": "still failing",
     "check-timed-out": "timed out",
     "check-skipped": "skipped by the agent",
 }
@@ -55,7 +55,11 @@ def _item(at: float, line: JsonObject, summary: str, **more: object) -> JsonObje
 def _decision_item(section: str, line: JsonObject) -> JsonObject:
     rule, subject, reason = (text_at(line, key) for key in ("rule", "subject", "reason"))
     if section == "failed_checks":
-        return _item(line["at"], line, CHECK_OUTCOMES[rule], reason=reason, mended=False)
+        failure = reason.removeprefix("verify_before_done: ").partition(". ")[0]
+        summary = ": ".join(filter(None, (failure, CHECK_OUTCOMES[rule])))
+        return _item(line["at"], line, summary, reason=reason, mended=False)
+    if section == "resumes":
+        return _item(line["at"], line, shorten(subject, 70) or rule, reason=reason)
     tool = "" if line.get("tool") == "Bash" else text_at(line, "tool")
     return _item(line["at"], line, f"{tool} {subject}".strip() or rule, reason=reason)
 

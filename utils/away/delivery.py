@@ -115,6 +115,8 @@ def _fold_rule(message: JsonObject, settings: JsonObject) -> tuple[str, float]:
         return f"ended {message['turn']}", _FAILURE_FOLD_SECONDS
     if message["reason"] == "failed":  # counts and times differ from one attempt to the next
         return re.sub(r"\d+", "", message["headline"] + message["text"]), _FAILURE_FOLD_SECONDS
+    if message["reason"] == "gave_up" and message.get("session_id"):  # several hooks may see the one error
+        return f"gave up {message['session_id']}", settings["fold_seconds"]
     parts = (message.get(key) for key in ("session_id", "turn", "headline", "text"))
     return " ".join(map(str, parts)), settings["fold_seconds"]
 

@@ -76,8 +76,11 @@ def notify_of_failure(source: str, text: str) -> None:
     try:
         if kind and (script := _notify_script()):
             reason, headline = kind
-            project = session_root("") if reason == "gave_up" else ""
-            message = {"reason": reason, "headline": headline, "text": text[:4000], "project": project}
+            message = {"reason": reason, "headline": headline, "text": text[:4000], "project": ""}
+            if reason == "gave_up":  # the others concern the machine, not a project
+                message.update(
+                    project=session_root(""), session_id=os.environ.get("CLAUDE_CODE_SESSION_ID", "")
+                )
             # systemd ends whatever a timer's job leaves behind, and no agent waits for such a job.
             dispatch_message(script, message, wait=source.startswith(("pg", "postgres")))
     except (OSError, UserError):  # the error log has the failure all the same
