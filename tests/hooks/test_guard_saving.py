@@ -49,6 +49,7 @@ def test_named_work_is_saved_and_the_whole_tree_is_not(box):
         saved git-overwrite   git show HEAD:file.txt > file.txt
         saved git-overwrite   cp file.txt /tmp/f; git checkout HEAD -- file.txt
         saved git-overwrite   git diff --name-only | grep py | xargs git checkout --
+        saved git-overwrite   git diff src | git apply -R
         saved git-rm          git rm -f file.txt
         saved delete-work     rm -rf src
         saved delete-work     rm .env
@@ -62,6 +63,8 @@ def test_named_work_is_saved_and_the_whole_tree_is_not(box):
         saved overwrite-work  > .env
         saved overwrite-work  sort notes.txt > notes.txt
         saved overwrite-work  mv README.md notes.txt
+        saved overwrite-work  git mv -f README.md notes.txt
+        saved overwrite-work  rsync -a template/ ./
         saved overwrite-work  cp -r template/. .
         saved overwrite-work  for f in photos/*.jpg; do mv "$f" album; done
         saved overwrite-work  python3 -c "open('file.txt', 'w').write('')"
@@ -93,6 +96,7 @@ def test_named_work_is_saved_and_the_whole_tree_is_not(box):
         ("git stash -u && echo x > README.md && git stash", "git stash drop stash@{1}"),
         ("true", "git stash -u && git stash drop"),
         ("git stash", "git stash pop && git restore file.txt src"),
+        ("true", "rm -rf *" + TAG),
         ("true", "git reset --hard && git clean -fdx" + TAG),
     ],
 )

@@ -101,6 +101,18 @@ def test_shuffled_words_never_crash_it(box):
             assert reply is None or reply.action in ("deny", "ask")
 
 
+def test_an_everyday_command_hides_nothing(box):
+    assert verdict("git status; rm -rf ~") == verdict("ls $(rm -rf ~)") == ("deny", "delete-home")
+    box.configure("security_guard", custom_rules=[{"id": "no-add-all", "command": "git add -A"}])
+    assert verdict("git add -A") == ("deny", "no-add-all")
+
+
+def test_paths_are_remembered_for_one_call_only(box):
+    assert verdict("rm -rf docs/") is None
+    (box.project / "docs").symlink_to(box.home / "Documents")
+    assert verdict("rm -rf docs/") == ("deny", "delete-outside")
+
+
 def test_a_refusal_names_the_loss_the_way_out_the_rule_and_the_tag():
     reply = handle(bash_event("git reset --hard"))
     assert reply.action == "deny"

@@ -2,7 +2,6 @@
 
 from utils.danger.context import GuardContext
 from utils.danger.rules import ALWAYS_ASKED_RULES, Finding
-from utils.errors import UserError
 from utils.protocol import NOBODY_TO_ASK, Event, Reply, ask, deny, opted_out, saved_first
 
 GUARD_TAG = "ALLOW_DANGER"
@@ -43,13 +42,15 @@ class _Saving:
 
         try:
             restores = save_work(event, context, risks, dry_run)
-        except (UserError, OSError) as error:
+        except Exception as error:  # a crash would let the command run unsaved
             self.problem = printable(f"\nIt could not be saved first: {error}.")
             return
+        is_all = all(found.passes_once_saved for found in context.findings)
+        saved = "That work" if is_all else "The project's uncommitted work, but nothing else,"
         if dry_run:
-            self.note = "\nThe guard saves that work first, and `hookrack undo` brings it back."
+            self.note = f"\n{saved} is saved first, and `hookrack undo` brings it back."
         elif restores:
-            self.note = "\nThat work was saved first. If it is still wanted, this brings it back:\n"
+            self.note = f"\n{saved} was saved first. If it is still wanted, this brings it back:\n"
             self.note += printable("\n".join(restores))
 
 

@@ -76,6 +76,8 @@ class ShellState:
 
     def path(self, argument: str) -> str:
         """The absolute path, or one that starts with a mark."""
+        if argument.isascii() and argument.isprintable() and "/" not in argument and argument.strip("."):
+            return f"{self.cwd.rstrip('/')}/{argument}"  # a bare name, as most are
         path = argument if not is_known(argument[:1]) else posixpath.join(self.cwd, argument)
         path = path.replace("\0", "")
         return "/" + posixpath.normpath(path).lstrip("/") if path[:1] == "/" else path

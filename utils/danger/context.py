@@ -26,6 +26,7 @@ class TreeHistory:
         self.changes: Literal["", "staged", "saved", "all saved", "unsaved"] = ""
         self.saved_paths: set[str] = set()  # stashed or committed by name
         self.staged_paths: set[str] = set()
+        self.diffed_paths: list[str] | None = None  # of the last `git diff`
         self.stashes: list[int] = []  # the top of the stash list now, by where each stood before the command
         self.stashes_seen = 0
         self.applied_stashes: list[int] = []

@@ -1,6 +1,6 @@
 """Handing a call to the handler for its program."""
 
-from utils.danger.call import Call
+from utils.danger.call import Call, ProgramHandler
 from utils.danger.families import FAMILY_OF_PROGRAM, family_handlers
 from utils.danger.marks import DOWNLOAD, UNKNOWN, UNSET
 from utils.danger.programs.builtins import BUILTIN_PROGRAMS
@@ -13,6 +13,14 @@ _REHEARSAL_FLAGS = frozenset(
     "--help -help --version --dry-run --dryrun --dry_run --pretend --preview-only --what-if -WhatIf "
     "--generate-cli-skeleton --dry-run=client --dry-run=server --dry-run=true".split()
 )
+_loaded_families: dict[str, dict[str, ProgramHandler]] = {}
+
+
+def _handlers_of(family: str) -> dict[str, ProgramHandler]:
+    """Even a finished import takes long to repeat, for a command of thousands of calls."""
+    if family not in _loaded_families:
+        _loaded_families[family] = family_handlers(family)
+    return _loaded_families[family]
 
 
 def _plain_program_name(program: str) -> str:
@@ -70,7 +78,7 @@ def _run_known_program(call: Call) -> str | None:
     passes_on = handler or family in ("interpreters", "filters", "finders") or call.program == "ssh"
     if not passes_on and _is_rehearsal(call, family):
         return None
-    handler = handler or family_handlers(family).get(call.program)
+    handler = handler or _handlers_of(family).get(call.program)
     return judge_subcommand(call) or (handler(call) if handler else None)
 
 

@@ -27,6 +27,7 @@ from utils.danger.places import (
     without_wildcards,
     zone_of,
 )
+from utils.danger.rules import AtRisk
 from utils.paths import is_within
 from utils.shell.options import matches_glob
 
@@ -55,9 +56,9 @@ def on_this_machine(call: Call, argument: str) -> tuple[Call, str] | None:
     return None
 
 
-def flag_path(call: Call, rule: str, path: str) -> None:
+def flag_path(call: Call, rule: str, path: str, at_risk: AtRisk | None = None) -> None:
     if not call.context.allows_path(path):
-        call.flag(rule, path.replace(f"/{SOME_FILES}/", "/**/").replace(SOME_FILES, "*"))
+        call.flag(rule, path.replace(f"/{SOME_FILES}/", "/**/").replace(SOME_FILES, "*"), at_risk)
 
 
 def _globbed_kind(path: str) -> str | None:
@@ -81,9 +82,9 @@ def secret_kind(path: str, whole_folder: bool = False) -> str | None:
 
 def is_irreplaceable_secret(call: Call, path: str) -> bool:
     """Keys in the project or temp are made for development, and a .env is there to be rewritten."""
-    if not path.endswith("/.ssh/authorized_keys") and secret_kind(path) in (None, ENV_FILE):
+    if zone_of(call.shell, path) != "outside" or path in call.context.files:
         return False
-    return zone_of(call.shell, path) == "outside" and path not in call.context.files
+    return path.endswith("/.ssh/authorized_keys") or secret_kind(path) not in (None, ENV_FILE)
 
 
 def _judge_failed_cd(call: Call) -> None:
@@ -126,6 +127,13 @@ def _judge_moved_in(call: Call, path: str) -> None:
             delete_path(call, source, recursive=True)
 
 
+def _whole_project(call: Call, path: str) -> AtRisk | None:
+    """What to save if a person agrees to sweep the project that `path` names or holds."""
+    held = (folder for folder in call.context.projects if covers(without_wildcards(path), folder))
+    project = "" if call.shell.remote else call.context.project_holding(path) or next(held, "")
+    return AtRisk(project, [project], [project], is_named=False) if project else None
+
+
 def _delete_listed_files(call: Call, mark: str) -> None:
     """As in `git ls-files -o | xargs rm`."""
     from utils.danger.work_tree import WorkTree
@@ -133,7 +141,15 @@ def _delete_listed_files(call: Call, mark: str) -> None:
     if mark == CHANGED:
         WorkTree(call, call.shell.cwd).flag_changes("delete-work")
     elif zone_of(call.shell, call.shell.cwd) != "temp":
-        call.flag("git-clean", "all of them")
+        call.flag("git-clean", "all of them", _whole_project(call, call.shell.cwd))
+
+
+def _named_deletion_rule(call: Call, path: str) -> str | None:
+    if zone_of(call.shell, path) == "project" and not path.startswith(("/etc/", "/boot/")):
+        return None
+    if is_core_file(path) or is_disk(path) or is_system_program(path):
+        return "system-file"
+    return "secret-destroy" if is_irreplaceable_secret(call, path) else None
 
 
 def delete_path(call: Call, argument: str, recursive: bool) -> None:
@@ -149,21 +165,20 @@ def delete_path(call: Call, argument: str, recursive: bool) -> None:
     if call.context.moves and not call.shell.remote:
         _judge_moved_in(call, path)
     is_pattern = "*" in path or "?" in path or "[" in path or "!(" in path or SOME_FILES in path
-    is_there = is_pattern or not call.context.asks_git or os.path.lexists(path)
     if recursive or is_pattern:
         path = real_place(call.shell, argument)
         rule = bulk_deletion_rule(call.shell, path)
         is_one_file = not call.shell.remote and (os.path.isfile(path) or os.path.islink(path))
         if rule and not (rule == "delete-outside" and is_one_file):
-            flag_path(call, rule, path)
+            flag_path(call, rule, path, _whole_project(call, path) if rule == "delete-project" else None)
             if rule == "delete-outside":
                 judge_own_files(call, path, with_contents=True)
             return
-    if is_core_file(path) or is_disk(path) or is_system_program(path):
-        flag_path(call, "system-file", path)
-    elif is_irreplaceable_secret(call, path):
-        flag_path(call, "secret-destroy", path)
-    elif (is_there or "hookrack" in path) and not judge_own_files(call, path, recursive or is_pattern):
+    if rule := _named_deletion_rule(call, path):
+        flag_path(call, rule, path)
+        return
+    may_exist = is_pattern or not call.context.asks_git or "hookrack" in path or os.path.lexists(path)
+    if may_exist and not judge_own_files(call, path, recursive or is_pattern):
         _judge_deleted_work(call, real_place(call.shell, argument), recursive)
 
 

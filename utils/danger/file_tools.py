@@ -3,7 +3,8 @@
 import os
 
 from utils.credential_paths import ENV_FILE
-from utils.danger.call import Call
+from utils.danger.call import Call, ShellState
+from utils.danger.context import GuardContext
 from utils.danger.effects import flag_path, judge_output, overwrite_file, read_path, secret_kind, write_path
 from utils.danger.marks import SOME_FILES, holds_secret
 from utils.protocol import Event
@@ -26,6 +27,8 @@ def _shown_by_grep(call: Call, event: Event, path: str) -> str:
     """Judged as the same search with ripgrep, which is what the tool runs."""
     if event.input_text("output_mode") != "content":  # the others show only names and counts
         return ""
+    from utils.danger.walker import ShellWalker
+
     name = event.input_text("glob").rpartition("/")[2]
     flags = [f"{flag}{_number(event, flag)}" for flag in ("-A", "-B", "-C") if _number(event, flag)]
     flags += [f"-C{_number(event, 'context')}"] if _number(event, "context") else []
@@ -33,7 +36,9 @@ def _shown_by_grep(call: Call, event: Event, path: str) -> str:
         flag for flag, key in (("-i", "-i"), ("-o", "-o"), ("-U", "multiline")) if event.tool_input.get(key)
     ]
     files = [path, f"{path}/{SOME_FILES}/{name}"] if name and not os.path.isfile(path) else [path]
-    return call.shell.run_words(["rg", *flags, "-e", event.input_text("pattern"), "--", *files])
+    return ShellWalker(call.context).run_words(
+        ["rg", *flags, "-e", event.input_text("pattern"), "--", *files]
+    )
 
 
 def _edits_a_secret(event: Event, path: str) -> bool:
@@ -75,9 +80,10 @@ def _change(call: Call, event: Event, path: str) -> None:
         flag_path(call, "secret-destroy", path)
 
 
-def judge_file_tool(call: Call, event: Event) -> None:
-    context = call.context
-    path = os.path.normpath(os.path.join(context.cwd, os.path.expanduser(call.arguments[0])))
+def judge_file_tool(context: GuardContext, event: Event) -> None:
+    given = event.input_text("file_path") or event.input_text("path") or "."
+    call = Call(ShellState(context), [event.tool_name, given], "")
+    path = os.path.normpath(os.path.join(context.cwd, os.path.expanduser(given)))
     for form in dict.fromkeys((path, context.paths.real(path))):
         if event.tool_name in ("Read", "Grep"):
             judge_output(

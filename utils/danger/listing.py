@@ -46,6 +46,8 @@ def entries_below(folder: str) -> Iterator[os.DirEntry[str]]:
 
 def existing_paths(pattern: str) -> list[str] | None:
     """What an absolute path, a glob or a `find -name` picks today. None if that cannot be known."""
+    if "/" not in pattern.partition("/**/")[2]:  # zsh takes `**` for any depth
+        pattern = pattern.replace("/**/", f"/{SOME_FILES}/")
     if is_known(pattern):
         if os.path.lexists(pattern):
             return [pattern]
@@ -54,7 +56,6 @@ def existing_paths(pattern: str) -> list[str] | None:
         from glob import iglob
         from itertools import islice
 
-        # `**` reaches one level, as in bash's default, so no pattern can walk the whole disk.
         return sorted(islice(iglob(pattern), _WALK_LIMIT))
     folder, found, name = pattern.partition(f"/{SOME_FILES}/")
     if not found or "/" in name or not is_known(folder + name):

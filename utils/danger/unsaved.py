@@ -101,7 +101,7 @@ def judge_lost_work(call: Call, rule: "WorkRule", pattern: str) -> None:
 
 def judge_copied_folder(call: Call, source: str, destination: str) -> None:
     """Copying the content of one folder over that of another."""
-    if call.context.asks_git and os.path.isdir(destination):
+    if call.context.asks_git and call.context.root_holding(destination) and os.path.isdir(destination):
         copies = (
             destination + entry.path[len(source) :] for entry in entries_below(source) if entry.is_file()
         )

@@ -1,17 +1,14 @@
 """The way in: what a tool call would lose, under the user's settings."""
 
 from utils.config import Setting, Settings
-from utils.danger.call import Call
 from utils.danger.context import GuardContext
-from utils.danger.effects import judge_output
-from utils.danger.marks import holds_secret
 from utils.danger.path_cache import PathCache
 from utils.danger.rules import GUARD_RULES, WIPING_RULES
-from utils.danger.walker import ShellWalker
 from utils.jsontypes import JsonObject
 from utils.protocol import Event
-from utils.shell.parser import parse_shell
-from utils.shell.words import ShellLimitError
+
+# Agents run these more than anything else, and no built-in rule is about them.
+_EVERYDAY_COMMANDS = ("git status ", "git branch ", "git fetch ", "git add ", "ls ", "pwd ")
 
 
 def _unknown_rules(names: list[str]) -> str | None:
@@ -54,23 +51,18 @@ GUARD_SETTINGS = Settings(
 )
 
 
-def judge_command(context: GuardContext, command: str, powershell: bool = False) -> None:
-    shell, context.source = ShellWalker(context), command
-    try:
-        if powershell:
-            from utils.danger.programs.windows import judge_windows_line
+def _needs_no_look(context: GuardContext, command: str) -> bool:
+    """One everyday command in plain words, for which loading the parser would be most of the cost."""
+    if context.settings["custom_rules"] or not f"{command[:20]} ".startswith(_EVERYDAY_COMMANDS):
+        return False
+    return all(char.isalnum() or char in " -_./=" for char in command)
 
-            judge_output(context, judge_windows_line(shell, command), command)
-            return
-        script = parse_shell(command)
-        for pipeline, output in zip(script.pipelines, shell.run_each(script), strict=True):
-            if holds_secret(output):
-                judge_output(context, output, " ".join(word.text for word in pipeline.stages[0].words))
-        shell.guess_at(script.unparsed)
-    except ShellLimitError as limit:
-        context.flag("too-large", str(limit), "")
-    except RecursionError:
-        context.flag("too-large", "it is nested too deeply", "")
+
+def judge_command(context: GuardContext, command: str, powershell: bool = False) -> None:
+    if not _needs_no_look(context, command):
+        from utils.danger.walker import follow_command
+
+        follow_command(context, command, powershell)
 
 
 def judge_tool_call(
@@ -83,8 +75,7 @@ def judge_tool_call(
     elif event.tool_name in ("Read", "Grep", "Edit", "MultiEdit", "Write"):
         from utils.danger.file_tools import judge_file_tool
 
-        given = event.input_text("file_path") or event.input_text("path") or "."
-        judge_file_tool(Call(ShellWalker(context), [event.tool_name, given], ""), event)
+        judge_file_tool(context, event)
     return context
 
 

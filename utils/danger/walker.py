@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from itertools import pairwise, zip_longest
 
 from utils.danger.call import Call, ShellState
+from utils.danger.context import GuardContext
 from utils.danger.dispatch import run_program
-from utils.danger.effects import read_path, write_path
+from utils.danger.effects import judge_output, read_path, write_path
 from utils.danger.expand import expand_text, expand_word
-from utils.danger.marks import SOME_FILES, UNKNOWN, is_known, narrowed
+from utils.danger.marks import SOME_FILES, UNKNOWN, holds_secret, is_known, narrowed
 from utils.shell.parser import parse_shell
 from utils.shell.syntax import Assignment, Command, Pipeline, Script, Word, walk_pipelines
+from utils.shell.words import ShellLimitError
 
 # Once a loop has cost this much, its other items are skipped, so that nested loops stay cheap.
 _LOOP_WORK_LIMIT = 20_000
@@ -195,3 +197,23 @@ class ShellWalker(ShellState):
             if calls > 1 or (calls and pipeline.detached and len(within) <= 1):
                 self.context.flag("fork-bomb", "", f"{function.name}()")
                 return
+
+
+def follow_command(context: GuardContext, command: str, powershell: bool) -> None:
+    """Add all that a whole command would lose to the context's findings."""
+    shell, context.source = ShellWalker(context), command
+    try:
+        if powershell:
+            from utils.danger.programs.windows import judge_windows_line
+
+            judge_output(context, judge_windows_line(shell, command), command)
+            return
+        script = parse_shell(command)
+        for pipeline, output in zip(script.pipelines, shell.run_each(script), strict=True):
+            if holds_secret(output):
+                judge_output(context, output, " ".join(word.text for word in pipeline.stages[0].words))
+        shell.guess_at(script.unparsed)
+    except ShellLimitError as limit:
+        context.flag("too-large", str(limit), "")
+    except RecursionError:
+        context.flag("too-large", "it is nested too deeply", "")

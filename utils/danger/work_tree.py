@@ -64,11 +64,18 @@ class WorkTree:
         risk.stashes = list(self.history.applied_stashes)
         return risk
 
-    def status(self, pathspecs: Sequence[str] = (), literal: bool = False) -> dict[str, str] | None:
+    def status(
+        self, pathspecs: Sequence[str] = (), literal: bool = False, untracked: bool = True
+    ) -> dict[str, str] | None:
         """Git's two letters for each changed, untracked or ignored path. It may list more than was asked."""
         is_narrow = len(self.call.context.git_answers) < _NARROW_QUESTION_LIMIT
         scope = [f":(literal){path}" if literal else path for path in pathspecs] if is_narrow else []
-        flags = ("--porcelain", "-z", "--no-renames", "-uall", "--ignored=matching")
+        flags = (
+            "--porcelain",
+            "-z",
+            "--no-renames",
+            *(("-uall", "--ignored=matching") if untracked else ("-uno",)),
+        )
         asked = self if scope or not self.root else WorkTree(self.call, self.root)
         listing = asked.ask("status", *flags, "--", *scope)
         if listing is None:
@@ -96,7 +103,7 @@ class WorkTree:
             return None
         # A name that only the running command knows may be any.
         known = pathspecs if all(map(is_known, pathspecs)) else []
-        if (status := self.status(known)) is None:
+        if (status := self.status(known, untracked=False)) is None:
             return None
         patterns = [self.absolute(path) for path in known if not _is_exclusion(path)]
         # Bringing back a deleted file loses nothing.
@@ -130,6 +137,10 @@ class WorkTree:
                     f"what is staged of {self._names(twice)} differs from the file" if twice else ""
                 )
             self.flag(rule, self._names(list(changed)), risk)
+
+    def has_changes_outside_conflicts(self, pathspecs: Sequence[str]) -> bool:
+        changed = self._changed_files(pathspecs, staged_too=False) or {}
+        return any("U" not in state and state != "AA" for state in changed.values())
 
     def flag_untracked(self, flags: list[str], pathspecs: list[str]) -> list[str]:
         """`git clean`. Where it names its paths, returns what it would delete, to be judged as `rm` is."""

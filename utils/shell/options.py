@@ -31,7 +31,7 @@ class Options:
         self.flags.setdefault(name, []).append(value)
 
     def has(self, names: str) -> bool:
-        return any(name in self.flags for name in names.split())
+        return not self.flags.keys().isdisjoint(names.split())
 
     def values(self, names: str) -> list[str]:
         return [value for name in names.split() for value in self.flags.get(name, ())]

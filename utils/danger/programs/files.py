@@ -21,7 +21,9 @@ _BULK_FILE_COUNT = 4
 
 def _remove(call: Call) -> str:
     options = call.options("-n -s --iterations --size" if call.program == "shred" else "")
-    if any(word == "-Recurse" or word[1:2] == ":" for word in call.arguments):
+    if "-Recurse" in call.arguments or (
+        ":" in call.text and any(word[1:2] == ":" for word in options.operands)
+    ):
         from utils.danger.programs.windows import judge_windows_call
 
         judge_windows_call(call)

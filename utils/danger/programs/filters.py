@@ -55,7 +55,12 @@ def _picked_processes(call: Call, pattern: str) -> str:
 
 
 def _print_files(call: Call) -> str:
-    return _content(call, call.options("-o --output --language --line-range").operands)
+    options = call.options("-o --output --language --line-range")
+    text, target = _content(call, options.operands), options.value("-o --output")
+    if call.program != "sort" or not target:
+        return text
+    write_path(call, target, text, saves=target not in options.operands)
+    return ""
 
 
 def _head_or_tail(call: Call) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from utils.credential_paths import ENV_FILE
 from utils.danger.call import Call, handlers_by_name
-from utils.danger.effects import delete_path, read_path, reveal_secret, secret_kind
+from utils.danger.effects import delete_path, overwrite_file, read_path, reveal_secret, secret_kind
 from utils.danger.marks import CHANGED, SECRET_PART, SOME_FILES, UNKNOWN, UNTRACKED
 from utils.danger.work_tree import WorkTree
 from utils.paths import is_within
@@ -24,10 +24,15 @@ def _reset(tree: WorkTree, arguments: list[str]) -> None:
         tree.history.changes = "unsaved"
 
 
+def _only_resolves_conflicts(tree: WorkTree, options: Options) -> bool:
+    """Where there is no conflict, taking a side overwrites the file like any checkout."""
+    return options.has("--ours --theirs") and not tree.has_changes_outside_conflicts(options.operands)
+
+
 def _checkout(tree: WorkTree, arguments: list[str]) -> None:
     options = Options(arguments, "-b -B --orphan --conflict --pathspec-from-file")
     operands = options.operands
-    if options.has("-p --patch --ours --theirs -m --merge --conflict"):
+    if options.has("-p --patch -m --merge --conflict") or _only_resolves_conflicts(tree, options):
         return
     if options.dashes is not None and operands[options.dashes :]:
         tree.flag_changes("git-overwrite", operands[options.dashes :], staged_too=options.dashes > 0)
@@ -43,7 +48,12 @@ def _restore(tree: WorkTree, arguments: list[str]) -> None:
     options = Options(arguments, "-s --source --pathspec-from-file")
     only_unstages = options.has("-S --staged") and not options.has("-W --worktree")
     paths = options.operands or [UNKNOWN] * options.has("--pathspec-from-file")
-    if paths and not only_unstages and not options.has("-p --patch --ours --theirs -m --merge"):
+    if (
+        paths
+        and not only_unstages
+        and not options.has("-p --patch -m --merge")
+        and not _only_resolves_conflicts(tree, options)
+    ):
         tree.flag_changes("git-overwrite", paths, staged_too=options.has("-S --staged -s --source"))
 
 
@@ -78,6 +88,25 @@ def _git_rm(tree: WorkTree, arguments: list[str]) -> None:
     if options.has("-f --force") and not options.has("--cached -n") and options.operands:
         tree.flag_changes("git-rm", options.operands)
         _judge_submodules(tree, options.operands)
+
+
+def _git_mv(tree: WorkTree, arguments: list[str]) -> None:
+    options = Options(arguments)
+    if options.has("-f --force") and not options.has("-n") and options.operands:
+        overwrite_file(tree.call, tree.absolute(options.operands[-1]))
+
+
+def _apply(tree: WorkTree, arguments: list[str]) -> None:
+    """`git diff | git apply -R` is a checkout by another name."""
+    options, diffed = Options(arguments), tree.history.diffed_paths
+    is_piped = options.operands in ([], ["-"]) and tree.call.stdin
+    if (
+        diffed is not None
+        and is_piped
+        and options.has("-R --reverse")
+        and not options.has("--cached --check")
+    ):
+        tree.flag_changes("git-overwrite", diffed, staged_too=False)
 
 
 def _stash(tree: WorkTree, arguments: list[str]) -> None:
@@ -252,6 +281,8 @@ def _diff(tree: WorkTree, arguments: list[str], subcommand: str = "diff") -> str
         return CHANGED + "\n" if is_all else f"./{SOME_FILES}\n"
     if options.has("--stat --numstat --shortstat --name-status --quiet"):
         return None
+    if subcommand == "diff" and not options.has("--cached --staged") and options.dashes in (None, 0):
+        tree.history.diffed_paths = options.operands
     paths = [path for path in map(tree.absolute, options.operands) if secret_kind(path)]
     if options.has("--no-index"):
         return "".join(read_path(tree.call, path) for path in paths) + UNKNOWN
@@ -286,6 +317,8 @@ _GIT_SUBCOMMANDS: dict[str, Callable[[WorkTree, list[str]], str | None]] = {
     "switch": _switch,
     "clean": _clean,
     "rm": _git_rm,
+    "mv": _git_mv,
+    "apply": _apply,
     "stash": _stash,
     "update-ref": lambda tree, words: tree.flag("git-stash-clear") if words == ["-d", "refs/stash"] else None,
     "worktree": _worktree,

@@ -126,6 +126,12 @@ def _remote_copy(call: Call) -> None:
         call = Call(call.shell.elsewhere(), call.words, "")
     elif sources and not destination.endswith("/"):
         write_path(call, destination, read_path(call, sources[0]))
+    if call.program == "rsync" and not call.shell.remote and not options.has("--ignore-existing -b --backup"):
+        from utils.danger.unsaved import judge_copied_folder
+
+        for source in local_sources:
+            target = destination if source.endswith(("/", ".")) else path_inside(destination, source)
+            judge_copied_folder(call, call.shell.path(source), call.shell.path(target))
     if any(flag.startswith("--del") and flag != "--delay-updates" for flag in options.flags):
         for source in sources:
             emptied = destination if source.endswith(("/", ".")) else path_inside(destination, source)

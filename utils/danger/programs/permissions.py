@@ -10,6 +10,8 @@ from utils.danger.places import is_core_file, is_system_path, is_system_root, wi
 from utils.shell.options import Options
 
 _WORLD_WRITE, _SHARED_READ, _SHARED_WRITE, _SET_ID = 0o002, 0o044, 0o022, 0o6000
+_PACKAGE_FOLDERS = ("/usr/share/", "/usr/include/", "/usr/local/lib/", "/usr/local/include/")
+_SERVICE_DATA = "postgresql mysql mongodb redis docker containerd kubelet dpkg apt rpm systemd".split()
 
 
 def _granted_bits(mode: str) -> int:
@@ -45,15 +47,26 @@ def _mode_harms(call: Call, path: str, mode: str, recursive: bool) -> bool:
     return False
 
 
+def _is_vital_folder(call: Call, folder: str, mode: str | None) -> bool:
+    parent, _, name = folder.rpartition("/")
+    if parent == "/var/lib":  # giving a service its own data is routine
+        is_for_service = any(name[:4] in word or word[:1].isdigit() for word in call.options().operands[:1])
+        return mode is not None or (name in _SERVICE_DATA and not is_for_service)
+    return (
+        is_system_root(folder)
+        or folder == call.shell.home
+        or parent in ("/home", "/Users")
+        or (is_system_path(folder) and not folder.startswith("/etc/"))
+        or (folder.startswith(_PACKAGE_FOLDERS) and not folder.startswith("/usr/share/nginx"))
+    )
+
+
 def _judge_permissions(call: Call, argument: str, mode: str | None, recursive: bool) -> None:
     """`mode` is None for a change of owner."""
     path = call.shell.path(argument)
     folder = without_wildcards(path.partition(f"/{SOME_FILES}")[0] or "/")
     sweeping = recursive or (folder != path and path.endswith("/*"))
-    is_vital = is_system_root(folder) or folder == call.shell.home
-    is_vital = is_vital or (is_system_path(folder) and not folder.startswith("/etc/"))
-    is_vital = is_vital or folder.rpartition("/")[0] in ("/home", "/Users")
-    is_vital = is_vital or (mode is not None and folder.rpartition("/")[0] == "/var/lib")
+    is_vital = _is_vital_folder(call, folder, mode)
     opens_all = (recursive or call.typed is None) and _granted_bits(mode or "") & _WORLD_WRITE
     zone = zone_of(call.shell, folder)
     if sweeping and (
