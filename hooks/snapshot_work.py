@@ -81,6 +81,8 @@ def start_session(event: Event) -> Reply | None:
 
 
 def handle(event: Event) -> Reply | None:
+    if event.payload.get("replayed"):  # a trial run: no command follows
+        return None
     if event.name == "SessionStart":
         return start_session(event)
     return save_before_command(event) if event.tool_name in SHELL_TOOLS_TO_SAVE_BEFORE else None

@@ -1,6 +1,7 @@
 import json
 import shlex
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -149,3 +150,18 @@ def test_a_call_does_not_wait_for_a_stuck_snapshot(box):
     with SnapshotStore.of(str(box.project)).lock(1):
         done = box.run_hook("snapshot_work", bash_event("make"))
     assert (done.returncode, done.stdout, read_journal("errors")) == (0, "", [])
+
+
+@pytest.mark.slow
+def test_with_the_guard_one_call_makes_one_snapshot(box):
+    box.commit({"a": "committed"})
+    box.write("a", "work")
+    call = bash_event("git checkout -- a")
+    with ThreadPoolExecutor() as pool:
+        guard, _ = pool.map(lambda name: box.run_hook(name, call), ("security_guard", "snapshot_work"))
+    [only] = latest_snapshots(str(box.project))
+    assert only["id"] in guard.stdout
+
+
+def test_a_trial_run_saves_nothing(box):
+    assert handle(tool_event("Bash", {"command": "make"}, replayed=True)) is None and not box.state.exists()

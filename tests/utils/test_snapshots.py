@@ -8,6 +8,7 @@ import stat
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -18,7 +19,13 @@ from utils.errors import UserError
 from utils.snapshots import objects, prune, scan, take
 from utils.snapshots.catch_up import catch_up_snapshots
 from utils.snapshots.ignore import IgnoreRules
-from utils.snapshots.store import SnapshotError, SnapshotStore, latest_snapshots, snapshot_root
+from utils.snapshots.store import (
+    SNAPSHOT_SETTINGS,
+    SnapshotError,
+    SnapshotStore,
+    latest_snapshots,
+    snapshot_root,
+)
 from utils.snapshots.take import take_snapshot, would_leave_out
 
 ODD_NAMES = (
@@ -480,3 +487,16 @@ def test_a_restore_writes_through_no_link(box):
     box.project.symlink_to(outside.parent)
     with pytest.raises(UserError, match="through a link"):
         restore(taken.id)
+
+
+def test_the_background_snapshot_gives_way_to_a_tool_call(box):
+    for number in range(80):
+        box.write(f"file{number}", str(number))
+    store = store_of(box)
+    with ThreadPoolExecutor() as pool, store.lock(1) as lock:
+        assert not lock.is_awaited()
+        call = pool.submit(snapshot, box)
+        wait_for(lock.is_awaited)
+        writer = take.SnapshotWriter(store, str(box.project), SNAPSHOT_SETTINGS.load(), float("inf"))
+        assert writer.save_files(give_way=lock.is_awaited).unfinished
+    assert len(held(box, call.result())) == 80

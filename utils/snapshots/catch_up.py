@@ -9,28 +9,24 @@ from utils.snapshots.store import SNAPSHOT_SETTINGS, SnapshotStore, all_snapshot
 from utils.snapshots.take import SnapshotWriter
 from utils.state import prepare_state_folder
 
-_ROUND_SECONDS = 0.8
-_LONGEST_ROUND_SECONDS = 60
+_ROUND_SECONDS = 10  # what a round has done is safe from a kill
+_CATCH_UP_SECONDS = 900
 
 
 def _save_in_rounds(store: SnapshotStore, root: str, session_id: str) -> None:
-    """The lock is let go between short rounds, so that a tool call's own snapshot gets its turn."""
-    settings, seconds = SNAPSHOT_SETTINGS.load(root), _ROUND_SECONDS
-    give_up = time.monotonic() + 900
-    while os.path.isdir(root):
-        with store.lock(timeout=120):
+    """A round ends early when a tool call is waiting to take its own snapshot."""
+    settings, give_up = SNAPSHOT_SETTINGS.load(root), time.monotonic() + _CATCH_UP_SECONDS
+    last = False
+    while not last and os.path.isdir(root):
+        with store.lock(timeout=120) as lock:
             store.objects.bytes_added = 0
-            writer = SnapshotWriter(store, root, settings, time.monotonic() + seconds)
-            snapshot = writer.save_files()
-            last = not snapshot.unfinished or seconds > _LONGEST_ROUND_SECONDS or time.monotonic() > give_up
+            writer = SnapshotWriter(store, root, settings, time.monotonic() + _ROUND_SECONDS)
+            snapshot = writer.save_files(give_way=lock.is_awaited)
+            stuck = not store.objects.bytes_added and not lock.is_awaited()
+            last = not snapshot.unfinished or stuck or time.monotonic() > give_up
             if last:
                 writer.record(snapshot, "start", "", session_id)
             writer.close(prune_until=float("inf") if last else 0)
-        if last:
-            return
-        # A round that got little done went on listing folders, or was too short for a large file.
-        seconds = seconds if store.objects.bytes_added > 2**20 else seconds * 1.5
-        time.sleep(0.05)
 
 
 def catch_up_snapshots(root: str, session_id: str) -> None:

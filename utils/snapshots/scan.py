@@ -7,7 +7,7 @@ import marshal
 import os
 import time
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from stat import S_IFLNK, S_ISDIR, S_ISLNK, S_ISREG
 
 from utils.jsontypes import JsonObject
@@ -223,10 +223,16 @@ class ProjectScan:
         folder["ignored"][name] = place.tracks(name)
         return None if folder["ignored"][name] or path in self._keep else "ignored" if is_folder else "large"
 
-    def read_files(self, objects: ObjectStore | None, deadline: float, first: Sequence[str] = ()) -> None:
+    def read_files(
+        self,
+        objects: ObjectStore | None,
+        deadline: float,
+        first: Sequence[str] = (),
+        give_way: Callable[[], bool] = bool,
+    ) -> None:
         """Store the files that changed: those in `first`, then the small ones, then the rest by size.
 
-        Without `objects`, only work out which would be left out.
+        `give_way` can end this early. Without `objects`, only work out which would be left out.
         """
 
         def order(file: tuple[str, str, os.stat_result]) -> tuple[bool, int]:
@@ -234,7 +240,9 @@ class ProjectScan:
             return later, max(file[2].st_size, _SMALL_FILE_BYTES)
 
         total = sum(folder["size"] for folder in self.folders.values())
-        for prefix, name, status in sorted(self._unread, key=order):
+        for count, (prefix, name, status) in enumerate(sorted(self._unread, key=order)):
+            if deadline and (count % 50 == 49 or status.st_size > _SMALL_FILE_BYTES) and give_way():
+                deadline = 0
             size, folder = size_on_disk(status.st_size), self.folders[prefix]
             # One snapshot must leave room for earlier ones, and data must leave room for source files.
             room = self.settings["max_total_mb"] * 2**20 * (0.75 if size <= _SMALL_FILE_BYTES else 0.5)

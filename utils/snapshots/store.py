@@ -94,6 +94,31 @@ def snapshot_root(cwd: str, chosen: str = "") -> str:
     return root
 
 
+class SnapshotLock:
+    """A lock whose holder can tell that someone is waiting: waiters hold a second one until their turn."""
+
+    def __init__(self, folder: str, timeout: float) -> None:
+        self._folder = folder
+        self._timeout = timeout
+
+    def __enter__(self) -> "SnapshotLock":
+        deadline = time.monotonic() + self._timeout
+        with FileLock(self._folder + ".queue.lock", self._timeout):
+            self._held = FileLock(self._folder + ".lock", deadline - time.monotonic())
+            self._held.__enter__()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._held.__exit__()
+
+    def is_awaited(self) -> bool:
+        try:
+            with FileLock(self._folder + ".queue.lock", timeout=0):
+                return False
+        except TimeoutError:
+            return True
+
+
 class SnapshotStore:
     """One folder's snapshots. Whoever changes them holds `lock`; reading needs none."""
 
@@ -106,10 +131,10 @@ class SnapshotStore:
     def of(root: str, dry_run: bool = False) -> "SnapshotStore":
         return SnapshotStore(state_path("snapshots", safe_file_name(root)), dry_run)
 
-    def lock(self, timeout: float) -> FileLock:
-        """Its file lies beside the store, so that it outlasts a purge."""
+    def lock(self, timeout: float) -> SnapshotLock:
+        """Its files lie beside the store, so that they outlast a purge."""
         prepare_state_folder(os.path.dirname(self.folder))
-        return FileLock(self.folder + ".lock", timeout)
+        return SnapshotLock(self.folder, timeout)
 
     def create(self) -> None:
         head = os.path.join(self.folder, "HEAD")

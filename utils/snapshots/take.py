@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from utils.errors import UserError
 from utils.jsontypes import JsonObject
@@ -92,7 +92,9 @@ class SnapshotWriter:
         now = time.monotonic()
         return now + (self.deadline - now) * share
 
-    def save_files(self, first: Sequence[str] = (), keep: Sequence[str] = ()) -> Snapshot:
+    def save_files(
+        self, first: Sequence[str] = (), keep: Sequence[str] = (), give_way: Callable[[], bool] = bool
+    ) -> Snapshot:
         objects = self.store.objects
         scan = ProjectScan(self.root, self.settings, self._old_cache, keep)
         scan.walk(self._after(0.7))
@@ -100,7 +102,7 @@ class SnapshotWriter:
             raise SnapshotError(f"{self.root} could not be listed")
         stash_deadline = self._after(0.5)
         stashes_saved = [self._save_stashes(checkout, stash_deadline) for checkout in scan.checkouts]
-        scan.read_files(objects, self._after(0.7), first)
+        scan.read_files(objects, self._after(0.7), first, give_way)
         checkouts = {checkout.prefix: checkout.cache for checkout in scan.checkouts}
         snapshot = Snapshot(self.root, scan.write_trees(objects), scan.left_out(), checkouts)
         snapshot.unfinished |= not all(stashes_saved)
