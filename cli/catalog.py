@@ -54,7 +54,7 @@ class Hook:
 
 
 def hook_in(script: Path) -> str | None:
-    """The name of the hook that a file holds: in a rack, copied, or exported under any name."""
+    """The name of the hook that a file holds: in place, copied, or exported under any name."""
     try:
         source = script.read_text(encoding="utf-8") if script.is_file() else ""
     except (OSError, ValueError):  # anyone's script, by any path that a settings file can spell
@@ -138,7 +138,7 @@ def unknown_name(typed: str, known: Iterable[str]) -> UserError:
 
 
 def hooks_in_rack(names: set[str]) -> list[Hook]:
-    """Those of these hooks that this rack has. Installed ones may have left it."""
+    """Those of these hooks that hookrack has. Installed ones may have left it."""
     return [hook for hook in catalog().values() if hook.name in names]
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from cli.catalog import RACK
 from cli.terminal import say
+from cli.wiring.ownership import owners_kept
 from utils.files import read_edited_text, write_atomically
 from utils.git import git_output
 from utils.paths import config_dir
@@ -70,6 +71,11 @@ def keep_out_of_git(config: Path, names: tuple[str, ...], why: str, dry_run: boo
 
 def run(options: argparse.Namespace) -> int:
     config = Path(config_dir())
+    with owners_kept(config):
+        return set_up(config, options)
+
+
+def set_up(config: Path, options: argparse.Namespace) -> int:
     template, claude_md = config / TEMPLATE_FILE, config / "CLAUDE.md"
     files = missing_examples(config)
     own = ""

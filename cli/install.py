@@ -17,6 +17,7 @@ from cli.catalog import GROUPS, RACK, Hook, catalog, hook_name, hooks_in_rack, h
 from cli.clients.installing import install_for
 from cli.clients.known import add_client_option
 from cli.clients.places import place_for
+from cli.config.check_suggestion import check_suggestion
 from cli.doctor.checking import find_problems
 from cli.doctor.problem import print_problems
 from cli.terminal import say
@@ -208,6 +209,8 @@ def _offer_set_up(request: Request) -> None:
         from cli.pg.offer import offer_timers
 
         offer_timers(interactive=sys.stdin.isatty() and sys.stdout.isatty())
+    if "verify_before_done" in request.hooks and (suggestion := check_suggestion(str(request.scope.project))):
+        say(f"\n{suggestion}")
 
 
 def _show_others(on: set[str]) -> None:

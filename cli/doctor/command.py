@@ -63,6 +63,6 @@ def _print_report(runs: dict[str, datetime | None], found: list[Problem], proble
         say("No problems found, but no hook is on. `hookrack install` adds the recommended ones.")
     if runs:
         say()
-        rows = ((name, f"{at:%Y-%m-%d %H:%M}" if at else "never") for name, at in runs.items())
+        rows = ((name, f"{at:%Y-%m-%d %H:%M}" if at else "no run recorded") for name, at in runs.items())
         print_table(("Hook", "Last ran"), rows)
     print_problems(found)

@@ -1,1 +1,1 @@
-"""Putting hooks, skills and launchers where the client finds them, and taking them out again."""
+"""Putting hooks, skills and launchers where Claude Code finds them, and taking them out again."""

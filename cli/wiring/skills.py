@@ -93,13 +93,13 @@ def installed_skills(scope: Scope) -> dict[str, InstalledSkill]:
     }
 
 
-def _rendered(name: str, scope: Scope, rack: Path = RACK) -> dict[str, bytes]:
+def _rendered(name: str, scope: Scope, source: Path = RACK) -> dict[str, bytes]:
     """A skill's files, with real paths in place of the variable that only a plugin gets."""
 
     def word(found: re.Match[bytes]) -> bytes:
-        return scope.skill_word(rack / found[1].decode()).encode()
+        return scope.skill_word(source / found[1].decode()).encode()
 
-    files = _files_in(rack / "skills" / name)
+    files = _files_in(source / "skills" / name)
     return {file: RACK_PATH.sub(word, path.read_bytes()) for file, path in files.items()}
 
 

@@ -54,6 +54,7 @@ def test_git_ignores_the_generated_files(box):
 
 
 @pytest.mark.parametrize("repository_first", [True, False])
+@pytest.mark.slow
 def test_conversations_and_credentials_stay_out_of_the_repository(box, repository_first):
     if repository_first:
         box.commit({"history.jsonl": "{}"}, cwd=box.config)

@@ -224,6 +224,7 @@ def test_a_dry_run_shows_the_entries_and_writes_nothing(box):
     assert installed_names(box) == {GUARD}
 
 
+@pytest.mark.slow
 def test_a_bare_install_keeps_what_is_on_and_demonstrates_once(box):
     wire(GUARD, "--fast")
     assert "it is refused" in box.install().stdout
@@ -259,6 +260,7 @@ def test_root_leaves_everything_to_the_user(box, settings):
         os.chown(path, 1234, 1234)
     wire("advisor", GUARD)
     hookrack("uninstall", GUARD)
+    hookrack("init")
     assert {(path.stat().st_uid, path.stat().st_gid) for path in box.home.rglob("*")} == {(1234, 1234)}
 
 
@@ -379,3 +381,8 @@ def test_list_and_install_say_what_is_being_ignored(box, file, content, expected
     assert expected in wire(GUARD).stdout
     done = hookrack("list", "--json")
     assert done.returncode == 0 and json.loads(done.stdout) and expected in done.stderr
+
+
+def test_verify_before_done_comes_with_a_suggested_check(box):
+    box.write("package.json", {"scripts": {"test": "vitest"}})
+    assert "npm test" in wire("verify_before_done").stdout

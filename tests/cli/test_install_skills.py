@@ -6,7 +6,7 @@ import re
 import pytest
 
 from cli.wiring.launchers import TAG, launcher_files
-from cli.wiring.skills import rack_skills
+from cli.wiring.skills import rack_skills, scripts_of
 from tests.support.parts import RACK
 from tests.support.rack import RackCopy, hookrack, wire
 
@@ -67,6 +67,7 @@ def test_any_install_brings_skills_and_launchers_up_to_date(box):
     assert not any(str(box.home).encode() in path.read_bytes() for path in box.config.glob("skills/*/*"))
 
 
+@pytest.mark.slow
 def test_a_skill_comes_and_goes_with_its_hook(box):
     rack = RackCopy(box)
     about = "---\nmetadata:\n  hookrack-group: stops\n  hookrack-with: stop_guard\n---\n"
@@ -82,3 +83,10 @@ def test_windows_gets_a_tagged_pair():
     files = launcher_files("hookrack", "win32")
     assert [path.name for path in files] == ["hookrack", "hookrack.cmd"]
     assert all(TAG.encode() in content[:200] for content in files.values())
+
+
+@pytest.mark.parametrize("name", rack_skills())
+def test_a_skill_starts_its_commands_through_the_launcher(name):
+    text = (RACK / "skills" / name / "SKILL.md").read_text(encoding="utf-8")
+    assert text.count("CLAUDE_PLUGIN_ROOT") == text.count('sh "${CLAUDE_PLUGIN_ROOT}/cli/launch.sh" ')
+    assert all(script.is_file() for script in scripts_of({name}))

@@ -18,6 +18,7 @@ from tests.support.rack import (
     run_entry,
     wire,
 )
+from utils.companion import companion_environment
 from utils.programs import remember_program, remembered_program
 
 REFUSED = bash_event("rm -rf ~")  # only ever text for the guard
@@ -90,6 +91,7 @@ def test_the_search_passes_over_a_python_that_will_not_do(box, kind):
     assert decision_of(run_entry(box, guard_entry(box, "--no-fast"), REFUSED)) == "deny"
 
 
+@pytest.mark.slow
 def test_a_hook_that_crashes_runs_once(box):
     rack = RackCopy(box)
     rack.add_hook("crash", "open('runs', 'a').write('x'); raise KeyError")
@@ -99,6 +101,7 @@ def test_a_hook_that_crashes_runs_once(box):
 
 
 @pytest.mark.parametrize("lost", ["hooks/stop_guard.py", "cli/launch.sh"])
+@pytest.mark.slow
 def test_a_failed_launch_blocks_nothing_and_names_the_fix(box, lost):
     rack = RackCopy(box)
     rack.install("stop_guard")
@@ -118,6 +121,7 @@ def test_a_hook_with_packages_survives_the_same_mishaps(box):
     assert (decision_of(done), done.stderr) == ("deny", "")
 
 
+@pytest.mark.slow
 def test_on_windows_without_a_shell_entries_need_none(box, monkeypatch):
     monkeypatch.setattr("cli.wiring.entries.has_shell", lambda: False)
     for mode in ("--fast", "--no-fast"):
@@ -131,3 +135,21 @@ def test_on_windows_without_a_shell_entries_need_none(box, monkeypatch):
     assert moved.returncode == 1 and "hookrack doctor" in moved.stderr
     hookrack("uninstall")
     assert installed_names(box) == set()
+
+
+def test_a_cache_that_cannot_be_written_is_replaced(box, monkeypatch):
+    monkeypatch.setenv("UV_CACHE_DIR", str(box.tmp / "not" / "yet"))
+    assert companion_environment()["UV_CACHE_DIR"] == str(box.tmp / "not" / "yet")
+    box.write(box.tmp / "not", "a folder")
+    assert companion_environment()["UV_CACHE_DIR"] == str(box.state / "uv-cache")
+
+
+@pytest.mark.slow
+def test_without_uv_only_hooks_with_packages_are_left_out(box):
+    no_uv = (
+        "import utils.programs as p; p._USUAL_PROGRAM_FOLDERS = (); from cli.main import main; exit(main())"
+    )
+    names = ("stop_guard", "teammate_guard")
+    done = box.run(sys.executable, "-c", no_uv, "install", *names, env={"PATH": "", "PYTHONPATH": str(RACK)})
+    assert done.returncode == 1 and "uv was not found. Get it with" in done.stdout
+    assert installed_names(box) == {"stop_guard"} and "Every entry ran" in done.stdout
