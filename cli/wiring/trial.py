@@ -116,8 +116,13 @@ def sample_refusal(entries: list[Entry], scope: Scope, hooks: set[str]) -> tuple
         for entry in entries:
             if entry.event != "PreToolUse" or name not in hooks.intersection(entry.names):
                 continue
-            payload = {"hook_event_name": entry.event, "tool_name": "Bash", "tool_input": tool_input}
-            with tempfile.TemporaryDirectory() as scratch:
+            payload: JsonObject = {
+                "hook_event_name": entry.event,
+                "tool_name": "Bash",
+                "tool_input": tool_input,
+            }
+            payload |= {"cwd": str(scope.project), "replayed": True}  # so that no snapshot is taken
+            with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
                 if "CLAUDE_CONFIG_DIR" in entry.command:
                     config = Path(config_dir()).resolve()
                     for top in RACK.relative_to(config).parts[:1]:
@@ -125,9 +130,7 @@ def sample_refusal(entries: list[Entry], scope: Scope, hooks: set[str]) -> tuple
                 programs = Path(scratch, "state", "hookrack", "programs")
                 programs.mkdir(parents=True)
                 (programs / "python").write_bytes(os.fsencode(lasting_python()))
-                done = run_entry(
-                    entry, scope, payload | {"cwd": str(scope.project)}, CLAUDE_CONFIG_DIR=scratch
-                )
+                done = run_entry(entry, scope, payload, CLAUDE_CONFIG_DIR=scratch)
             answer = json.loads(done.stdout or "{}").get("hookSpecificOutput", {})
             if answer.get("permissionDecision") == "deny":
                 return tool_input["command"], answer["permissionDecisionReason"]

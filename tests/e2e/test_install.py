@@ -13,6 +13,7 @@ from tests.support.parts import RACK
 from tests.support.rack import RackCopy, assert_guarded, hookrack, installed_entries, put_client_on_path
 from tests.support.sandbox import Sandbox
 
+pytestmark = pytest.mark.client
 MODES = pytest.mark.parametrize("mode", ["--no-fast", "--fast"])
 
 
