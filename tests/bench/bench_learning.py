@@ -18,7 +18,7 @@ def accuracy():
     for label, wanted in (("lessons missed", True), ("ordinary prompts fired on", False)):
         wrong = [bool(find_lessons(prompt)) != wanted for is_lesson, prompt in prompts if is_lesson == wanted]
         yield report(
-            f"unseen {label} (of {len(wrong)})", 100 * sum(wrong) / len(wrong), 35 if wanted else 4, "%"
+            f"unseen {label} (of {len(wrong)})", 100 * sum(wrong) / len(wrong), 60 if wanted else 4, "%"
         )
 
 

@@ -1,44 +1,41 @@
-"""Judging, sentence by sentence, whether a prompt holds a durable correction, preference, rule or fact.
+"""Finding, sentence by sentence, the corrections, preferences, rules and facts that are sure to last.
 
-A sentence's score is the sum of two opinions: the phrases in cues.py, which are written with a reason in
-mind, and the leanings of its single words, which are fitted to labelled prompts.
+A sentence's score is the sum of its phrases (cues.py) and of its single words (word_weights.py), less a
+penalty for a long prompt. The threshold is set high: what it misses, /reflect finds in the prompts.
 """
 
-from utils.learning.cues import (
-    FOREIGN_LESSON_CUES,
-    LESSON_FRAMES,
-    LESSON_SPECIFICATIONS,
-    LESSON_STANCES,
-    LESSON_SUPPORT,
-)
+from math import log2
+
+from utils.learning.cues import FOREIGN_LESSON_CUES, LESSON_FRAMES, LESSON_STANCES, LESSON_SUPPORT
 from utils.learning.phrases import (
     CLAUSE_END,
     FoundCue,
     PhraseTable,
     WordReadings,
-    leaning_share,
+    feature_share,
     read_words,
     split_phrases,
-    wording_of,
+    word_features,
 )
 from utils.learning.prose import is_written_brief, prose_of, typed_sentences
-from utils.learning.word_weights import LEANING_BASE, LESSON_LEANINGS
+from utils.learning.word_weights import LESSON_WORD_WEIGHTS
 from utils.text import shorten
 
-LESSON_THRESHOLD = 28
+LESSON_THRESHOLD = 33
 LESSONS_PER_PROMPT = 5
 LESSON_LENGTH = 600
 LESSON_CONTEXT_LENGTH = 200
 
 _SUPPORT_REACH = 12  # words on each side of a stance
-_BRIEF_HANDICAP = 22
-_OUTRIGHT_WEIGHT = 40
+_QUESTION_PENALTY = 8
+_BRIEF_PENALTY = 22
+_SHORT_PROMPT = 150  # characters
+_PENALTY_PER_DOUBLING = 10
 _LONGEST_SENTENCE = 1500
 _STANCE_TABLE = PhraseTable(LESSON_STANCES)
 _SUPPORT_TABLE = PhraseTable(LESSON_SUPPORT)
 _FRAME_TABLE = PhraseTable(LESSON_FRAMES)
-_SPECIFICATION_TABLE = PhraseTable(LESSON_SPECIFICATIONS)
-_WORD_LEANINGS = {word: weight for weight, words in LESSON_LEANINGS.items() for word in words.split()}
+_WEIGHT_OF_WORD = {word: weight for weight, words in LESSON_WORD_WEIGHTS.items() for word in words.split()}
 # A rule's marker must be whole words, except in the scripts that are written without spaces.
 _FOREIGN_PHRASES = [
     (group, weight, f" {phrase} " if group == "rule" and phrase < "\u3040" else phrase)
@@ -67,50 +64,24 @@ def _clause_opening(words: list[WordReadings], at: int) -> int:
     return at
 
 
-def _weigh_stance(stance: FoundCue, words: list[WordReadings], cues: list[FoundCue]) -> int:
-    at, _, weight = stance
-    strongest = {group: value for _, group, value in sorted(cues, key=lambda cue: abs(cue[2]))}
-    if len({where for where, group, _ in cues if group == "topic"}) > 1:
-        strongest["topic"] += 3
-    # Talk of the product counts for little when the stance is about the two who work on it.
-    if "product" in strongest and (strongest.get("topic", 0) > 11 or "you" in words[at]):
-        strongest["product"] //= 3
-    if weight >= _OUTRIGHT_WEIGHT or words[at] & {"you", "i", "we", "our"}:
-        strongest["spec"] = strongest.get("spec", 0) // 3
-    elif words[at] & {"always", "never"}:
-        strongest["spec"] = strongest.get("spec", 0) * 3 // 2
-    # "Don't do that" and "use this one" point at the work in hand.
-    pointers = [n for n in range(at + 1, min(at + 4, len(words) - 1)) if "@this" in words[n]]
-    pointing = 0
-    if pointers and weight < LESSON_THRESHOLD:
-        pointing = 12 if CLAUSE_END in words[pointers[0] + 1] and "here" not in words[pointers[0]] else 6
-    # What is said of a whole kind has bare plurals, and no "the" or "this".
-    nearby = set().union(*words[max(0, at - 2) : at + 8])
-    generic = "@plural" in nearby and not nearby & {"the", "@this"}
-    return weight + sum(strongest.values()) - pointing + 3 * generic
-
-
-def _weigh_english(words: list[WordReadings], specifications: list[FoundCue]) -> tuple[int, str]:
+def weigh_by_cues(words: list[WordReadings]) -> tuple[int, str]:
+    """The score and the kind of a sentence's best stance. With none, the kind is empty."""
     stances = _STANCE_TABLE.find(words)
     if not stances:
         return 0, ""
     support, frames = _SUPPORT_TABLE.find(words), _FRAME_TABLE.find(words)
-    verdicts = []
-    for stance in stances:
+
+    def weigh(stance: FoundCue) -> tuple[int, str]:
         at, kind, weight = stance
         opening = _clause_opening(words, at)
         # "Always" cannot be both the stance and the scope that supports it.
         cues = [cue for cue in support if abs(cue[0] - at) <= _SUPPORT_REACH and cue[:2] != (at, "scope")]
         cues += [cue for cue in frames if opening <= cue[0] < at]
-        cues += [cue for cue in specifications if cue[0] < at]
+        strongest = {group: value for _, group, value in sorted(cues, key=lambda cue: abs(cue[2]))}
         second = max((other for where, _, other in stances if abs(where - at) > 2), default=0)
-        verdicts.append((_weigh_stance(stance, words, cues) + min(second, weight) // 4, kind))
-    return max(verdicts)
+        return weight + sum(strongest.values()) + min(second, weight) // 4, kind
 
-
-def _leaning(wordings: list[set[str]]) -> int:
-    wording = set().union(*wordings)
-    return round(LEANING_BASE + leaning_share(wording) * sum(_WORD_LEANINGS.get(word, 0) for word in wording))
+    return max(map(weigh, stances))
 
 
 def _weigh_foreign(sentence: str) -> tuple[int, str]:
@@ -119,40 +90,25 @@ def _weigh_foreign(sentence: str) -> tuple[int, str]:
     for group, weight, phrase in _FOREIGN_PHRASES:
         if phrase in text:
             found.setdefault(group, weight)
-    asks = sentence.endswith(("?", "？"))
-    return (sum(found.values()) - 12 * asks, "rule") if "rule" in found else (0, "")
+    return (sum(found.values()), "rule") if "rule" in found else (0, "")
 
 
-def weigh_by_cues(sentences: list[list[WordReadings]]) -> list[tuple[int, str]]:
-    verdicts = []
-    carried: list[FoundCue] = []
-    for words in sentences:
-        specifications = _SPECIFICATION_TABLE.find(words)
-        verdicts.append(_weigh_english(words, carried + specifications))
-        if specifications:
-            carried = [min((-1, "spec", weight) for _, _, weight in carried + specifications)]
-    return verdicts
+def _score_sentence(sentence: str) -> tuple[int, str]:
+    words = read_words(sentence)
+    score, kind = weigh_by_cues(words)
+    if kind:
+        features = word_features(sentence, words)
+        score += round(feature_share(features) * sum(_WEIGHT_OF_WORD.get(word, 0) for word in features))
+    score, kind = max((score, kind), _weigh_foreign(sentence))
+    return score - _QUESTION_PENALTY * sentence.endswith(("?", "？")), kind
 
 
-def _score_sentences(sentences: list[str], is_brief: bool) -> list[tuple[int, str]]:
-    sentences = [sentence[:_LONGEST_SENTENCE] for sentence in sentences]
-    readings = list(map(read_words, sentences))
-    wordings = list(map(wording_of, sentences, readings))
-    verdicts = weigh_by_cues(readings)
+def score_sentences(sentences: list[str], is_brief: bool) -> list[tuple[int, str]]:
     # Each further sentence is one more chance of a false alarm, and long prompts are mostly specifications.
-    handicap = min(14, max(0, len(sentences) - 2)) + _BRIEF_HANDICAP * is_brief
-    scores = []
-    for at, (score, kind) in enumerate(verdicts):
-        if kind:
-            # A reproach and its remedy, or a rule and its reason, often come as two sentences.
-            before = max(0, at - 1)
-            echo = max((other for other, _ in verdicts[before:at] + verdicts[at + 1 : at + 2]), default=0)
-            # Only the strongest of them answers for the words of all: a lesson's neighbour is no lesson.
-            judged = wordings[before : at + 2] if score >= echo else [wordings[at]]
-            score += max(0, min(score, echo)) // 4 + _leaning(judged)
-        score, kind = max((score, kind), _weigh_foreign(sentences[at]))
-        scores.append((score - handicap, kind))
-    return scores
+    doublings = log2(max(1, sum(map(len, sentences)) / _SHORT_PROMPT))
+    penalty = round(_PENALTY_PER_DOUBLING * min(doublings, 2.5)) + _BRIEF_PENALTY * is_brief
+    scores = (_score_sentence(sentence[:_LONGEST_SENTENCE]) for sentence in sentences)
+    return [(score - penalty, kind) for score, kind in scores]
 
 
 def _leans_on_previous(sentence: str) -> bool:
@@ -162,28 +118,46 @@ def _leans_on_previous(sentence: str) -> bool:
     return any(word & pointers for word in words[:6]) and len(words) < 14
 
 
-def _lesson_at(sentences: list[str], at: int, score: int, kind: str) -> tuple[Lesson, range]:
-    start = at - 1 if at and _leans_on_previous(sentences[at]) else at
+def _continues(sentence: str, kind: str, is_weak: bool) -> bool:
+    """Whether a lesson's neighbour is part of it: its reason, its remedy or the complaint behind it."""
+    if sentence.endswith("?") or len(sentence) > _SHORT_PROMPT:
+        return False
+    words = read_words(sentence)
+    names_a_tool = any(word & {"@tool", "@repo", "instead"} for word in words)
+    return names_a_tool or (bool(kind) and is_weak)
+
+
+def _lesson_span(sentences: list[str], scores: list[tuple[int, str]], at: int) -> range:
+    def belongs(other: int) -> bool:
+        if not 0 <= other < len(sentences):
+            return False
+        score, kind = scores[other]
+        return _continues(sentences[other], kind, score < LESSON_THRESHOLD)
+
+    start = at - 1 if belongs(at - 1) or (at and _leans_on_previous(sentences[at])) else at
     # "One thing to remember:" and "New rule." announce what comes next.
-    stop = at + 2 if sentences[at].endswith(":") or len(sentences[at]) < 12 else at + 1
-    text = " ".join(shorten(sentence, LESSON_LENGTH) for sentence in sentences[start:stop])
-    before = sentences[start - 1][-LESSON_CONTEXT_LENGTH:] if start else ""
-    after = shorten("".join(sentences[stop : stop + 1]), LESSON_CONTEXT_LENGTH)
-    context = f"{before} […] {after}".strip() if before or after else ""
-    return Lesson(text, kind, score, context), range(start, stop)
+    announces = sentences[at].endswith(":") or len(sentences[at]) < 12
+    return range(start, at + 2 if announces or belongs(at + 1) else at + 1)
+
+
+def _lesson_from(sentences: list[str], span: range, score: int, kind: str) -> Lesson:
+    text = " ".join(shorten(sentence, LESSON_LENGTH) for sentence in sentences[span.start : span.stop])
+    before = sentences[span.start - 1][-LESSON_CONTEXT_LENGTH:] if span.start else ""
+    after = shorten("".join(sentences[span.stop : span.stop + 1]), LESSON_CONTEXT_LENGTH)
+    return Lesson(text, kind, score, f"{before} […] {after}".strip() if before or after else "")
 
 
 def _lessons_in(prose: str) -> list[Lesson]:
     sentences = typed_sentences(prose)
-    scores = _score_sentences(sentences, is_written_brief(prose))
+    scores = score_sentences(sentences, is_written_brief(prose))
     lessons: list[Lesson] = []
     used: set[int] = set()
     for at, (score, kind) in sorted(enumerate(scores), key=lambda scored: -scored[1][0]):
         if score < LESSON_THRESHOLD or len(lessons) == LESSONS_PER_PROMPT:
             break
-        lesson, span = _lesson_at(sentences, at, score, kind)
+        span = _lesson_span(sentences, scores, at)
         if used.isdisjoint(span):
-            lessons.append(lesson)
+            lessons.append(_lesson_from(sentences, span, score, kind))
             used.update(span)
     return lessons
 

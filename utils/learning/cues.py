@@ -1,8 +1,9 @@
 """The evidence for and against a lesson, as weighted phrases.
 
 A sentence needs a *stance*: it orders, forbids, prefers, reproaches or states a fact. The stance's
-weight is added to the strongest nearby cue of each other group, and a lesson needs 28 in all. So
-"don't X" (18) is not enough alone, but is with a way of working as its X, or with "in this repo".
+weight is added to the strongest nearby cue of each other group. So "don't X" is not enough alone, but is
+with a way of working as its X, or with "in this repo". Do not add phrases for what they miss: /reflect
+reads the prompts themselves.
 
 Phrases are separated by `;`. In one, `a|b` is either word, `@name` a class from vocabulary.py, `a?` an
 optional word, `*` up to three words, `!a` no such word next, and `^` and `$` a clause's ends.
@@ -177,10 +178,6 @@ LESSON_STANCES = (
         is|are always|never a|an|in|stored
         runs|listens on @word not; you have access; you can just|also|always? use|run|find
         there is a|an * script|skill|command"""),
-    # The bare grammar of an order or a statement, which needs support from several sides.
-    ("rule", 6, """^ @habit @word; need|needs|have|has to @verb|be; supposed to; ^ please @verb
-        ^ no|not @word; you cant; can|could you @habit"""),
-    ("fact", 2, "^ we @word; ^ @word @word? @word? is|are|needs|means @word; ^ @plural @word; ^ @ing @word"),
 )  # fmt: skip
 
 # (group, weight, phrases). Each counts within a few words of the stance.
@@ -202,8 +199,6 @@ LESSON_SUPPORT = (
         in @plural $"""),
     ("scope", 6, """always|never|anything|our|directly|only|usually|normally; @any @word; here $; at most
         at all"""),
-    # "Don't mock databases" is about a kind of thing, and "don't mock the database" may be about one.
-    ("kind", 4, "@verb|@ing|no @plural|@manner; @plural in|for @plural; like that|this $; all over"),
     ("topic", 14, """@manner; commit message|messages; pr description|descriptions|title|titles
         branch name|names; force push|pushing; to|on|into main|master; type hints|safety|checker
         early return|returns; em dash; git add|reset|checkout|stash; dev server; em dashes; as any
@@ -215,10 +210,6 @@ LESSON_SUPPORT = (
     ("topic", 4, "@code|@path"),
     ("contrast", 8, """instead; rather than; $ not|never @word|@path; and not|never; $ use @word; $ just use
         over @word; @tool not @tool; @code not @code|@tool; $ we use|have; $ i want|can|do"""),
-    ("reason", 4, """because|since|otherwise
-        $ it|they|that is|are|breaks|takes|take|makes|causes|will|costs|gets"""),
-    ("reason", 7, """so please? no|dont|never|use|avoid|only; so you need|have|cant
-        so * * isnt|arent available|allowed"""),
     ("moment", -22, """for now; for the moment; this time; this once; for today; right now; at the moment
         not yet; dont|no * * * yet; for this one|task|pr|run|test|case|session|change|step
         in this case|instance; temporarily
@@ -229,14 +220,6 @@ LESSON_SUPPORT = (
     ("moment", -8, """one line|off; today|tonight|tomorrow|yesterday|now|currently|still
         this pr|branch|task|file|function|test|one; for this $; i will * * first; give me
         $ just|only move|fix|get|show; $ fix|remove it $; ^ ok|okay|fine|yes $? use"""),
-    ("product", -12, "the|a user @plural"),
-    ("product", -9, "@product"),
-    ("product", -7, "@fault; doesnt|not work|working; the wrong @word; the problem"),
-    ("product", -7, "is down|red; not being @past; are being @past; not found"),
-    ("hedge", -7, """maybe|perhaps|probably|might|wondering|wonder; not sure; i guess|thought|suspect
-        or $|should|is|do"""),
-    ("hedge", -5, "@tool|@manner to @task; you added|wrote|made"),
-    ("hedge", -3, "i think|feel|believe"),
 )  # fmt: skip
 
 # Earlier in the stance's own clause, these take the force out of it: a question, a guess, hearsay.
@@ -251,17 +234,6 @@ LESSON_FRAMES = (
         ^ it|this|that|they always|never|will; ^ can|could we; can|could we use; that|which we|i
         the @word we|i; that|which makes|ensures|checks|verifies"""),
     ("frame", -24, "colleague|reviewer|coworker|copilot|bugbot|codex left|wrote|said|thinks|flagged"),
-)  # fmt: skip
-
-# Once a feature is being described, the orders that follow are meant for the feature and not for the agent.
-LESSON_SPECIFICATIONS = (
-    ("spec", -18, """^ it|this|that|they @ought|@oughtnt|needs|need
-        the|each @word @word? @ought|@oughtnt|needs; when|if|once|after the|a? user|users|someone"""),
-    ("spec", -8, """^ add|create|implement|build|write|design|make|generate|draft a|an
-        i|we would? want|like|need to add|build|create|implement|make
-        lets add|build|create|implement|make|design|plan; lets try
-        can|could you|we add|build|create|implement|write a|an; i|we need|want a|an
-        ^ review|investigate|audit|analyze|explore|research; ^ implement"""),
 )  # fmt: skip
 
 # Other languages get their plainest markers only: (group, weight, plain phrases).

@@ -65,18 +65,18 @@ def read_words(sentence: str) -> list[WordReadings]:
     return [*words, {CLAUSE_END}]
 
 
-def wording_of(sentence: str, words: list[WordReadings]) -> set[str]:
-    """All that can have a leaning: words, their classes, those that open a clause, and a question mark."""
-    wording = {"?"} if sentence.endswith("?") else set()
+def word_features(sentence: str, words: list[WordReadings]) -> set[str]:
+    """All that can have a weight: words, their classes, those that open a clause, and a question mark."""
+    features = {"?"} if sentence.endswith("?") else set()
     for readings in words:
         named = readings - {"@word", CLAUSE_START, CLAUSE_END}
-        wording |= named | {CLAUSE_START + reading for reading in named if CLAUSE_START in readings}
-    return wording
+        features |= named | {CLAUSE_START + reading for reading in named if CLAUSE_START in readings}
+    return features
 
 
-def leaning_share(wording: set[str]) -> float:
-    """What each leaning counts for. A long text is no surer for its length."""
-    return float((len(wording) + 5) ** -0.5)
+def feature_share(features: set[str]) -> float:
+    """What each weight counts for. A long text is no surer for its length."""
+    return float((len(features) + 5) ** -0.5)
 
 
 def _slots_match(slots: list[str], words: list[WordReadings], at: int) -> bool:

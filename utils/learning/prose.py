@@ -8,7 +8,7 @@ from utils.transcript.machine_text import is_machine_text
 # People put their own words before a paste or after it, so the middle of a huge prompt is not read.
 PROSE_END_LENGTH = 6000
 
-APPROVED_PLAN_OPENING = "Implement the following plan:"  # the client sends it as the person's prompt
+APPROVED_PLAN_OPENING = "Implement the following plan:"  # Claude Code sends it as the person's prompt
 _PASTED_LINE_OPENINGS = (
     *(">", "$ ", "|", "+", "@@", "//", "/*", "{", "}", "<", 'file "', "traceback", "-->", "= ", "diff "),
     *("error:", "error[", "warning:", "warn ", "fatal:", "hint:", "help:", "npm err", "npm warn", "panic:"),
@@ -24,7 +24,7 @@ _PROGRAMS = frozenset(
 _PROSE_WORDS = frozenset(
     """the a is are was not no only never always instead over than for here please we i you it its my our
     should must dont doesnt isnt wont cant needs goes in on with before after use prefer avoid
-    stop when""".split()
+    stop when to this that how does do pass""".split()
 )
 _SHORT_FORMS = ("e.g.", "i.e.", "etc.", "vs.", "eg.", "ie.")
 

@@ -12,7 +12,7 @@ LESSON_WORD_CLASSES = {
         but not no true false null empty same slow work appear exist match look sure good fine really even
         quite my our your its visible available up off if when than one zero two three once twice each both
         some other another more most note about after before only never always dont maybe since because while
-        how what why where which who lets""",
+        how what why where which who lets worries problems thanks""",
     # Verbs that start a piece of work, and so end with it.
     "@task": """add fix run rerun remove delete drop update create check find review address resolve implement
         build make show list look read explain move rename refactor commit push open pull merge rebase see try
@@ -72,15 +72,6 @@ LESSON_WORD_CLASSES = {
         fallback legacy logic controllers handlers services modules processes sdk lockfile config configs
         script strings comment answers responses summaries bugs timestamps api apis components styles css
         classes interfaces fixtures e2e""",
-    # The thing being built. A rule about it is a requirement of this task, and the code will record it.
-    "@product": """button buttons page pages screen modal dialog popup dropdown tooltip sidebar navbar header
-        footer banner card cards icon tab menu form field input checkbox toggle spinner animation hover click
-        clicks clicked clicking tap scroll scrolling layout padding margin width height color colour font
-        background image chart graph row rows column panel view window users player display displayed show
-        shown shows showing visible hidden render rendered renders appear appears label badge logo title
-        section slide selected cursor toast notification""",
-    "@fault": """crash crashes crashed crashing fails failed failing broken hangs stuck blank freezes throws
-        returns happens happening loads finishes fires timeout flaky""",
 }
 
 # Contractions are spelt out first, so these are what is left: slang and common slips.
