@@ -5,12 +5,17 @@
 #
 # [tool.hookrack]
 # group = "memory"
+# clients = "all"
 # recommended = false
-# on = [{ event = "UserPromptSubmit", timeout = 10 }]
+# on = [
+#     { event = "UserPromptSubmit", timeout = 10 },
+#     { event = "SessionStart", matcher = "startup|resume|clear", timeout = 10 },
+# ]
 # ///
 """Queue the corrections, preferences, rules and project facts in your prompts for review with /reflect.
 
-Nothing is printed and nothing reaches the model: a lesson counts only once a person has applied it.
+Nothing reaches the model: a lesson counts only once you have applied it. When new ones wait, you are told
+at the start of a session, once a day at most.
 """
 
 import os
@@ -20,14 +25,26 @@ import sys
 sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
 
 from utils.learning.classifier import find_lessons
-from utils.protocol import Event, run_hook
+from utils.protocol import Event, Reply, run_hook, tell_person
 
 SECOND_PASS_FLAG = "--second-pass"
 
 
-def handle(event: Event) -> None:
+def announce_waiting(event: Event) -> Reply | None:
+    from utils.learning.queue import LessonQueue
+
+    is_attended = event.can_ask and os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0"
+    if not (count := LessonQueue(event.cwd).count_to_announce(is_heard=is_attended)):
+        return None
+    waiting = "1 lesson is" if count == 1 else f"{count} lessons are"
+    return tell_person(f"{waiting} waiting for review. Type /reflect, or run: hookrack learnings list")
+
+
+def handle(event: Event) -> Reply | None:
+    if event.name == "SessionStart":
+        return announce_waiting(event)
     if not (lessons := find_lessons(event.text("prompt"))):
-        return
+        return None
     from utils.learning.queue import LessonQueue, queue_item
 
     queue = LessonQueue(event.cwd)
@@ -36,6 +53,7 @@ def handle(event: Event) -> None:
         from utils.process import spawn_detached
 
         spawn_detached([sys.executable, os.path.realpath(__file__), SECOND_PASS_FLAG, event.cwd])
+    return None
 
 
 def run_second_pass(cwd: str) -> None:

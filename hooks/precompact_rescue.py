@@ -10,7 +10,7 @@
 # ///
 """Before a compaction, queue the lessons in all that you typed, even mid-turn or when rejecting a tool call.
 
-It prints nothing: the client would add any output to the summariser's instructions.
+It prints nothing: Claude Code would add any output to the summariser's instructions.
 """
 
 import os

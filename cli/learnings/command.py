@@ -5,31 +5,53 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from itertools import islice
+from typing import TYPE_CHECKING
 
-from rich.progress import track
-
-from cli.learnings.distilling import add_look_alikes, check_distilled
+from cli.learnings.batch import BATCH_BYTES, Batch, parse_batch, plan_lesson, record_lesson
+from cli.learnings.distilling import add_look_alikes
 from cli.learnings.opt_in import set_nudge
-from cli.learnings.sessions import project_transcripts
-from cli.terminal import counted, plain_console, positive_number, print_json, print_table, say, warn
+from cli.learnings.review import PromptReview
+from cli.learnings.sessions import project_transcripts, with_progress
+from cli.terminal import counted, positive_number, print_json, print_table, say, warn
 from utils.command import add_verb
 from utils.errors import UserError
 from utils.jsontypes import JsonObject
-from utils.learning.daily_file import append_learning, learnings_text, todays_learnings_path
 from utils.learning.mining import mine_transcripts
 from utils.learning.queue import LessonQueue, lesson_rank
 from utils.learning.second_pass import judge_queue
 from utils.memory.store import MemoryStore
 
+if TYPE_CHECKING:
+    from utils.learning.queue import QueueItem
+
 EXAMPLE = """hookrack learnings scan
 hookrack learnings list
+hookrack learnings review --limit 40
 hookrack learnings apply 3fa1c09e --text "Install packages with pnpm, not npm."
 hookrack learnings skip --all"""
+
+BATCH_HELP = """Apply, replace and skip many lessons at once, from TOML. Only `text` is required.
+
+skip = ["QUEUE_ID"]
+forget = ["MEMORY_ID"]
+reviewed = "LAST_PROMPT_ID"
+
+[[lessons]]
+text = "Install packages with pnpm, not npm."
+home = "memory"  # or "instruction", for .claude/rules/
+ids = ["QUEUE_ID"]
+replaces = ["MEMORY_ID"]
+triggers = ["yarn", "dependency"]
+paths = ["package.json"]
+commands = ["npm"]
+global = false
+pinned = false"""
 
 run = None
 
 
-def chosen_items(queue: LessonQueue, ids: list[str]) -> list[JsonObject]:
+def chosen_items(queue: LessonQueue, ids: list[str]) -> "list[QueueItem]":
     waiting = {item["id"]: item for item in queue.items()}
     if unknown := [key for key in ids if key not in waiting]:
         raise UserError(f"No waiting lesson has the id {unknown[0]}. See: hookrack learnings list")
@@ -38,7 +60,7 @@ def chosen_items(queue: LessonQueue, ids: list[str]) -> list[JsonObject]:
 
 def list_queue(options: argparse.Namespace) -> int:
     items: list[JsonObject] = [
-        item | {"rank": lesson_rank(item)} for item in LessonQueue(os.getcwd()).items()[: options.limit]
+        {**item, "rank": lesson_rank(item)} for item in LessonQueue(os.getcwd()).items()[: options.limit]
     ]
     if options.related:
         try:
@@ -71,23 +93,59 @@ def table_text(item: JsonObject) -> str:
     return "\n  ".join([item["text"], *notes])
 
 
-def record_lesson(text: str, options: argparse.Namespace) -> JsonObject:
-    """Both writes can be repeated, so a failure between them is put right by running the command again."""
-    text = " ".join(text.split())
-    check_distilled(text)
-    path = None if options.is_global else todays_learnings_path(os.getcwd())
-    if path:
-        learnings_text(path)  # a file that cannot be read stops this before anything is stored
+def record_text(text: str, options: argparse.Namespace) -> JsonObject:
     store = MemoryStore(os.getcwd())
-    memory, _ = store.add(text, source="reflect", is_global=options.is_global)
-    if path:
-        append_learning(path, memory.text)
+    recorded = record_lesson(plan_lesson({"text": text, "global": options.is_global}, store), store)
     for warning in store.warnings:
         warn(warning)
     if not options.json:
-        place = f" and in {path}" if path else ", for every project"
-        say(f"Stored as memory {memory.id}{place}: {memory.text}")
-    return {"text": memory.text, "memory_id": memory.id, "file": path}
+        say(describe_recorded(recorded))
+    return recorded
+
+
+def describe_recorded(lesson: JsonObject) -> str:
+    if not lesson["memory_id"]:
+        return f"Added to {lesson['file']}: {lesson['text']}"
+    place = f" and in {lesson['file']}" if lesson["file"] else ", for every project"
+    return f"Stored as memory {lesson['memory_id']}{place}: {lesson['text']}"
+
+
+def review(options: argparse.Namespace) -> int:
+    prompts = PromptReview(os.getcwd())
+    if options.done:
+        prompts.mark_reviewed(prompts.ids_through(options.done))
+    waiting = list(islice(prompts.waiting(), options.limit))
+    if options.json:
+        print_json(waiting)
+    elif waiting:
+        print_table(("Id", "Said", "Prompt"), ((p["id"], p["said"][:10], p["text"]) for p in waiting))
+        say(f"Once you have dealt with these: hookrack learnings review --done {waiting[-1]['id']}")
+    else:
+        say("No prompt has been typed in this project since the last review.")
+    return 0
+
+
+def batch(options: argparse.Namespace) -> int:
+    with sys.stdin.buffer if options.file == "-" else open(options.file, "rb") as file:
+        given = file.read(BATCH_BYTES + 1)
+    store = MemoryStore(os.getcwd())
+    try:
+        planned = Batch(parse_batch(given), store)
+    except UserError as error:
+        raise UserError(f"{error} Nothing was applied.") from None
+    outcome = planned.preview() if options.dry_run else planned.apply()
+    for warning in store.warnings:
+        warn(warning)
+    if options.json:
+        print_json(outcome)
+        return 0
+    for lesson in outcome["lessons"]:
+        say(table_text(lesson) if options.dry_run else describe_recorded(lesson))
+    for memory in outcome["forgotten"]:
+        say(f"{'Would forget' if options.dry_run else 'Forgot'} {memory['id']}: {memory['text']}")
+    counts = f"Skipped {len(outcome['skipped'])}, reviewed {counted(outcome['reviewed'], 'prompt')}"
+    say("Nothing was changed." if options.dry_run else f"{counts}; {outcome['waiting']} waiting.")
+    return 0
 
 
 def given_text(options: argparse.Namespace) -> str:
@@ -103,7 +161,7 @@ def apply(options: argparse.Namespace) -> int:
         lessons_to_record = [([item["id"] for item in items], given_text(options))]
     applied = []
     for ids, text in lessons_to_record:
-        applied.append({"ids": ids} | record_lesson(text, options))
+        applied.append({"ids": ids} | record_text(text, options))
         queue.close(ids, "applied")
     if options.json:
         print_json(applied)
@@ -111,7 +169,7 @@ def apply(options: argparse.Namespace) -> int:
 
 
 def add(options: argparse.Namespace) -> int:
-    recorded = record_lesson(given_text(options), options)
+    recorded = record_text(given_text(options), options)
     if options.json:
         print_json(recorded)
     return 0
@@ -136,12 +194,10 @@ def skip(options: argparse.Namespace) -> int:
 
 def scan(options: argparse.Namespace) -> int:
     queue = LessonQueue(os.getcwd())
-    paths = [str(path) for path in project_transcripts(os.getcwd())]
+    paths = list(project_transcripts(os.getcwd()))
     if options.days:
         paths = [path for path in paths if (time.time() - os.path.getmtime(path)) / 86400 <= options.days]
-    console = plain_console(stderr=True)
-    shown = track(paths, "Reading sessions", console=console, transient=True, disable=not console.is_terminal)
-    found = mine_transcripts(shown, queue.known_ids(), options.limit, "scan")
+    found = mine_transcripts(map(str, with_progress(paths)), queue.known_ids(), options.limit, "scan")
     queued = queue.add(found) if found else 0
     if options.json:
         print_json({"sessions": len(paths), "queued": queued})
@@ -204,6 +260,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     listing.add_argument("--limit", type=positive_number, metavar="N", help="only the best N")
     listing.add_argument("--related", action="store_true", help="add similar lessons and stored memories")
 
+    reviewing = verb(
+        "review",
+        "Show the prompts typed here since the last review that could hold a lesson, oldest first.",
+        "--json --limit 40",
+        review,
+    )
+    reviewing.add_argument("--limit", type=positive_number, metavar="N", help="only the oldest N")
+    reviewing.add_argument("--done", metavar="ID", help="first mark all up to this prompt as reviewed")
+
+    batching = verb("batch", BATCH_HELP, "decisions.toml", batch)
+    batching.add_argument("file", nargs="?", default="-", metavar="FILE", help="default: stdin")
+    batching.add_argument("--dry-run", action="store_true", help="check it, and show related memories")
+
     worded = '--text "Install packages with pnpm, not npm."'
     applying = verb(
         "apply", "Write lessons to today's file and the memory store.", f"3fa1c09e {worded}", apply
@@ -211,7 +280,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     applying.add_argument("ids", nargs="+", metavar="ID", help="with --text, several become one lesson")
     verb("add", "Record a lesson that is not in the queue.", worded, add)
 
-    skipping = verb("skip", "Drop lessons from the queue for good.", "--below 35", skip)
+    skipping = verb("skip", "Drop lessons from the queue for good.", "--below 40", skip)
     skipping.add_argument("ids", nargs="*", metavar="ID")
     skipping.add_argument("--all", action="store_true", help="all that wait")
     skipping.add_argument("--below", type=positive_number, metavar="RANK", help="all that rank lower")

@@ -7,7 +7,7 @@ from utils.jsontypes import JsonObject
 from utils.memory.store import MemoryStore
 from utils.memory.terms import search_terms, word_class
 
-FLAT_VERDICT = re.compile(
+FLAT_FAILURE = re.compile(
     r"(?i)\b((does|do|did|wo)(n['’]?t| not) work|never works|(is|are)( broken|(n['’]?t| not) working))\b"
 )
 CONDITIONS = re.compile(
@@ -17,31 +17,40 @@ CONDITIONS = re.compile(
 
 
 def check_distilled(text: str) -> None:
-    if (verdict := FLAT_VERDICT.search(text)) and not CONDITIONS.search(text):
+    if (failure := FLAT_FAILURE.search(text)) and not CONDITIONS.search(text):
         raise UserError(
-            f'A bare "{verdict[0]}" hardens into a refusal to try again. '
+            f'A bare "{failure[0]}" hardens into a refusal to try again. '
             "Say what failed, under what conditions, and when, with --text."
         )
+
+
+def _telling_terms(text: str) -> set[str]:
+    terms = search_terms(text)
+    return {term for term in terms if word_class(term) != "workaday"} or set(terms)
+
+
+def related_memories(texts: list[str], store: MemoryStore) -> list[list[JsonObject]]:
+    """For each text, the stored memories that it may repeat or contradict."""
+    # One read of the store: a search for each text would start a process each time with PostgreSQL.
+    stored = [
+        (memory, set(search_terms(" ".join([memory.text, *memory.triggers])))) for memory in store.memories()
+    ]
+    related = []
+    for own in map(_telling_terms, texts):
+        closest = sorted(stored, key=lambda pair: -len(own & pair[1]))[:3]
+        related.append([{"id": memory.id, "text": memory.text} for memory, terms in closest if own & terms])
+    return related
 
 
 def add_look_alikes(items: list[JsonObject], store: MemoryStore) -> None:
     """Give each item its `similar` items and `related` memories: possible duplicates and contradictions."""
 
-    def telling_terms(text: str) -> set[str]:
-        return {term for term in search_terms(text) if word_class(term) != "workaday"} or set(
-            search_terms(text)
-        )
-
     def alike(first: set[str], second: set[str]) -> bool:
         return 2 * len(first & second) >= max(1, min(len(first), len(second)))
 
-    terms = {item["id"]: telling_terms(item["text"]) for item in items}
+    terms = {item["id"]: _telling_terms(item["text"]) for item in items}
     for item in items:
         own = terms[item["id"]]
         item["similar"] = [key for key, other in terms.items() if key != item["id"] and alike(own, other)][:5]
-    # One read of the store: a search for each item would start a process each time with PostgreSQL.
-    memories = [(memory, set(search_terms(memory.text))) for memory in store.memories()]
-    for item in items:
-        own = terms[item["id"]]
-        shared = sorted(memories, key=lambda pair: -len(own & pair[1]))[:3]
-        item["related"] = [{"id": memory.id, "text": memory.text} for memory, other in shared if own & other]
+    for item, related in zip(items, related_memories([item["text"] for item in items], store), strict=True):
+        item["related"] = related

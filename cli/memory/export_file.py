@@ -4,7 +4,7 @@ import json
 from datetime import UTC, datetime
 
 from utils.errors import UserError
-from utils.memory.record import Memory, new_memory
+from utils.memory.record import MEMORY_DETAILS, Memory, new_memory
 
 EXPORT_VERSION = 1
 
@@ -27,18 +27,21 @@ def _imported(record: object, project: str) -> Memory:
     if not isinstance(record, dict):
         raise UserError('It must be an object with a "text".')
     fields = {"text": "", "project": project, "source": "import", "created": ""}
-    if unknown := record.keys() - {"id", *fields}:
-        raise UserError(f'"{min(unknown)}" is not a field (there are: {", ".join(fields)}).')
+    if unknown := record.keys() - {"id", *fields, *MEMORY_DETAILS}:
+        raise UserError(
+            f'"{min(unknown)}" is not a field (there are: {", ".join([*fields, *MEMORY_DETAILS])}).'
+        )
     for key in fields.keys() & record.keys():
         if not isinstance(record[key], str):
             raise UserError(f'"{key}" must be a string.')
         fields[key] = record[key]
     created = fields["created"] and _in_utc(fields["created"])
-    return new_memory(fields["text"], fields["project"].strip(), fields["source"], created)
+    details = {key: record[key] for key in MEMORY_DETAILS if record.get(key) is not None}
+    return new_memory(fields["text"], fields["project"].strip(), fields["source"], created, **details)
 
 
 def parse_export(data: bytes, name: str, project: str) -> list[Memory]:
-    """Every memory in a file, or an error for the first fault. One that names no project gets `project`."""
+    """Every memory in a file, or an error for the first problem. One that names no project gets `project`."""
     try:
         document = json.loads(data)
     except (ValueError, RecursionError) as error:

@@ -22,8 +22,8 @@ from utils.command import build_command
 from utils.errors import UserError
 from utils.jsontypes import JsonObject
 from utils.memory.ranking import MemoryQuery, Postings, SearchableMemories
-from utils.memory.record import Memory
-from utils.memory.terms import TERMS_VERSION, search_terms
+from utils.memory.record import MEMORY_FIELDS, Memory, merge_additions
+from utils.memory.terms import TERMS_VERSION, memory_terms
 
 # Only ever appended to: a database records how many of them it has had.
 MIGRATIONS = (
@@ -49,8 +49,13 @@ MIGRATIONS = (
         PRIMARY KEY (id, model)
     );
     """,
+    """
+    ALTER TABLE hookrack_memories
+        ADD details jsonb NOT NULL DEFAULT '{}',
+        ADD length integer NOT NULL DEFAULT 0;
+    """,
 )
-MIGRATION_LOCK = int.from_bytes(b"hookrack")
+WRITE_LOCK = int.from_bytes(b"hookrack")
 
 
 class PostgresMemories(SearchableMemories):
@@ -70,31 +75,54 @@ class PostgresMemories(SearchableMemories):
         current = (len(MIGRATIONS), TERMS_VERSION)
         if self._versions() == current:
             return
-        self.db.execute("SELECT pg_advisory_xact_lock(%s)", [MIGRATION_LOCK])
+        self.db.execute("SELECT pg_advisory_xact_lock(%s)", [WRITE_LOCK])
         for migration in MIGRATIONS[self._versions()[0] :]:
             self.db.execute(migration)
-        rows = [(search_terms(memory.text), memory.id) for memory in self.memories(None)]
-        self.db.cursor().executemany("UPDATE hookrack_memories SET terms = %s WHERE id = %s", rows)
+        self.put(self.memories(None))  # with their terms made anew
         self.db.execute("UPDATE hookrack_versions SET schema_version = %s, terms_version = %s", current)
 
     def _select(self, condition: str, *values: object) -> list[Memory]:
         created = """to_char(created AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"')"""
-        sql = f"SELECT id, text, project, {created}, source FROM hookrack_memories m WHERE {condition}"
-        return [Memory(*row) for row in self.db.execute(f"{sql} ORDER BY position", values)]
+        sql = f"SELECT id, text, project, {created}, source, details FROM hookrack_memories m"
+        rows = self.db.execute(f"{sql} WHERE {condition} ORDER BY position", values)
+        return [Memory(*row[:-1], **row[-1]) for row in rows]
 
-    def add(self, records: list[JsonObject]) -> list[str]:
+    def add(self, records: list[JsonObject]) -> tuple[list[Memory], list[str]]:
         if not records:
-            return []
-        rows = self.db.execute(
+            return [], []
+        self.db.execute("SELECT pg_advisory_xact_lock(%s)", [WRITE_LOCK])
+        projects, ids = ([*{record[key] for record in records}] for key in ("project", "id"))
+        stored = self._select("project = ANY(%s) OR id = ANY(%s)", projects, ids)
+        merged, fresh = merge_additions(stored, [Memory(**record) for record in records])
+        self.put(merged)
+        return merged, fresh
+
+    def put(self, memories: list[Memory]) -> None:
+        """Store each in place of the one with its id."""
+        rows = {}
+        for memory in memories:
+            terms, length = memory_terms(memory.text, memory.triggers)
+            rows[memory.id] = vars(memory) | {"details": memory.details(), "terms": terms, "length": length}
+        self.db.execute(
             """
-            INSERT INTO hookrack_memories (id, text, project, created, source, terms)
-            SELECT * FROM json_to_recordset(%s::json)
-                AS (id text, text text, project text, created timestamptz, source text, terms text[])
-            ON CONFLICT (id) DO NOTHING RETURNING id
+            WITH given AS (
+                SELECT * FROM json_to_recordset(%s::json) AS (
+                    id text, text text, project text, created timestamptz, source text,
+                    terms text[], details jsonb, length integer
+                )
+            ), outdated AS (
+                DELETE FROM hookrack_vectors v USING hookrack_memories m, given
+                WHERE v.id = m.id AND m.id = given.id AND m.text <> given.text
+            )
+            INSERT INTO hookrack_memories (id, text, project, created, source, terms, details, length)
+            SELECT * FROM given
+            ON CONFLICT (id) DO UPDATE SET (text, project, created, source, terms, details, length) = (
+                excluded.text, excluded.project, excluded.created, excluded.source,
+                excluded.terms, excluded.details, excluded.length
+            )
             """,
-            [json.dumps([record | {"terms": search_terms(record["text"])} for record in records])],
+            [json.dumps(list(rows.values()))],
         )
-        return [id for (id,) in rows]
 
     def remove(self, ids: list[str]) -> None:
         self.db.execute("DELETE FROM hookrack_memories WHERE id = ANY(%s)", [ids])
@@ -113,7 +141,7 @@ class PostgresMemories(SearchableMemories):
     def postings(self, query: MemoryQuery) -> Postings:
         rows = self.db.execute(
             """
-            SELECT term, id, cardinality(terms) FROM hookrack_memories, unnest(terms) AS term
+            SELECT term, id, length FROM hookrack_memories, unnest(terms) AS term
             WHERE terms && %(terms)s::text[] AND term = ANY(%(terms)s::text[]) AND project = ANY(%(projects)s)
             """,
             {"terms": query.sought, "projects": query.projects},
@@ -151,10 +179,12 @@ class PostgresMemories(SearchableMemories):
 
 def perform(store: PostgresMemories, request: JsonObject) -> JsonObject:
     found: list[Memory] = []
+    fresh: list[str] = []
     match request["operation"]:
         case "add":
-            return {"ids": store.add(request["memories"])}
-        case "remove":
+            found, fresh = store.add(request["memories"])
+        case "change" | "remove":
+            store.put([Memory(**record) for record in request.get("memories", [])])
             store.remove(request["ids"])
         case "save_vectors":
             store.save_vectors(request["model"], request["vectors"])
@@ -164,7 +194,9 @@ def perform(store: PostgresMemories, request: JsonObject) -> JsonObject:
             found = store.search(MemoryQuery(**request["query"]))
         case "unembedded":
             found = store.unembedded(request["model"])
-    return {"memories": [memory.as_json() for memory in found]}
+    if request["version"] == 1:  # from a hook that was exported by 0.1.0, which knows no other fields
+        return {"ids": fresh, "memories": [{key: vars(m)[key] for key in MEMORY_FIELDS} for m in found]}
+    return {"ids": fresh, "memories": [memory.as_json() for memory in found]}
 
 
 def describe_server(db: psycopg.Connection[tuple[Any, ...]]) -> JsonObject:
@@ -179,7 +211,7 @@ def describe_server(db: psycopg.Connection[tuple[Any, ...]]) -> JsonObject:
 
 
 def answer(request: JsonObject) -> JsonObject:
-    if request["version"] != 1:
+    if request["version"] not in (1, 2):
         raise UserError(f"{__file__} is older than the hook that runs it. Upgrade it.")
     try:
         psycopg.conninfo.conninfo_to_dict(request["connection"])

@@ -5,8 +5,9 @@ import os
 import sys
 from unittest import mock
 
+from cli.wiring.entries import RUNNER
 from tests.bench.measure import BARE, compare, hook_command, report, scratch_box
-from tests.cases.recall import RELEVANT, UNRELATED, filler
+from tests.cases.recall import RELEVANT, UNRELATED, filler, paraphrases
 from utils.memory.record import new_memory
 from utils.memory.store import MemoryStore
 
@@ -31,7 +32,32 @@ def fill(size):
         )
 
 
+def paraphrase_recall():
+    cases = paraphrases()
+    for label, limit in (("without", None), ("with", 45)):
+        with scratch_box() as box, mock.patch.dict(os.environ, box.env()):
+            store = MemoryStore()
+            store.add_all([new_memory(c[0], "", "bench", triggers=c[1] if limit else []) for c in cases])
+            missed = sum(all(m.text != text for m in store.recall(prompt)) for text, _, _, prompt in cases)
+        yield report(f"unseen paraphrases missed {label} triggers (of {len(cases)})", missed, limit, "")
+
+
+def tool_call_cost():
+    """What the hook adds to a --fast process, with 200 tied memories of which the call touches none."""
+    with scratch_box() as box, mock.patch.dict(os.environ, box.env()):
+        ties = ({"paths": [f"services/part{n}/"], "commands": [f"git tool{n}"]} for n in range(200))
+        MemoryStore().add_all([new_memory(f"Rule {n}.", "", "bench", **tie) for n, tie in enumerate(ties)])
+        call = {"tool_name": "Bash", "tool_input": {"command": "git status"}, "cwd": str(box.project)}
+        stdin = json.dumps({"hook_event_name": "PreToolUse", "session_id": "s", **call})
+        guard = [sys.executable, "-I", "-S", RUNNER, "security_guard=Bash"]
+        contenders = {"bare": (BARE, ""), "guard": (guard, stdin), "both": ([*guard, "memory_recall?=Bash"], stdin)}
+        costs = compare(box, contenders, rounds=60)
+    added = (costs["both"].cpu - costs["guard"].cpu) / costs["bare"].cpu
+    return report("memory_recall, added to a --fast call that matches nothing", added, 0.3)
+
+
 def main():
+    met = [*paraphrase_recall(), tool_call_cost()]
     for size in (3, 200, 10_000):
         with scratch_box() as box, mock.patch.dict(os.environ, box.env(CLAUDE_PROJECT_DIR=str(box.project))):
             fill(size)
@@ -42,7 +68,7 @@ def main():
                 payload = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": prompt}
                 contenders[name] = (hook_command(box, "memory_recall"), json.dumps(payload))
             costs = compare(box, contenders)
-    met = [report(f"memory_recall, {name}", costs[name].cpu / costs["bare"].cpu, LIMIT) for name in PROMPTS]
+    met += [report(f"memory_recall, {name}", costs[name].cpu / costs["bare"].cpu, LIMIT) for name in PROMPTS]
     return 0 if all(met) else 1
 
 

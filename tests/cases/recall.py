@@ -153,6 +153,13 @@ I've been thinking about the onboarding flow. People drop off at the second scre
 """.strip().splitlines()  # noqa: E501
 
 
+def paraphrases():
+    """(a memory, its triggers, a prompt that the ranking was tuned on, one that it was not)."""
+    lines = Path(__file__).with_name("paraphrases.txt").read_text(encoding="utf-8").splitlines()
+    rows = (line.split(" | ") for line in lines if not line.startswith("#"))
+    return [(text, triggers.split(", "), tuned, unseen) for text, triggers, tuned, unseen in rows]
+
+
 @cache
 def library_sentences():
     """Real technical prose: the first sentences of the standard library's docstrings and comments."""

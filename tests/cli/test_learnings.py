@@ -5,12 +5,15 @@ import re
 import time
 
 import pytest
+import tomlkit
 
+from cli.learnings.batch import Batch
 from hooks.capture_learning import handle
 from tests.support.events import event
 from tests.support.fake_secrets import fake_tokens
 from tests.support.ollama import ScriptedOllama, real_ollama  # noqa: F401
-from tests.support.transcripts import append_records, user
+from tests.support.transcripts import append_records, assistant, queued, user
+from utils.errors import UserError
 from utils.learning.queue import LessonQueue, lesson_id
 from utils.learning.settings import LEARNING_SETTINGS
 from utils.memory.store import MemoryStore
@@ -149,6 +152,103 @@ def test_scan_reads_this_projects_sessions_only(box):
     assert learnings(box, "scan") == {"sessions": 4, "queued": 1}
     found = {item["session_id"] for item in LessonQueue("").items() if item["source"] == "scan"}
     assert found == {"sub", "linked", "removed", "old"}
+
+
+def write_session(box, name, *records):
+    for number, record in enumerate(records):
+        record |= {"cwd": str(box.project), "timestamp": f"2026-03-02T10:00:{number:02}Z"}
+    append_records(box.config / "projects" / "any" / f"{name}.jsonl", *records)
+
+
+def batch(box, *options, **fields):
+    return learnings(box, "batch", *options, stdin=tomlkit.dumps(fields))
+
+
+def test_review_gives_the_persons_own_words_until_they_are_dealt_with(box):
+    secret = fake_tokens(random.Random(1))["github"]
+    noise = [
+        "ok, go ahead!",
+        "yes 2",
+        "no worries",
+        "<task-notification>\nNever mind this",
+        "```\nonly code\n```",
+    ]
+    records = [
+        user("the test db is on 5433\n```\nlog line\n```\n2026-01-05T10:00:00Z ERROR down"),
+        *map(user, noise),
+        assistant("I always run the linter."),
+        user("A brief for a subagent.", isSidechain=True),
+        queued(f"push with {secret} please"),
+        user("use pnpm"),
+        user("use pnpm"),
+    ]
+    write_session(box, "first", *records)
+    write_session(box, "resumed", *records)
+    everything = ["the test db is on 5433", "push with [REDACTED] please", "use pnpm"]
+    prompts = learnings(box, "review", "--limit", "2")
+    assert [prompt["text"] for prompt in prompts] == everything[:2]
+    assert [prompt["text"] for prompt in learnings(box, "review")] == everything
+    assert box.hookrack(
+        "learnings", "batch", stdin=tomlkit.dumps({"reviewed": prompts[1]["id"], "skip": ["x"]})
+    ).returncode
+    batch(box, "--dry-run", reviewed=prompts[1]["id"])
+    assert len(learnings(box, "review")) == 3
+    batch(box, reviewed=prompts[1]["id"])
+    [last] = learnings(box, "review")
+    assert learnings(box, "review", "--done", last["id"]) == []
+    write_session(box, "later", user("use pnpm"))
+    assert [prompt["session_id"] for prompt in learnings(box, "review")] == ["later"]
+
+
+def test_one_batch_applies_replaces_and_skips_and_can_be_repeated(box):
+    old, _ = MemoryStore().add("Install packages with npm.")
+    lessons = [
+        {"text": "Use pnpm, not npm.", "ids": [lesson_id(PNPM)], "replaces": [old.id], "triggers": ["a-->b"]},
+        {"text": "Test first.", "home": "instruction"},
+        {"text": "Add a downgrade.", "home": "instruction", "paths": ["migrations/"]},
+        {"text": "Be brief.", "home": "instruction", "global": True},
+    ]
+    preview = batch(box, "--dry-run", lessons=lessons)
+    assert preview["lessons"][0]["related"] == [{"id": old.id, "text": old.text}]
+    assert stored() == [(old.text, True)] and not (box.project / ".claude").exists()
+    for _ in range(2):
+        batch(box, lessons=lessons, skip=[lesson_id(PUSH)])
+    assert (stored(), waiting()) == ([("Use pnpm, not npm.", True)], set())
+    assert (
+        todays_file(box)
+        .read_text()
+        .endswith('\n\n- Use pnpm, not npm. <!-- {"triggers": ["a--\\u003eb"]} -->\n')
+    )
+    heading = "# Standing instructions\n\n"
+    assert [path.read_text() for path in sorted(box.project.glob(".claude/rules/*"))] == [
+        f'---\npaths:\n  - "**/migrations/**"\n---\n\n{heading}- Add a downgrade.\n',
+        f"{heading}- Test first.\n",
+    ]
+    assert (box.config / "rules/learned.md").read_text() == f"{heading}- Be brief.\n"
+
+
+@pytest.mark.parametrize(
+    ("second", "message"),
+    [
+        ({"text": "a", "trigger": []}, 'Lesson 2: "trigger" is not a field'),
+        ({"text": "a", "paths": "x/"}, '"paths" must be a list'),
+        ({"text": "a", "home": "rule"}, "use /rule"),
+        ({"text": "a", "replaces": ["nope"]}, "No memory has the id nope"),
+        ({"text": fake_tokens(random.Random(1))["github"], "home": "instruction"}, "secret"),
+    ],
+    ids=range(5),
+)
+def test_one_mistake_stops_the_whole_batch(box, second, message):
+    with pytest.raises(UserError, match=message):
+        Batch({"lessons": [{"text": "Fine.", "ids": [lesson_id(PNPM)]}, second]}, MemoryStore()).apply()
+    assert (waiting(), stored(), todays_file(box).exists()) == ({PNPM, PUSH}, [], False)
+
+
+def test_a_typo_in_the_config_chooses_neither_the_folder_nor_the_model(box):
+    box.configure("learnings", foldr="notes")
+    for arguments in (("apply", lesson_id(PNPM)), ("judge",)):
+        assert "foldr is not a setting" in box.hookrack("learnings", *arguments).stderr
+    assert not todays_file(box).exists()
 
 
 def test_enable_and_disable_keep_the_rest_of_the_file(box):

@@ -1,6 +1,7 @@
 """`hookrack memory`, and what doctor says about the store."""
 
 import json
+import shutil
 import sys
 
 import pytest
@@ -38,6 +39,7 @@ def test_add_search_list_forget(box):
         (["forget", "abcd"], "No memory has the id"),
         (["import", "gone.json"], "gone.json"),
         (["export", "no/such/folder.json"], "folder that exists"),
+        (["edit", "abcd"], "Give the new text"),
         (["embed"], "embedding_model"),
         (["search", "x", "--limit", "0"], "from 1"),
     ],
@@ -48,7 +50,7 @@ def test_a_mistake_is_named(box, arguments, cause):
 
 
 def test_everything_moves_to_postgres_and_back(box, request):
-    MemoryStore().add("Café prices are in cents.\nAlways.", source="reflect")
+    MemoryStore().add("Café prices are in cents.\nAlways.", source="reflect", triggers=["money"], pinned=True)
     MemoryStore().add("Answer in English.", is_global=True)
     MemoryStore(str(box.tmp)).add("Another project's rule.")
     original = memory(box, "export")
@@ -56,7 +58,7 @@ def test_everything_moves_to_postgres_and_back(box, request):
     assert "Imported 3" in memory(box, "import", stdin=memory(box, "export", "--local"))
     memory(box, "export", "all.json")
     assert (box.project / "all.json").read_text(encoding="utf-8") == original
-    (box.state / "memory" / "memories.json").unlink()
+    shutil.rmtree(box.state / "memory")
     memory(box, "import", "--local", "all.json")
     assert json.loads(memory(box, "import", "--local", "--json", "all.json"))["already_there"] == 3
     assert memory(box, "export", "--local") == original
@@ -66,8 +68,57 @@ def test_a_damaged_store_does_not_replace_a_good_export(box):
     MemoryStore().add("Prices are in cents.")
     memory(box, "export", "all.json")
     box.write(box.state / "memory" / "memories.json", "{")
+    assert "Memories in its index: 1" in problems()
+    (box.state / "memory" / "memories.index.db").unlink()
     assert "Repair its JSON" in box.hookrack("memory", "export", "all.json").stderr
     assert "cents" in (box.project / "all.json").read_text()
+
+
+def test_edit_and_pin(box):
+    added = memory(
+        box, "add", "Use yarn.", "--triggers", "a b, c", "--path", "x/", "--command", "npm", "--json"
+    )
+    id = json.loads(added)["id"]
+    memory(box, "edit", id[:4], "Use", "pnpm.", "--path", "")
+    memory(box, "pin", id)
+    [stored] = json.loads(memory(box, "list", "--json"))
+    details = {"triggers": ["a b", "c"], "commands": ["npm"], "pinned": True}
+    assert (
+        stored
+        == {key: stored[key] for key in ("project", "created", "source")}
+        | {"id": id, "text": "Use pnpm."}
+        | details
+    )
+    assert "pinned" not in json.loads(memory(box, "unpin", id, "--json"))[0]
+
+
+def test_committed_learnings_are_imported_but_undo_no_forget_or_edit(box):
+    lines = [
+        "\ufeff# Learnings",
+        '- Use pnpm. <!-- {"triggers": ["lodash"]} -->',
+        "* Café prices are",
+        "  in cents.",
+        "",
+        "A paragraph.",
+        "```",
+        "- not an entry",
+        "```",
+        "1. Deploy with ghp_" + "a1B2" * 9,
+        "2. Ship on Mondays.",
+    ]
+    box.write("brain/learnings/2026-03-02.md", "\r\n".join(lines))
+    done = box.hookrack("memory", "import", "brain/learnings")
+    assert "Imported 3" in done.stdout and "line 10, was left out" in done.stderr
+    store = MemoryStore()
+    pnpm, prices, ship = store.memories()
+    assert (pnpm.triggers, prices.text, ship.created[:10]) == (
+        ["lodash"],
+        "Café prices are in cents.",
+        "2026-03-02",
+    )
+    store.forget([pnpm.id])
+    store.edit([ship.id], "Ship on Tuesdays.")
+    assert "Imported 0" in box.hookrack("memory", "import", "brain/learnings/2026-03-02.md").stdout
 
 
 def test_importing_nothing_leaves_a_store_that_works(box):
@@ -104,6 +155,7 @@ def test_a_file_written_by_hand_is_read(encoding):
         ('{"version": 2, "memories": []}', "version 2"),
         ('[{"text": "fine"}, {"text": 3}]', 'memory 2: "text" must be a string'),
         ('[{"text": "a", "Project": "b"}]', '"Project" is not a field'),
+        ('[{"text": "a", "triggers": "b, c"}]', '"triggers" must be a list of strings'),
         ('[{"text": "a", "created": "01/02/2026"}]', "must be a date"),
     ],
 )

@@ -4,8 +4,10 @@ import json
 import re
 import time
 
+import tomlkit
+
 from tests.support.client import Terminal, run_client
-from tests.support.model import bash
+from tests.support.model import bash, tool
 from tests.support.parts import wait_for
 from utils.journal import read_journal
 from utils.learning.queue import LessonQueue, lesson_id
@@ -14,24 +16,60 @@ from utils.memory.store import MemoryStore
 LESSON = "We use pnpm here, not npm."
 
 
-def test_a_captured_lesson_is_applied_by_the_skills_own_commands(box):
-    box.install("memory", "capture_learning")
+def test_reflect_reviews_and_applies_a_batch_and_asks_no_permission(box):
+    box.install("memory")
     skill = (box.config / "skills/reflect/SKILL.md").read_text(encoding="utf-8")
-    commands = re.findall(r"(?s)```sh\n(.*?)```", skill)
-    listing = next(command for command in commands if "learnings list" in command)
-    applying = next(command for command in commands if "learnings apply" in command)
-    applying = applying.replace(" ID ", f" {lesson_id(LESSON)} ").replace("\nLESSON\n", "\nUse `pnpm`.\n")
+    listing, reviewing, applying = re.findall(r"(?s)```sh\n(.*?)\n```", skill)
     assert box.run("sh", "-c", listing).returncode == 0  # the client has no package index to warm uv from
+    offline = {"UV_OFFLINE": "1"}
+    first = run_client(box, ["ok", "ok"], [f"The build is red. {LESSON}", "tests come first"], env=offline)
+    lessons = [
+        {"text": "Use `pnpm`, not $(npm); it's {a,b}.", "ids": [lesson_id(LESSON)], "triggers": ["lodash"]},
+        {"text": "Write the failing test first.", "home": "instruction"},
+    ]
+    *_, last = json.loads(box.run("sh", "-c", reviewing).stdout)
+    batch = tomlkit.dumps({"reviewed": last["id"], "lessons": lessons})
+    applying = re.sub(r"(?s)(?<=\n).*(?=\n)", lambda _: batch, applying)
+    other = listing.partition(" learnings ")[0] + " uninstall memory"
 
-    script = ["ok", bash(listing), bash(applying), "done"]
-    session = run_client(box, script, [f"The build is red. {LESSON}", "/reflect"], env={"UV_OFFLINE": "1"})
+    script = [
+        *map(bash, (listing, reviewing, applying.replace("--json", "--json --dry-run"), applying, other)),
+        "done",
+    ]
+    session = run_client(box, script, "/reflect", allow=(), env=offline)
 
-    assert session.model_saw("The distillation guard")
-    [item] = json.loads(session.tool_results[0]["content"])
-    assert (item["text"], item["session_id"]) == (LESSON, session.session_id)
-    assert "- Use `pnpm`." in (box.project / time.strftime("brain/learnings/%Y-%m-%d.md")).read_text()
-    assert [memory.text for memory in MemoryStore().memories()] == ["Use `pnpm`."]
+    assert any("1 lesson is waiting" in run["stdout"] for run in session.hook_runs)
+    assert [asked["tool_input"]["command"] for asked in session.payloads("PermissionRequest")] == [other]
+    [item], prompts = (json.loads(result["content"]) for result in session.tool_results[:2])
+    assert (item["text"], item["session_id"]) == (LESSON, first.session_id)
+    assert [prompt["text"] for prompt in prompts] == [f"The build is red. {LESSON}", "tests come first"]
+    assert lessons[0]["text"] in (box.project / time.strftime("brain/learnings/%Y-%m-%d.md")).read_text()
     assert LessonQueue("").items() == read_journal("errors") == []
+    later = run_client(box, ["done"], env=offline)
+    assert all(later.model_saw(lesson["text"]) for lesson in lessons)
+
+
+def test_the_permission_outlasts_a_question_to_the_person(box):
+    box.install("memory")
+    skill = (box.config / "skills/reflect/SKILL.md").read_text(encoding="utf-8")
+    opening = re.findall(r"(?s)```sh\n(.*?)\n", skill)[-1]
+    applying = f'{opening}\n[[lessons]]\ntext = "{LESSON}"\npaths = ["../*.py"] # x\nEND_OF_BATCH'
+    assert box.run("sh", "-c", applying.replace("--json", "--dry-run")).returncode == 0
+    options = [{"label": label, "description": label} for label in ("Accept all", "Skip")]
+    question = {
+        "question": "Keep this lesson?",
+        "header": "Lessons",
+        "options": options,
+        "multiSelect": False,
+    }
+    script = [tool("AskUserQuestion", questions=[question]), bash(applying), "done"]
+    with Terminal(box, script, allow=(), env={"UV_OFFLINE": "1"}) as terminal:
+        terminal.type("/reflect")
+        wait_for(lambda: "Accept all" in terminal.screen())
+        time.sleep(0.6)
+        terminal.tmux("send-keys", "Enter")
+        terminal.wait("Stop")
+    assert [memory.text for memory in MemoryStore().memories()] == [LESSON]
 
 
 def test_the_reason_for_rejecting_a_call_is_rescued(box):

@@ -1,8 +1,10 @@
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from hooks.capture_learning import handle
 from tests.support.events import event
 from tests.support.ollama import ScriptedOllama, unused_host
 from tests.support.parts import wait_for
@@ -28,6 +30,25 @@ def test_a_lesson_is_queued_for_the_project_from_any_of_its_folders(box):
 def test_an_ordinary_prompt_writes_nothing(box):
     submit(box, "fix the failing test")
     assert not box.state.exists()
+
+
+def test_the_person_hears_of_new_lessons_once_a_day(monkeypatch):
+    def notice():
+        reply = handle(event("SessionStart", source="startup"))
+        return reply and reply.as_json("SessionStart")["systemMessage"]
+
+    assert notice() is None
+    handle(event("UserPromptSubmit", prompt=RULE))
+    with monkeypatch.context() as unattended:
+        unattended.setenv("CLAUDE_CODE_SESSION_ATTENDED", "0")
+        notice()
+    assert notice().startswith("1 lesson is waiting for review. Type /reflect")
+    handle(event("UserPromptSubmit", prompt="Never edit dist.py by hand."))
+    assert notice() is None
+    strftime = time.strftime
+    for day, heard in (("2100-01-01", True), ("2100-01-02", False)):
+        monkeypatch.setattr(time, "strftime", lambda form, *at, day=day: strftime(form, *at) if at else day)
+        assert bool(notice()) is heard
 
 
 def test_sessions_that_capture_at_once_lose_nothing(box):

@@ -1,11 +1,13 @@
+import json
 import sys
 
 import pytest
 
 from hooks.memory_recall import handle
-from tests.support.events import event
+from tests.support.events import bash_event, event, tool_event
 from tests.support.parts import RACK
 from utils.journal import read_journal
+from utils.memory.record import new_memory
 from utils.memory.store import MemoryStore
 
 PNPM = "Install packages with pnpm, never npm."
@@ -51,26 +53,117 @@ def test_nothing_is_added_or_written(box, prompt):
     assert not (box.state / "sessions").exists()
 
 
-def test_a_compaction_brings_back_what_was_needed_unless_it_was_forgotten(store):
-    recalled("npm install zod")
-    recalled("write the alembic migration")
+def at_start(source="startup", **fields):
+    reply = handle(event("SessionStart", source=source, **fields))
+    return reply.text if reply else ""
+
+
+def fill(store, count, wording="The service number{} has a queue of its own, and a port that was reserved."):
+    store.add_all([new_memory(wording.format(n), store.projects[0], "test") for n in range(count)])
+
+
+def test_a_store_that_fits_is_given_whole_in_each_context(store):
+    fill(store, 120)
+    store.add("Use pnpm.", triggers=["lodash"])
+    context = at_start()
+    assert context.count("\n- ") == 124 and "lodash" not in context and "More are saved" not in context
+    assert recalled("npm install zod") == at_start("resume") == ""
+    store.add("Added since.")
+    assert at_start("resume").splitlines()[1:] == ["- Added since."]
     store.forget([store.search("alembic")[0].id])
-    assert after_compaction().count("\n- ") == 1
-    assert recalled("npm install react") == ""
+    assert after_compaction().count("\n- ") == 124
 
 
-def test_after_a_compaction_the_latest_prompts_are_the_query(box):
-    line = '{"type":"user","message":{"role":"user","content":"write the alembic migration"}}\n'
+def test_past_the_limit_pins_and_rules_come_first_and_search_supplies_the_rest(box, store):
+    fill(store, 300)
+    store.edit([store.search("number7")[0].id], pinned=True)
+    lines = at_start().splitlines()
+    assert "number7 " in lines[1] and lines[2:-1] == [f"- {PNPM}"] and "More are saved" in lines[-1]
+    assert ALEMBIC in recalled("write the alembic migration")
+    line = '{"type":"user","message":{"role":"user","content":"are prices integer cents?"}}\n'
     context = after_compaction(transcript_path=str(box.write("session.jsonl", line)))
-    assert ALEMBIC in context and PNPM not in context
+    assert all(text in context for text in ("number7 ", PNPM, ALEMBIC, "integer cents"))
 
 
-def test_what_a_compaction_had_no_room_for_can_come_again(box):
-    recalled("npm install zod")
+def test_rules_fill_the_limit_as_claude_code_counts_it_and_crowd_out_nothing_needed(store):
+    fill(store, 400, "Never restart number{} 🙂🙂🙂 at night.")
     recalled("write the alembic migration")
-    box.configure("memory_recall", max_memories=1)
-    assert ALEMBIC in after_compaction()
-    assert PNPM in recalled("npm install react")
+    context = after_compaction()
+    assert ALEMBIC in context and 9900 < len(f"memory_recall: {context}".encode("utf-16-le")) / 2 <= 10_000
+
+
+def test_the_start_can_be_left_out(box):
+    box.configure("memory_recall", start_characters=0)
+    assert at_start() == "" and PNPM in recalled("npm install zod")
+
+
+@pytest.mark.parametrize(
+    ("tie", "call", "arrives"),
+    [
+        ({"commands": ["npm install"]}, "cd web && CI=1 sudo /usr/bin/npm --silent install zod", True),
+        ({"commands": ["npm install"]}, "bash -lc 'npm install'", True),
+        ({"commands": ["npm install"]}, "npm test; pnpm install; echo npm install", False),
+        ({"commands": ["pytest"]}, "uv run pytest -x", True),
+        ({"commands": ["git push --force*"]}, "git -C x push origin --force-with-lease", True),
+        ({"paths": ["migrations/"]}, "sed -i s/a/b/ db/migrations/1.sql", True),
+        ({"paths": ["db/migrations"]}, "cd db && echo x > migrations/1.sql", True),
+        ({"paths": ["migrations/"]}, "git commit -m 'add migrations'; echo migrations", False),
+        ({"paths": ["migrations/"]}, {"file_path": "{project}/db/migrations/1.sql"}, True),
+        ({"paths": ["migrations/"]}, {"file_path": "{project}/../other/migrations/1.sql"}, False),
+        ({"paths": ["migrations/"]}, {"file_path": "{project}/old_migrations/1.sql"}, False),
+        ({"paths": ["*.ipynb"]}, {"notebook_path": "{project}/a b/c.ipynb"}, True),
+        ({"paths": ["src/**/*.ts"]}, {"file_path": "src/a.ts"}, True),
+        ({"paths": ["src/*.ts"]}, {"file_path": "lib/src/a.ts"}, False),
+        ({"paths": ["app/[id]/page.tsx"]}, {"file_path": "app/[id]/page.tsx"}, True),
+        ({"paths": ["~/.config/app"]}, "cat ~/.config/app/x", True),
+        ({"paths": ["café/"]}, {"file_path": "cafe\u0301/menu"}, True),
+    ],
+)
+def test_a_tied_memory_arrives_at_the_call_that_touches_it(box, store, tie, call, arrives):
+    store.add("Tied.", **tie)
+    if isinstance(call, str):
+        reply = handle(bash_event(call))
+    else:
+        reply = handle(
+            tool_event("Edit", {key: path.format(project=box.project) for key, path in call.items()})
+        )
+    assert bool(reply and "- Tied." in reply.text) is arrives
+
+
+def test_it_arrives_once_for_each_agent_and_context_and_only_in_its_project(box, store):
+    memory, _ = store.add(PNPM, commands=["npm"])
+
+    def arrives(**fields):
+        return bool(handle(tool_event("Bash", {"command": "npm ci"}, **fields)))
+
+    at_start()
+    assert [arrives(), arrives(), arrives(agent_id="a1"), arrives(agent_id="a1")] == [
+        True,
+        False,
+        True,
+        False,
+    ]
+    after_compaction()
+    assert [arrives(cwd=str(box.tmp)), arrives()] == [False, True]
+    store.forget([memory.id])
+    assert not arrives(session_id="another")
+
+
+def test_a_tie_that_was_written_into_the_file_is_seen(box):
+    path = box.state / "memory" / "memories.json"
+    stored = json.loads(path.read_bytes())
+    stored["memories"][0]["commands"] = ["yarn"]
+    box.write(path, stored)
+    assert PNPM in handle(bash_event("yarn add zod")).text
+
+
+def test_the_log_shows_what_was_recalled(box, store):
+    store.add(ALEMBIC, commands=["alembic"])
+    box.run_hook("memory_recall", event("UserPromptSubmit", prompt="npm install zod"))
+    answer = json.loads(box.run_hook("memory_recall", bash_event("alembic revision")).stdout)
+    assert set(answer["hookSpecificOutput"]) == {"hookEventName", "additionalContext"}
+    shown = box.hookrack("log").stdout
+    assert PNPM in shown and ALEMBIC in shown
 
 
 def test_the_budget_drops_whole_memories(box, store):
@@ -99,9 +192,11 @@ def test_a_failure_is_silent_and_logged(box, fault):
     assert [entry["hook"] for entry in read_journal("errors")] == ["memory_recall"]
 
 
-def test_the_usual_path_imports_nothing_heavy(box):
-    stdin = '{"hook_event_name": "UserPromptSubmit", "prompt": "npm install zod"}'
+@pytest.mark.parametrize("name", ["UserPromptSubmit", "PreToolUse"])
+def test_the_usual_path_imports_nothing_heavy(box, store, name):
+    store.add(PNPM, commands=["npm install"])
+    stdin = json.dumps(event(name, prompt="make it blue", tool_input={"command": "npm test"}).payload)
     done = box.run(sys.executable, "-S", "-X", "importtime", RACK / "hooks" / "memory_recall.py", stdin=stdin)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert PNPM in done.stdout
+    assert ("sqlite3" in imported, "utils.memory.recall" in imported) == (name != "PreToolUse",) * 2
     assert imported & {"dataclasses", "typing", "pathlib", "subprocess", "hashlib", "utils.redact"} == set()

@@ -4,7 +4,7 @@ import pytest
 
 from utils.learning.classifier import Lesson
 from utils.learning.queue import LessonQueue, queue_item
-from utils.learning.second_pass import advisor_verdict
+from utils.learning.second_pass import advisor_opinion
 
 
 def add(text, score=40, source="prompt"):
@@ -40,12 +40,42 @@ def test_a_reviewed_lesson_never_returns(outcome, source):
     assert (add("a", source=source), waiting()) == (0, [])
 
 
-def test_an_expired_lesson_returns_only_if_it_is_said_again(monkeypatch):
+@pytest.fixture
+def go_to_day(monkeypatch):
+    start = time.time()
+    return lambda day: monkeypatch.setattr(time, "time", lambda: start + day * 86400)
+
+
+def test_an_expired_lesson_returns_only_if_it_is_said_again(go_to_day):
     add("a")
-    later = time.time() + 31 * 86400
-    monkeypatch.setattr(time, "time", lambda: later)
-    assert waiting() == []
+    go_to_day(20)
+    add("b")
+    go_to_day(31)
+    assert waiting() == ["b"]
     assert (add("a", source="rescue"), add("a")) == (0, 1)
+
+
+def test_a_clock_that_jumps_ahead_expires_nothing(go_to_day):
+    add("a", 50)
+    go_to_day(4000)
+    assert waiting() == ["a"]
+    add("b", 45)
+    assert waiting() == ["a", "b"]
+    go_to_day(1)
+    add("c", 40)
+    assert waiting() == ["a", "b", "c"]
+    go_to_day(40)
+    assert waiting() == ["b"]
+
+
+def test_a_typo_in_the_config_does_not_shrink_the_queue(box, go_to_day):
+    box.configure("learnings", expire_days=365)
+    add("a", 50)
+    go_to_day(40)
+    add("b")
+    box.write(box.config / "hookrack.json", '{"hooks": {"learnings": {"expire_days": 365,}}}')
+    add("c", 35)
+    assert waiting() == ["a", "b", "c"]
 
 
 @pytest.mark.parametrize(("source", "counts"), [("prompt", True), ("rescue", True), ("scan", False)])
@@ -55,7 +85,7 @@ def test_what_counts_as_captured_today(source, counts):
 
 
 @pytest.mark.parametrize(
-    ("reply", "verdict"),
+    ("reply", "opinion"),
     [
         ('{"lesson": true, "rule": "Use uv."}', {"advisor": "lesson", "suggestion": "Use uv."}),
         ('Sure!\n```json\n{"lesson": false, "rule": "x"}\n```', {"advisor": "noise"}),
@@ -64,5 +94,5 @@ def test_what_counts_as_captured_today(source, counts):
         ("[1]", {"advisor": "unsure"}),
     ],
 )
-def test_advisor_verdict(reply, verdict):
-    assert advisor_verdict(reply) == verdict
+def test_advisor_opinion(reply, opinion):
+    assert advisor_opinion(reply) == opinion

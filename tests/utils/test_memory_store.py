@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.cases.recall import RELEVANT, UNRELATED, filler
+from cli.stores.postgres_store import MIGRATIONS, answer
+from tests.cases.recall import RELEVANT, UNRELATED, filler, paraphrases
 from tests.support.ollama import ScriptedOllama, real_ollama, unused_host  # noqa: F401
 from tests.support.postgres import database, free_port, postgres_server  # noqa: F401
 from utils.errors import UserError
@@ -93,6 +94,75 @@ def test_what_cannot_be_a_memory_is_refused(text, cause):
     assert MemoryStore().memories() == []
 
 
+def test_an_edit_keeps_the_id_and_the_other_fields(either):
+    store = MemoryStore()
+    memory, _ = store.add("Use yarn.", triggers=["lodash"], paths=["package.json"])
+    store.edit([memory.id], pinned=True)
+    store.edit([memory.id[:4]], PNPM, paths=[])
+    expected = memory.changed(text=PNPM, paths=[], pinned=True)
+    assert [found.as_json() for found in store.search("lodash")] == [expected.as_json()]
+    assert store.search("yarn") == []
+    again, is_new = store.add(PNPM, triggers=["zod"])
+    assert (again.id, again.triggers, is_new) == (memory.id, ["lodash", "zod"], False)
+    old, is_new = store.add("Use yarn.")
+    assert is_new and sorted(texts(store.memories())) == [PNPM, "Use yarn."]
+    with pytest.raises(UserError, match="says that already"):
+        store.edit([old.id], PNPM)
+
+
+@pytest.mark.parametrize("field", ["text", "triggers", "paths", "commands"])
+def test_no_field_takes_a_secret(field):
+    secret = "ghp_" + "a1B2" * 9
+    memory, _ = MemoryStore().add(PNPM)
+    with pytest.raises(UserError, match="secret"):
+        MemoryStore().edit([memory.id], **{field: secret if field == "text" else [secret]})
+
+
+def test_triggers_answer_paraphrases_and_little_else():
+    store, cases = MemoryStore(), paraphrases()
+    store.add_all([new_memory(text, "", "test", triggers=triggers) for text, triggers, _, _ in cases])
+    assert sum(text in texts(store.recall(prompt)) for text, _, _, prompt in cases) >= 50
+    everyday = ["commit and push", "review this branch", "add a test for it", "look at the PR comments"]
+    assert [prompt for prompt in everyday if store.recall(prompt)] == []
+
+
+def test_in_a_small_store_any_trigger_is_enough(either):
+    store = stocked("Prices are in cents.")
+    store.add("Use pnpm.", triggers=["add", "commit", "third-party library"])
+    for prompt in ("add lodash", "commit this", "which library parses dates?"):
+        assert texts(store.recall(prompt)) == ["Use pnpm."]
+
+
+@pytest.mark.parametrize(
+    ("memory", "other_prompt", "own_prompt"),
+    [
+        ("Wir haben noch keine Zeit für diese Datenbank.", "haben wir noch keine?", "die Datenbank"),
+        ("Il faut toujours faire cela avec l'image Docker.", "il faut faire cela", "une image docker"),
+        ("Cuando hay algo nuevo, todos usan este despliegue.", "cuando hay algo?", "haz el despliegue"),
+        ("Isso deve ser feito depois da migração.", "isso deve ser depois", "a migração"),
+        ("Questo deve essere fatto dopo il rilascio.", "questo deve essere dopo", "il rilascio"),
+        ("Dit moet altijd naar het archief.", "dit moet naar het begin", "het archief"),
+        ("To jest zawsze tylko dla wdrożenia.", "czy to jest tylko tak?", "bez wdrożenia"),
+        ("Это нужно только для миграции.", "это нужно только мне", "запусти миграции"),
+        ("デプロイは必ず確認してください", "ボタンを青くしてください", "デプロイして"),
+        ("我们的数据库不可以删除", "我们可以这样吗", "数据库在哪"),
+    ],
+    ids=range(10),
+)
+def test_function_words_in_other_languages_recall_nothing(memory, other_prompt, own_prompt):
+    store = stocked(memory)
+    assert store.recall(other_prompt) == []
+    assert texts(store.search(own_prompt)) == [memory]
+
+
+def test_outside_git_a_subfolder_sees_the_project_but_not_the_home_folder(box):
+    MemoryStore(str(box.home)).add("Of the home folder.")
+    MemoryStore().add(PNPM)
+    assert texts(MemoryStore(str(box.write("src/deep/a").parent)).memories()) == [PNPM]
+    box.commit({"a": ""}, cwd=box.project / "src")
+    assert MemoryStore(str(box.project / "src")).memories() == []
+
+
 def test_one_unknown_id_forgets_nothing(either):
     memory, _ = MemoryStore().add(PNPM)
     with pytest.raises(UserError, match="No memory has the id nope"):
@@ -166,7 +236,39 @@ def test_a_damaged_file_is_named_and_left_as_it_is(box, records):
     assert path.read_text() == content
 
 
-@pytest.mark.parametrize("config", ['{"hooks": {"memory": ', '{"hooks": {"memory": {"postgress": "x"}}}'])
+@pytest.mark.parametrize("damage", [None, "", "{}", '{"version": 1, "memories": [{"text": "mi'], ids=repr)
+@pytest.mark.parametrize("first", ["list", "recall", "add", "forget"])
+def test_a_lost_file_is_restored_from_its_index(box, damage, first):
+    other, _ = stocked(PNPM).add("Deploy with helm.", triggers=["rollout"])
+    path, store = box.state / "memory" / "memories.json", MemoryStore()
+    path.unlink() if damage is None else path.write_text(damage)
+    actions = {
+        "list": store.memories,
+        "recall": lambda: store.recall("pnpm"),
+        "add": lambda: store.add("Prices are in cents."),
+        "forget": lambda: store.forget([other.id]),
+    }
+    actions[first]()
+    assert "restored from its index: 2" in store.warnings[0]
+    assert PNPM in path.read_text() and ("rollout" in path.read_text()) is (first != "forget")
+    assert [kept.read_text() for kept in path.parent.glob("*.corrupt-*")] == [damage] * (damage is not None)
+
+
+def test_the_only_copy_is_flushed_to_disk(monkeypatch):
+    flushed = []
+    monkeypatch.setattr("utils.files.flush_to_disk", flushed.append)
+    MemoryStore().add(PNPM)
+    assert any("memories.json." in path for path in flushed)
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        '{"hooks": {"Memory": {"postgres": "x"}}}',
+        '{"hooks": {"memory": ',
+        '{"hooks": {"memory": {"postgress": "x"}}}',
+    ],
+)
 def test_a_typo_in_the_config_sends_no_lesson_to_the_wrong_store(box, config):
     box.configure("memory", postgres=f"postgresql://postgres@127.0.0.1:{free_port()}/x")
     MemoryStore().add(PNPM)
@@ -233,7 +335,9 @@ def test_a_bad_connection_string_is_not_echoed(box):
 def test_a_password_that_would_be_taken_for_a_host_is_refused(box, password):
     box.configure("memory", postgres=f"postgresql://me:{password}@127.0.0.1/x")
     store = MemoryStore()
-    assert store.settings["postgres"] == "" and "%40" in store.faults[0] and password not in store.faults[0]
+    with pytest.raises(UserError, match="%40") as raised:
+        store.add(PNPM)
+    assert password not in str(raised.value)
 
 
 def test_two_schemas_hold_a_store_each(server, box):
@@ -251,6 +355,17 @@ def test_old_terms_are_rebuilt_and_a_newer_schema_is_refused(server):
     server.sql("UPDATE hookrack_versions SET schema_version = 99")
     with pytest.raises(UserError, match="newer hookrack"):
         store.memories()
+
+
+def test_a_database_and_a_request_of_the_first_release_still_work(server, box):
+    server.sql(MIGRATIONS[0])
+    server.sql("UPDATE hookrack_versions SET schema_version = 1, terms_version = 1")
+    server.sql(f"INSERT INTO hookrack_memories VALUES ('abcd', '{PNPM}', '', now(), 'manual', '{{}}')")
+    MemoryStore().edit(["abcd"], triggers=["lodash"])
+    assert texts(MemoryStore().recall("add lodash")) == [PNPM]
+    request = {"version": 1, "connection": server.url(), "timeout": 20, "riders": [], "projects": None}
+    [record] = answer(request | {"operation": "memories"})["memories"]
+    assert list(record) == ["id", "text", "project", "created", "source"]
 
 
 def test_a_project_cannot_choose_the_server(box):

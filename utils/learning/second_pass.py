@@ -4,10 +4,14 @@ import json
 from collections.abc import Iterator
 
 from utils.advisor_call import complete
-from utils.jsontypes import JsonObject
 from utils.learning.queue import LessonQueue
+from utils.learning.settings import LEARNING_SETTINGS
 from utils.redact import redact
 from utils.text import shorten
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from utils.learning.queue import AdvisorOpinion, QueueItem
 
 _SECOND_PASS_BRIEF = """You sort messages that a developer typed to a coding assistant.
 A lesson is a correction, preference, rule or project fact that will still hold next week, in another task.
@@ -21,7 +25,7 @@ _SECOND_PASS_SCHEMA = {
 }
 
 
-def advisor_verdict(reply: str) -> JsonObject:
+def advisor_opinion(reply: str) -> "AdvisorOpinion":
     """The fields to add to an item. A cloud model may wrap its JSON in prose, or give none."""
     try:
         answer = json.loads(reply[reply.find("{") : reply.rfind("}") + 1])
@@ -34,18 +38,19 @@ def advisor_verdict(reply: str) -> JsonObject:
     return {"advisor": "lesson", "suggestion": shorten(redact(str(answer.get("rule") or "")), 300)}
 
 
-def judge_queue(queue: LessonQueue) -> Iterator[JsonObject]:
-    """Judge each item that has no verdict yet, and yield it. Raises AdvisorUnavailable."""
+def judge_queue(queue: LessonQueue) -> "Iterator[QueueItem]":
+    """Judge each item that has no opinion yet, and yield it. Raises AdvisorUnavailable."""
+    model = LEARNING_SETTINGS.load_strict(queue.cwd)["model"]
     # The queue is read afresh each time: it is not locked while the model thinks.
     while item := next((item for item in queue.items() if "advisor" not in item), None):
         _, reply = complete(
             f"Message: {item['text']}\nAround it: {item['context'] or 'nothing'}",
             system=_SECOND_PASS_BRIEF,
-            model=queue.settings["model"],
+            model=model,
             schema=_SECOND_PASS_SCHEMA,
             max_tokens=200,
             timeout=90,
         )
-        verdict = advisor_verdict(reply)
-        queue.annotate(item["id"], verdict)
-        yield item | verdict
+        opinion = advisor_opinion(reply)
+        queue.annotate(item["id"], opinion)
+        yield {**item, **opinion}

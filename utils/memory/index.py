@@ -4,10 +4,13 @@ import json
 import os
 import sqlite3
 
-from utils.jsontypes import JsonObject
 from utils.memory.ranking import MemoryQuery, Postings, SearchableMemories
 from utils.memory.record import Memory
-from utils.memory.terms import search_terms
+from utils.memory.terms import memory_terms
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from utils.memory.record import MemoryRecord
 
 _INDEX_SCHEMA = """
     BEGIN IMMEDIATE;
@@ -38,7 +41,12 @@ class MemoryIndex(SearchableMemories):
             self.db.executescript(_INDEX_SCHEMA)
         return "".join(stamp for (stamp,) in self.db.execute("SELECT stamp FROM stamp"))
 
-    def mirror(self, records: list[JsonObject], stamp: str, afresh: bool) -> None:
+    def records(self) -> "list[MemoryRecord]":
+        return [
+            json.loads(record) for (record,) in self.db.execute("SELECT record FROM records ORDER BY row")
+        ]
+
+    def mirror(self, records: "list[MemoryRecord]", stamp: str, afresh: bool) -> None:
         """Make the index hold just these records, touching only those that changed."""
         wanted = {json.dumps(record): record for record in {r["id"]: r for r in records}.values()}
         with self.db:
@@ -50,9 +58,9 @@ class MemoryIndex(SearchableMemories):
             if not afresh:
                 self.db.execute("DELETE FROM vectors WHERE id NOT IN (SELECT id FROM memories)")
             for stored, record in wanted.items():
-                terms = search_terms(record["text"])
+                terms, length = memory_terms(record["text"], record.get("triggers", []))
                 row = self.db.execute("INSERT INTO records (record) VALUES (?)", (stored,)).lastrowid
-                values = (row, record["id"], record["project"], len(terms))
+                values = (row, record["id"], record["project"], length)
                 self.db.execute("INSERT INTO memories VALUES (?, ?, ?, ?)", values)
                 self.db.execute("INSERT INTO words (rowid, terms) VALUES (?, ?)", (row, " ".join(terms)))
             self.db.execute("DELETE FROM stamp")

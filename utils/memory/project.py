@@ -2,7 +2,7 @@
 
 import os
 
-from utils.paths import project_root
+from utils.paths import is_within, project_root, resolve_links, work_tree
 
 
 def normalise_remote(url: str) -> str:
@@ -46,6 +46,15 @@ def _remote_urls(root: str) -> dict[str, str]:
     return urls
 
 
+def project_folders(root: str) -> list[str]:
+    """Outside git, any folder above may be the project, except the home folder and those that hold it."""
+    home = resolve_links(os.path.expanduser("~"))
+    folders = [root]
+    while (parent := os.path.dirname(folders[-1])) != folders[-1] and not is_within(home, parent):
+        folders.append(parent)
+    return folders
+
+
 def project_names(cwd: str) -> list[str]:
     """The names that this project's memories are filed under. New ones take the first.
 
@@ -54,5 +63,6 @@ def project_names(cwd: str) -> list[str]:
     root = project_root(cwd)
     urls = _remote_urls(root)
     remotes = filter(None, map(normalise_remote, [urls.get("origin", ""), *urls.values()]))
-    folder = root.encode(errors="backslashreplace").decode()
-    return [name for name in (next(remotes, ""), folder) if name]
+    folders = [root] if work_tree(root) else project_folders(root)
+    names = [next(remotes, ""), *(folder.encode(errors="backslashreplace").decode() for folder in folders)]
+    return list(filter(None, names))

@@ -8,10 +8,10 @@ from math import log
 
 from utils.jsontypes import JsonObject
 from utils.memory.record import Memory
-from utils.memory.terms import word_class
+from utils.memory.terms import TRIGGER_MARK, word_class
 
 # The share of memories expected to hold such a word, until the store is large enough to know better.
-WORD_PRIORS = {"workaday": 0.4, "ordinary": 0.08, "name": 0.002}
+WORD_PRIORS = {"workaday": 0.4, "topic": 0.1, "ordinary": 0.08, "name": 0.002}
 PRIOR_STRENGTH = 200  # memories
 SHORT_TEXT_TERMS = 5
 LONG_QUERY_TERMS = 20
@@ -19,6 +19,9 @@ LONG_QUERY_TERMS = 20
 EVIDENCE_FLOOR = 7.0
 EVIDENCE_OVER_CHANCE = 3.0
 WHOLE_QUERY_BONUS = 4.0
+TRIGGER_BONUS = 1.5  # in a prompt of a few words, one trigger is enough
+TRIGGER_BONUS_TERMS = 4
+SMALL_STORE = 40  # memories
 SHARE_OF_BEST = 0.6  # beside a strong match, a weak one is noise
 CLOSENESS_OVER_CHANCE = 0.035  # for each e-fold of memories
 FUSION_CONSTANT = 60
@@ -58,12 +61,18 @@ class MemoryQuery:
     def sought(self) -> list[str]:
         """The terms to look up. In a long query the commonest words cost the most, and decide nothing."""
         terms = self.terms
-        return terms if len(terms) <= LONG_QUERY_TERMS else [t for t in terms if word_class(t) != "workaday"]
+        if len(terms) > LONG_QUERY_TERMS:
+            return [term for term in terms if word_class(term) != "workaday"]
+        return terms + [TRIGGER_MARK + term for term in terms]
 
 
-def _term_rarity(term: str, holders: int, total: int) -> float:
+def _term_rarity(term: str, holders: int, total: int, is_trigger: bool = False) -> float:
     kind = word_class(term)
     prior = WORD_PRIORS[kind]
+    if kind == "topic" and not is_trigger:
+        kind, prior = "name", WORD_PRIORS["name"]
+    elif is_trigger:  # a small store can afford to answer even a common trigger every time
+        prior = max(WORD_PRIORS["name"], prior * min(1.0, total / SMALL_STORE) ** 2)
     share = (holders + PRIOR_STRENGTH * prior) / (total + PRIOR_STRENGTH)
     # A store that seldom says "file" does not make it rare in prompts.
     return -log(share if kind == "name" else max(share, prior))
@@ -74,14 +83,41 @@ def _length_discount(terms: float) -> float:
     return log(max(1.0, terms / SHORT_TEXT_TERMS))
 
 
-def _evidence(rarities: dict[str, float], postings: Postings, enough: float) -> dict[str, float]:
+def _boost(rarities: dict[str, float]) -> float:
+    """A memory that covers the whole of a query earns the whole bonus, unless it says next to nothing."""
+    return 1 + WHOLE_QUERY_BONUS / max(sum(rarities.values()), EVIDENCE_FLOOR)
+
+
+def _trigger_bonuses(rarities: dict[str, float], postings: Postings, total: int) -> dict[str, float]:
+    """For each term, what it adds where it is a memory's trigger and not just one of its words."""
+    brevity = min(1.0, TRIGGER_BONUS_TERMS / max(len(rarities), 1)) ** 2
+    boost, bonuses = _boost(rarities), {}
+    for term, rarity in rarities.items():
+        if not (marked := postings.get(TRIGGER_MARK + term)):
+            continue
+        kind = word_class(term)
+        as_trigger = _term_rarity(term, len(postings.get(term) or marked), total, is_trigger=True)
+        if kind == "topic":  # it is indexed as a trigger alone
+            bonus = max(as_trigger * boost - _length_discount(len(rarities)), as_trigger / 100)
+        else:
+            bonus = (as_trigger - rarity) * boost
+        is_telling = total < SMALL_STORE or kind in ("ordinary", "name")
+        bonuses[term] = bonus + TRIGGER_BONUS * brevity * is_telling
+    return bonuses
+
+
+def _evidence(
+    rarities: dict[str, float], postings: Postings, bonuses: dict[str, float], enough: float
+) -> dict[str, float]:
     """How strongly these terms point to each memory. Some that cannot reach `enough` are left out."""
-    # A memory that covers the whole of a query earns the whole bonus, unless the query says next to nothing.
-    boost = 1 + WHOLE_QUERY_BONUS / max(sum(rarities.values()), EVIDENCE_FLOOR)
+    boost = _boost(rarities)
     discount = _length_discount(len(rarities))
     weights = {term: max(rarity * boost - discount, rarity / 100) for term, rarity in rarities.items()}
     within_reach = sum(weights.values())
     evidence: dict[str, float] = {}
+    for term in filter(bonuses.get, rarities):
+        for id in postings[TRIGGER_MARK + term]:
+            evidence[id] = evidence.get(id, 0.0) + bonuses[term]
     for term in sorted(weights, key=lambda term: -weights[term]):
         holders = postings.get(term, {})
         for id in holders if within_reach >= enough else evidence.keys() & holders.keys():
@@ -96,11 +132,12 @@ def rank_by_keywords(query: MemoryQuery, total: int, postings: Postings) -> list
     """Ids, best first. A memory may answer the query as a whole, or one sentence of it."""
     rarities = {term: _term_rarity(term, len(postings.get(term, ())), total) for term in query.terms}
     needed = max(EVIDENCE_FLOOR, log(total or 1) + EVIDENCE_OVER_CHANCE) if query.strict else 0.0
-    evidence = _evidence(rarities, postings, needed)
+    bonuses = _trigger_bonuses(rarities, postings, total)
+    evidence = _evidence(rarities, postings, bonuses, needed)
     if len(query.passages) > 1:
         chances = log(len(query.passages))
         for passage in query.passages:
-            own = _evidence({term: rarities[term] for term in passage}, postings, needed + chances)
+            own = _evidence({term: rarities[term] for term in passage}, postings, bonuses, needed + chances)
             evidence |= {id: own[id] - chances for id in own if own[id] - chances > evidence.get(id, 0.0)}
     if query.strict:
         needed = max(needed, SHARE_OF_BEST * max(evidence.values(), default=0.0))

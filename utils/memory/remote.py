@@ -2,7 +2,7 @@
 
 import json
 
-from utils.companion import companion_command, companion_environment
+from utils.companion import CompanionFailed, CompanionTimedOut, run_companion
 from utils.errors import UserError
 from utils.jsontypes import JsonObject
 from utils.memory.ranking import MemoryQuery
@@ -16,19 +16,20 @@ class PostgresUnavailable(UserError):
 
 
 class RemoteMemories:
-    """The methods of `LocalMemories`. `riders` are stored on the way, by the next call that succeeds."""
+    """The methods of `LocalMemories`. `pending_writes` are stored by the next call that succeeds."""
 
     def __init__(self, connection: str, script: str, timeout: float) -> None:
         self.connection = connection
         self.script = script
         self.timeout = timeout
-        self.riders: list[Memory] = []
+        self.pending_writes: list[Memory] = []
 
-    def add(self, memories: list[Memory]) -> list[str]:
-        return list(self.call("add", memories=[memory.as_json() for memory in memories])["ids"])
+    def add(self, memories: list[Memory]) -> tuple[list[Memory], list[str]]:
+        answer = self.call("add", memories=[memory.as_json() for memory in memories])
+        return [Memory(**record) for record in answer["memories"]], answer["ids"]
 
-    def remove(self, ids: list[str]) -> None:
-        self.call("remove", ids=ids)
+    def change(self, put: list[Memory], remove: list[str]) -> None:
+        self.call("change", memories=[memory.as_json() for memory in put], ids=remove)
 
     def memories(self, projects: list[str] | None = None) -> list[Memory]:
         return self._memories_from("memories", projects=projects)
@@ -46,41 +47,29 @@ class RemoteMemories:
         return [Memory(**record) for record in self.call(operation, **arguments)["memories"]]
 
     def call(self, operation: str, **arguments: object) -> JsonObject:
-        import subprocess
-
         # All on stdin: the connection string may hold a password, and any user can read a command line.
         request = {
-            "version": 1,
+            "version": 2,
             "connection": self.connection,
             "timeout": self.timeout,
-            "riders": [memory.as_json() for memory in self.riders],
+            "riders": [memory.as_json() for memory in self.pending_writes],
             "operation": operation,
             **arguments,
         }
         try:
-            command = companion_command(
+            answer = run_companion(
                 POSTGRES_STORE_SCRIPT,
+                stdin=json.dumps(request),
+                timeout=self.timeout,
                 configured=self.script,
                 program="hookrack-postgres-store",
                 needs="psycopg_binary",
             )
-            done = subprocess.run(
-                command,
-                input=json.dumps(request),
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-                env=companion_environment(),
-                timeout=self.timeout,
-            )
-            answer: JsonObject = json.loads(done.stdout)
-        except subprocess.TimeoutExpired:
+        except CompanionTimedOut:
             raise PostgresUnavailable(f"PostgreSQL did not answer in {self.timeout:.3g} s.") from None
-        except (UserError, OSError) as error:
+        except CompanionFailed as error:
             raise PostgresUnavailable(str(error)) from None
-        except json.JSONDecodeError:
-            raise PostgresUnavailable(f"The PostgreSQL store failed: {done.stderr[-500:].strip()}") from None
         if "error" in answer:
             raise PostgresUnavailable(answer["error"])
-        self.riders = []
+        self.pending_writes = []
         return answer

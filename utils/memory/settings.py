@@ -3,7 +3,7 @@
 from utils.config import Setting, Settings
 
 
-def _connection_fault(connection: str) -> str | None:
+def _connection_problem(connection: str) -> str | None:
     """libpq would take the rest of such a password for the host or the port, and quote it in its errors."""
     scheme, _, rest = connection.strip().partition("://")
     login, _, path = rest.partition("/")
@@ -18,13 +18,20 @@ MEMORY_SETTINGS = Settings(
         "",
         "A PostgreSQL connection string or URL. Empty keeps memories in a file.",
         user_only=True,
-        check=_connection_fault,
+        check=_connection_problem,
     ),
     postgres_script=Setting(
-        "", "Full path of postgres_store.py, for a hook kept outside the rack.", user_only=True
+        "", "Full path of postgres_store.py, for a hook kept outside the hookrack folder.", user_only=True
     ),
     embedding_model=Setting(
         "", "An Ollama embedding model, to match by meaning too. Empty uses words alone.", user_only=True
+    ),
+    sync=Setting(
+        "auto",
+        "Whether memories go to ~/.claude/hookrack-memories, for git to carry to your other machines: on, "
+        "off, or auto, which is on for the file store when ~/.claude is a repository.",
+        user_only=True,
+        check=lambda value: None if value in ("auto", "on", "off") else 'must be "auto", "on" or "off"',
     ),
     closeness=Setting(
         0.25,

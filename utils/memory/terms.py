@@ -2,13 +2,20 @@
 
 import re
 
-from utils.memory.vocabulary import FUNCTION_WORDS, ORDINARY_WORDS, WORKADAY_WORDS
+from utils.memory.other_languages import foreign_function_words, is_grammar_pair
+from utils.memory.vocabulary import FUNCTION_WORDS, ORDINARY_WORDS, TOPIC_WORDS, WORKADAY_WORDS
 
-TERMS_VERSION = 1  # raise it when `search_terms` changes, and every index is rebuilt
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+TERMS_VERSION = 2  # raise it when `search_terms` changes, and every index is rebuilt
+TRIGGER_MARK = "_"  # before a term, it says that a trigger gave it
 LONGEST_TERM = 80
 PASSAGES_AT_EACH_END = 5
 LONGEST_PASSAGE = 400
 
+_ELISIONS = frozenset("l d j n s c m t qu dell all un".split())  # as in "l'image"
 # From a word or a stem to the stem that it means.
 _TERM_ALIASES = {
     "authenticat": "auth",
@@ -46,8 +53,9 @@ def word_stem(word: str) -> str:
     return _TERM_ALIASES.get(word, word)
 
 
-def word_class(term: str) -> str:
-    """`workaday`, `ordinary` or `name`."""
+def word_class(term: str) -> 'Literal["workaday", "topic", "ordinary", "name"]':
+    if term in TOPIC_WORDS or f"{term}e" in TOPIC_WORDS:
+        return "topic"
     root = term.removesuffix("ly").removesuffix("est").removesuffix("er")
     forms = [term, term + "e", term + term[-1], *([root, root + "e"] if len(root) > 3 else [])]
     if (term.isdigit() and len(term) < 3) or not WORKADAY_WORDS.isdisjoint(forms):
@@ -70,28 +78,47 @@ def _without_accents(text: str) -> str:
     return re.sub("[\u3040-\ud7af]+", r" \g<0> ", unicodedata.normalize("NFC", plain))
 
 
+def _token_terms(token: str, ignored: frozenset[str]) -> list[str]:
+    if _is_unspaced(token):
+        pairs = (token[start : start + 2] for start in range(max(1, len(token) - 1)))
+        return [pair for pair in pairs if not is_grammar_pair(pair)]
+    whole = token.casefold().removesuffix("'s")
+    head, elided, rest = whole.partition("'")
+    whole = (rest if elided and head in _ELISIONS and len(rest) > 2 else whole).replace("'", "")
+    if whole.isalnum():
+        words = [whole]
+        if not token[1:].islower() and token.isascii():
+            humps = re.findall(r"[A-Z]?[a-z]{2,}", token)
+            words += [hump.lower() for hump in humps] if len(humps) > 1 else []
+    else:
+        words = whole.replace("-", " ").replace(".", " ").replace("_", " ").split()
+    terms = [word_stem(w) for w in words if len(w) > 1 and w not in FUNCTION_WORDS and w not in ignored]
+    if not whole.isalnum() and len(words) > 1 and (terms or whole[0].isdigit()):
+        terms.append(word_stem("".join(words)))
+    return terms
+
+
 def search_terms(text: str) -> list[str]:
     """Each distinct term, in order. `pg-dump` gives `pg`, `dump` and `pgdump`, as `pg_dump` does."""
-    terms = []
-    for token in re.findall(r"\w+(?:[-.']\w+)*", text if text.isascii() else _without_accents(text)):
-        if len(token) > LONGEST_TERM or token.casefold() in FUNCTION_WORDS:
-            continue
-        if _is_unspaced(token):
-            terms += [token[start : start + 2] for start in range(max(1, len(token) - 1))]
-            continue
-        whole = token.casefold().removesuffix("'s").replace("'", "")
-        if whole.isalnum():
-            words = [whole]
-            if not token[1:].islower() and token.isascii():
-                humps = re.findall(r"[A-Z]?[a-z]{2,}", token)
-                words += [hump.lower() for hump in humps] if len(humps) > 1 else []
-        else:
-            words = whole.replace("-", " ").replace(".", " ").replace("_", " ").split()
-        kept = [word_stem(word) for word in words if len(word) > 1 and word not in FUNCTION_WORDS]
-        terms += kept
-        if not whole.isalnum() and len(words) > 1 and (kept or whole[0].isdigit()):
-            terms.append(word_stem("".join(words)))
-    return list(dict.fromkeys(terms))
+    plain = text if text.isascii() else _without_accents(text)
+    tokens = re.findall(r"\w+(?:[-.']\w+)*", plain)
+    ignored = foreign_function_words(plain)
+    kept = (
+        token for token in tokens if len(token) <= LONGEST_TERM and token.casefold() not in FUNCTION_WORDS
+    )
+    return list(dict.fromkeys(term for token in kept for term in _token_terms(token, ignored)))
+
+
+def memory_terms(text: str, triggers: list[str]) -> tuple[list[str], int]:
+    """The terms to index for a memory, and how many of them its text has."""
+    own = search_terms(text)
+    if not triggers:
+        return own, len(own)
+    given = [term for trigger in triggers for term in search_terms(trigger)]
+    # With triggers to be found by, a memory need not answer every "commit" and "test" at full weight.
+    plain = [term for term in own + given if word_class(term) != "topic"]
+    marked = [TRIGGER_MARK + term for term in given + [term for term in own if term not in plain]]
+    return list(dict.fromkeys(plain + marked)), len(own)
 
 
 def query_passages(text: str) -> list[list[str]]:

@@ -18,11 +18,7 @@ FUNCTION_WORDS = frozenset(
     using usually very via vs want wanted wants was wasn't we we'd we'll we're we've well were weren't what
     whatever when whenever where whether which while who whom whose why will with within without won't would
     wouldn't yeah yep yes yet you you'd you'll you're you've your yours yourself
-    aber auch auf aus bei bitte das dass dem den der des die ein eine einen fur ich immer ist kannst mit nicht
-    nie oder sich sie sind und von wie wir zu
-    al como con del el en es esta este favor la las los nunca para pero por que se siempre un una
-    au avec ce dans de du est et il jamais je le les ne nous ou pas pour qui sur toujours tu une vous
-    com da dos em nao os sempre um uma che di non
+    al com con de di el en es et la le non se un
     """.split()
 )
 
@@ -39,8 +35,15 @@ WORKADAY_WORDS = frozenset(
     """.split()
 )
 
-# Everyday English and programming: evidence in twos and threes, seldom alone. Words that name a
-# topic of lessons (commit, deploy, migration, test) are left out, and count as names do.
+# What many lessons are about, but so are many of the prompts that people type to a coding agent.
+TOPIC_WORDS = frozenset(
+    """
+    api branch build changelog ci cli comment commit config debug dif doc e2e git github hook
+    http integrat json lint log md merge pr pul push readme rebase review test verify
+    """.split()
+)
+
+# Everyday English and programming: evidence in twos and threes, seldom alone.
 ORDINARY_WORDS = frozenset(
     """
     able absolute accept access account across act action active actual address adjust advance advice affect

@@ -19,13 +19,23 @@ from utils.memory.remote import RemoteMemories
 from utils.memory.settings import MEMORY_SETTINGS
 from utils.state import read_state
 
-PATIENCE_SECONDS = 20
+TIMEOUT_SECONDS = 20
 
 
 def file_problems() -> Iterator[Problem]:
     for name in ("memories", "outbox"):
+        file = LocalMemories(name)
         try:
-            LocalMemories(name).memories()
+            if file.records_in_file() is not None:
+                continue
+            if held := len(file.records_in_index()):
+                message = f"{file.path} is missing or cannot be read. Memories in its index: {held:,}."
+                yield Problem("memory", message, "To restore them, run: hookrack memory list")
+            elif Path(file.path).exists():
+                fix = (
+                    "Repair its JSON, or restore it from a backup. Nothing is stored or recalled until then."
+                )
+                yield Problem("memory", f"{file.path} cannot be read as memories.", fix)
         except UserError as error:
             yield Problem("memory", str(error), "Nothing is stored in it or recalled from it until then.")
     if Path(LocalMemories().path).exists():
@@ -36,7 +46,7 @@ def file_problems() -> Iterator[Problem]:
 
 def server_problems(settings: JsonObject) -> Iterator[Problem]:
     try:
-        RemoteMemories(settings["postgres"].strip(), settings["postgres_script"], PATIENCE_SECONDS).call(
+        RemoteMemories(settings["postgres"].strip(), settings["postgres_script"], TIMEOUT_SECONDS).call(
             "describe"
         )
     except UserError as error:
@@ -72,7 +82,7 @@ def check(cwd: str) -> Iterator[Problem]:
         yield from backup_problems()
     if model := settings["embedding_model"]:
         try:
-            embed(["ready"], model=model, timeout=PATIENCE_SECONDS)
+            embed(["ready"], model=model, timeout=TIMEOUT_SECONDS)
         except UserError as error:
             fix = f"Start Ollama and run `ollama pull {model}`, or empty hooks.memory.embedding_model."
             yield Problem("memory", f"Recall is going by words alone: {error}", fix)
