@@ -60,7 +60,7 @@ def search_memories(query: str, limit: int = 5) -> str:
     def search(store: MemoryStore) -> JsonObject:
         if found := store.search(query, bounded(limit)):
             return {"memories": shown(found)}
-        latest = sorted(store.memories()[::-1], key=lambda memory: not memory.pinned)[: bounded(limit)]
+        latest = sorted(store.memories(), key=lambda m: (m.pinned, m.created), reverse=True)[: bounded(limit)]
         return {"note": "No memory matches. These are the pinned and the newest.", "memories": shown(latest)}
 
     return answer(search)

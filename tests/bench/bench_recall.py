@@ -50,7 +50,11 @@ def tool_call_cost():
         call = {"tool_name": "Bash", "tool_input": {"command": "git status"}, "cwd": str(box.project)}
         stdin = json.dumps({"hook_event_name": "PreToolUse", "session_id": "s", **call})
         guard = [sys.executable, "-I", "-S", RUNNER, "security_guard=Bash"]
-        contenders = {"bare": (BARE, ""), "guard": (guard, stdin), "both": ([*guard, "memory_recall?=Bash"], stdin)}
+        contenders = {
+            "bare": (BARE, ""),
+            "guard": (guard, stdin),
+            "both": ([*guard, "memory_recall?=Bash"], stdin),
+        }
         costs = compare(box, contenders, rounds=60)
     added = (costs["both"].cpu - costs["guard"].cpu) / costs["bare"].cpu
     return report("memory_recall, added to a --fast call that matches nothing", added, 0.3)

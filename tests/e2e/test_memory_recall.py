@@ -1,4 +1,4 @@
-"""A memory reaches the model in the real client: at the start, with a prompt, at a tool call and after a compaction."""
+"""Memories in the real client: at the start, with a prompt, at a tool call and after a compaction."""
 
 import json
 
