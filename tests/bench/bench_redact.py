@@ -30,6 +30,11 @@ UNITS = [
         "?sig=",
         "machine a.b login c password ",
         "token=\n'",
+        "password | ",
+        "a,password\n",
+        "kind: Secret\ndata:\n",
+        "\x1b[1m",
+        "ssh -p ",
     ),
     *(
         "PRIVATE KEY",

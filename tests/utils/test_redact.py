@@ -1,4 +1,5 @@
 import base64
+import io
 import json
 import random
 import subprocess
@@ -6,8 +7,10 @@ import sys
 
 import pytest
 
-from tests.support.fake_secrets import BASE64, HEX, fake_private_key, fake_tokens, noise
+from tests.support.fake_secrets import ALNUM, BASE64, HEX, fake_private_key, fake_tokens, noise
 from tests.support.parts import RACK
+from tests.support.secret_forms import leaks, secret_forms
+from utils.backup.copying import copy_for_backup
 from utils.backup.json_lines import redact_bytes, redact_json_lines
 from utils.redact import contains_secret, redact
 from utils.secrets.names import SECRET_NAME_TAILS, SECRET_NAME_TRAILERS
@@ -136,6 +139,13 @@ HARMLESS = [
     "hf_hub_download npm_config_registry task_test_configurationmanager",
     f'if pem.startswith("{KEY[0]}") and pem.endswith("{KEY[-1]}"):',
     "-----BEGIN CERTIFICATE-----\n" + "\n".join(KEY[1:-1]) + "\n-----END CERTIFICATE-----",
+    "mkdir -p build/Out2024Final; ssh -p 2222 host; gofmt -w main2024.go; git commit -a -m Fix2024",
+    "The password is hashed with argon2id, and the token is base64url.",
+    "| password | required | string |\n| token | optional | int64 |",
+    f"Rotate the secret after commit {noise(RNG, 40, HEX)}; request id: {RANDOM}; see toolu_{RANDOM}",
+    'fields = ["password", "username"]; os.getenv("DB_PASSWORD", "postgres"); ${DB_PASSWORD:?unset}',
+    "kind: ConfigMap\ndata:\n  mode: production\n---\nkind: Secret\nmetadata:\n  name: application\n",
+    'TestEnsureAuth_NoHelperIsNoOp token c.httpClient; access_token: "new-token"',
     "data:image/png;base64," + base64.b64encode(RNG.randbytes(300_000)).decode(),
 ]
 
@@ -267,7 +277,7 @@ def test_a_torn_line_is_redacted_too():
     assert redact_json_lines(b'{"a":"x\\n' + TOKENS["github"].encode()) == b'{"a":"x\\n[REDACTED]'
 
 
-def test_the_sieve_misses_no_prefix_and_no_name_that_the_finders_know():
+def test_the_prefilter_misses_no_prefix_and_no_name_that_the_finders_know():
     prefixes = " ".join(prefixes for prefixes, _ in TOKEN_SHAPES.values()).split()
     texts = [prefix + body for prefix in prefixes for body in (RANDOM * 2, DIGEST, f"{RANDOM}.{RANDOM}")]
     names = [f"API_{tail.upper()}" for tail in SECRET_NAME_TAILS] + ["X-Amz-Signature", "?sig"]
@@ -303,3 +313,54 @@ def test_an_aws_secret_key_given_as_an_argument():
     key = noise(random.Random(3), 40)
     line = json.dumps({"command": f"aws configure set aws_secret_access_key {key} --profile a"}).encode()
     assert json.loads(redact_json_lines(line)) == {"command": "aws configure set [REDACTED] --profile a"}
+
+
+@pytest.mark.parametrize(("cases", "share"), [("examples", 0.98), ("operations", 0.9), ("unseen", 0.85)])
+def test_the_forms_that_operations_tools_print(cases, share):
+    rng = random.Random(2)
+    tries = secret_forms(cases) * 3
+    leaked = [form["form"] for form in tries if leaks(form, rng)]
+    assert len(leaked) <= (1 - share) * len(tries), leaked
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["DB_PASSWORD=§\n", "password: §\n", 'password = "§"', "x --password § -v", "db://a:§@h", "API_KEY=§"],
+)
+def test_brackets_do_not_make_a_password_look_like_code(text):
+    rng, form = random.Random(3), {"text": text, "value": "{16}"}
+    assert sum(leaks(form, rng, ALNUM + "()[]{}<>!@#$%^&*") for _ in range(200)) <= 3
+    assert "2024" not in redact(text.replace("§", "Summer(2024)!"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ENV DB_PASSWORD §",
+        "| user | password |\n|---|---|\n| bob | § |",
+        '{"Name": "/db/password", "Type": "SecureString", "Value": "§"}',
+        "process.env.DB_PASSWORD || '§'",
+        "redis-cli -h cache -a § ping",
+        "\x1b[1mpassword\x1b[0m: \x1b[32m§\x1b[0m",
+        "apiVersion: v1\ndata:\n  a: §\n" + "  b: x\n" * 200 + "kind: Secret\n",
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_password_that_a_person_chose_goes_and_nothing_else_does(text):
+    secret = text.replace("§", "hunter22")
+    assert redact(secret) == through_transcript(secret) == text.replace("§", "[REDACTED]")
+
+
+@pytest.mark.parametrize("others", [0, 150], ids=["few values", "many values"])
+@pytest.mark.parametrize("secret", [RANDOM, "n0t/so&é[1]x", "swordfish"])
+def test_a_value_found_once_goes_from_the_whole_file(box, secret, others):
+    rng, copy = random.Random(5), box.root / "copy"
+    texts = [f"try {secret}.", "x" * 300_000, f"DB_PASSWORD={secret}\n", json.dumps([secret])]
+    texts += [f"API_TOKEN={noise(rng, 20)}" for _ in range(others)]
+    copy_for_backup(io.BytesIO(b"".join(as_line({"text": text}) for text in texts)), "a.jsonl", copy, True)
+    first, _, _, last = [json.loads(line)["text"] for line in copy.read_bytes().splitlines()[:4]]
+    assert (first, last) == ("try [REDACTED].", '["[REDACTED]"]')
+
+
+def test_a_stock_password_is_not_hunted_through_the_text():
+    assert redact("PGPASSWORD=postgres psql -U postgres") == "PGPASSWORD=[REDACTED] psql -U postgres"

@@ -2,10 +2,10 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
-from utils.backup.json_lines import redact_bytes, redact_json_lines
+from utils.backup.json_lines import known_spellings, redact_bytes, redact_json_lines, remove_known
 from utils.backup.store import BACKUP_CHUNK_BYTES
 from utils.errors import UserError
 from utils.secrets.private_keys import PRIVATE_KEY_HINT
@@ -27,11 +27,36 @@ def _whole_line_chunks(file: BinaryIO) -> Iterator[bytes]:
         yield chunk
 
 
-def copy_for_backup(source: BinaryIO, name: str, copy_path: str, redacted: bool) -> None:
-    with open(os.open(copy_path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as copy:
+def _private_file(path: str) -> BinaryIO:
+    return open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb")
+
+
+def _remove_everywhere(path: str, values: set[str], is_json_lines: bool) -> None:
+    """Most files hold no value a second time, so they are only read."""
+    known = known_spellings(values)
+    with open(path, "rb") as file:
+        if not any(known.within(chunk.decode("latin-1")) for chunk in _whole_line_chunks(file)):
+            return
+        file.seek(0)
+        with _private_file(f"{path}.again") as copy:
+            for chunk in _whole_line_chunks(file):
+                copy.write(remove_known(chunk, known, is_json_lines))
+    os.replace(f"{path}.again", path)
+
+
+def copy_for_backup(
+    source: BinaryIO, name: str, copy_path: str, redacted: bool, known: Iterable[str] = ()
+) -> set[str]:
+    """Write the copy, and return the secret values that were `known` or found. None is left anywhere in it."""
+    values = set(known)
+    is_json_lines = name.endswith(".jsonl") or name.startswith("state/")  # state is one line of JSON
+    with _private_file(copy_path) as copy:
         if not redacted or name.lower().endswith(_MEDIA_SUFFIXES):
             shutil.copyfileobj(source, copy, BACKUP_CHUNK_BYTES)
-            return
-        redact_chunk = redact_json_lines if name.endswith(".jsonl") else redact_bytes
+            return values
+        redact_chunk = redact_json_lines if is_json_lines else redact_bytes
         for chunk in _whole_line_chunks(source):
-            copy.write(redact_chunk(chunk))
+            copy.write(redact_chunk(chunk, values))
+    if values:
+        _remove_everywhere(copy_path, values, is_json_lines)
+    return values

@@ -5,28 +5,55 @@ until many clues share a byte, a few searches find those, and the real finders r
 """
 
 import re
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, lru_cache
 
-from utils.secrets.named import SECRET_FLAG, named_secrets
-from utils.secrets.names import (
-    SECRET_NAME_TAILS,
-    SECRET_NAME_TRAILERS,
-    SPACED_KEY_QUALIFIERS,
-)
+from utils.secrets.named import named_secrets
+from utils.secrets.names import SECRET_NAME_TRAILERS, name_ending, secret_name_kind
+from utils.secrets.placed import PROGRAMS_WITH_PASSWORDS
 from utils.secrets.private_keys import PRIVATE_KEY_HINT
 from utils.secrets.shapes import TOKEN_LITERALS, TOKEN_SHAPES, shaped_secrets
+from utils.secrets.values import looks_generated
 
-_CAPITALS = bytes(range(ord("A"), ord("Z") + 1))
 _FOLD_FOR_TOKENS = bytes.maketrans(b"-.JK", b"__AA")
-_FOLD_FOR_NAMES = bytes.maketrans(_CAPITALS + b"=>'`]*\t\\", _CAPITALS.lower() + b'::""""" ')
+_FOLD_FOR_WORDS = bytes(range(256)).lower().translate(bytes.maketrans(b"bqw?&_", b"kkkkk-"))
+_FOLD_TO_RUNS = bytes(ord("x" if bytes([code]).isalnum() else " ") for code in range(256))
 _FOLD_TO_ASCII = bytes(min(code, 127) for code in range(256))
+# Searches of the folded text, in which b, q, w, ? and & all read as k. Each starts with a literal.
+_TRAILERS = "|".join(SECRET_NAME_TRAILERS).encode().translate(_FOLD_FOR_WORDS)
+_ENDS_A_NAME = rb"(?:s(?<!kens)|(?:-?(?:%s|\d{1,4})){0,2})(?![a-z\d])(?P<name>)" % _TRAILERS
+_WORD_SEARCHES = (
+    # key, token, cookie, password, passwd, pwd, ?sig=; a bare key only before a long word
+    rb"k(?=[eisodyl=])(?:ey(?<=private key)|(?:ey(?:(?<=[a-z.k-]...)|(?=\d|.{0,40}?[a-z\d+/]{11}))|en(?<=token)"
+    rb"|ie(?<=cookie)|ord(?<=passkord)|d(?<=[ps]kd)|sig|(?<=psk))%s"
+    # Bearer, IDENTIFIED BY or WITH, sqlplus
+    rb"|earer |y(?<=ied ky) (?:['\"\\]|passk)|ith(?<=ied kith) \S+ ky |lplus|s/(?<=kekhooks/))"
+    % _ENDS_A_NAME,
+    rb"pass(?:kd(?<=[ht]passkd)|(?:phrase)?%s)" % _ENDS_A_NAME,
+    rb"auth(?:orization)?%s" % _ENDS_A_NAME,
+    rb"cre(?:t(?<=secret)|dential)%s" % _ENDS_A_NAME,
+    rb"mnemonic%s" % _ENDS_A_NAME,
+    rb"-(?=[pskaum])(?:(?:pk|pat|psk|salt|signature)%s|mask::|securestring|user(?<=add-user)"
+    rb"|(?<=[ \"']-)(?=[pkau][ =\"'\\]|p(?<= -p))(?P<option>)|user(?<=--user)[ =])" % _ENDS_A_NAME,
+)
+_OPTION = rb"-(?:[pPawuUb][ =\"'\\]|p[^\s-]{4})"
+_NAME_JOINT = rb"(?:\\t|[\\\"'`\]*\s]){0,40}+(?:[:=>]|,?[\\\snr\"]{0,90}[Vv]alue)"
+# What follows a key's name where it has a default, heads a column, or has its value after a blank.
+_NAME_LAYOUT = rb"[\\\"'`]++[,)\]\\ ]|\(\\*+[\"']|[`*]*+(?: *+[|\xe2]|  |\\[tnr]|[\t\r\n]|[,;]\w| [\\\"'`])"
 # Base64 is full of these pairs of letters, so the search looks at what follows them too.
 _PREFIXES_OF_HEX = TOKEN_SHAPES["Twilio"][0].encode().translate(_FOLD_FOR_TOKENS).split()
 # Exactly two backslashes are no escape: they are one backslash, in source code that the agent read.
-_NEEDLESS_ESCAPE = rb"\\(?:/(?<![^\\]\\\\/)|u00[2-7](?<![^\\]\\\\u00.))"
-_SIEVE_REACH = 400  # how far from its clue a finder looks
-_SIEVE_TOKEN_RUN = rb"[\w.=-]*+"
+_NEEDLESS_ESCAPE = rb"\\(?:/(?<![^\\]\\\\/)|u00(?:[2-7](?<![^\\]\\\\u00.)|1b\[))"
+_HEADS_A_BLOCK = (
+    PRIVATE_KEY_HINT.encode(),
+    b"kind: Secret",
+    b'kind\\": \\"Secret',
+    b'kind\\":\\"Secret',
+    b'kind": "Secret',
+    b'kind":"Secret',
+)
+_CLUE_REACH = 400  # how far from its clue a finder looks
+_REST_OF_A_TOKEN = rb"[\w.=-]*+"
 
 
 def _literal_search(anchor: bytes, literals: list[bytes]) -> re.Pattern[bytes]:
@@ -58,66 +85,116 @@ def _token_searches() -> dict[bytes, re.Pattern[bytes]]:
     return {anchor: _literal_search(anchor, literals) for anchor, literals in families.items()}
 
 
-@cache
-def _backward_name_search() -> re.Pattern[bytes]:
-    """Read backwards, an assignment opens with its sign, and then comes the end of a name."""
-    tails, trailers = ([word[::-1] for word in words] for words in (SECRET_NAME_TAILS, SECRET_NAME_TRAILERS))
-    first, second, third = ("".join({word[at] for word in (*tails, *trailers)}) for at in range(3))
-    tab = r't [ "]*+'  # as JSON escapes it
-    opening = rf"(?=[{first}][{second}][{third}]|\d[\d_-]{{0,4}}+[{first}]|t )"
-    trailer = rf"(?:{'|'.join(trailers)}|\d{{1,4}})[_-]?"
-    labels = "|".join(word[::-1] for word in SPACED_KEY_QUALIFIERS)
-    # A bare `key` or `sig` is no secret.
-    tail = rf"(?:{'|'.join(tails)})(?<!yek(?![\w-]| (?:{labels})))(?<!gis(?![?&]))"
-    name = rf'(?:eulav[\s",nr]{{1,90}})?(?:{trailer}){{0,2}}{tail}'
-    return re.compile(rf':[ "]*+{opening}(?:{tab}){{0,40}}{name}'.encode())
+def _places_of(byte: bytes, raw: bytes) -> Iterator[int]:
+    """`find` goes to a rare byte ten times faster again than `re` does."""
+    position = -1
+    while (position := raw.find(byte, position + 1)) >= 0:
+        yield position
 
 
 def _token_clues(raw: bytes) -> Iterator[int]:
     folded = bytearray(raw).translate(_FOLD_FOR_TOKENS)  # faster than on bytes
     for anchor, search in _token_searches().items():
-        if anchor[-1] in folded:
+        if anchor.endswith(b"~"):
+            yield from (at for at in _places_of(b"~", raw) if search.match(folded, at + 1 - len(anchor)))
+        else:
             yield from (found.start() for found in search.finditer(folded))
 
 
-def _netrc_clues(raw: bytes) -> Iterator[int]:
-    position = -1
-    while (position := raw.find(b"password", position + 1)) >= 0:
-        before = raw[max(0, position - _SIEVE_REACH) : position]
-        if raw[position + 8 : position + 9] in b" \t\\" and (b"machine" in before or b"login" in before):
-            yield position
+@lru_cache(4096)
+def _is_generated(run: bytes) -> bool:
+    return len(re.findall(rb"\d+", run)) > 1 or looks_generated(run.decode())
+
+
+def _holds_something_generated(piece: bytes) -> bool:
+    runs, end = piece.translate(_FOLD_TO_RUNS) + b" ", 0
+    while (start := runs.find(b"x" * 11, end)) >= 0:
+        end = runs.index(b" ", start)
+        if _is_generated(piece[start:end]):
+            return True
+    return False
+
+
+@lru_cache(4096)
+def _kind_of_name(ending: bytes) -> str | None:
+    return secret_name_kind(name_ending(ending.decode("latin-1")))
+
+
+# A token is more than words: it has a digit, or is long.
+_is_random_enough = re.compile(rb"(?s).{0,60}?(?:\d|[A-Za-z]{12})").match
+_takes_a_password = re.compile(PROGRAMS_WITH_PASSWORDS.encode()).search
+_is_joined, _is_laid_out = re.compile(_NAME_JOINT).match, re.compile(_NAME_LAYOUT).match
+
+
+def _name_may_have_a_value(raw: bytes, end: int) -> bool:
+    kind = _kind_of_name(raw[max(0, end - 24) : end].rpartition(b"(")[2])
+    if kind is None:
+        return False
+    if kind == "hint":
+        return _holds_something_generated(raw[end : end + 140].partition(b'","')[0])
+    if raw.endswith(b"- PASS", 0, end):  # a test's result
+        return False
+    joint = _is_joined(raw, end)
+    if kind == "password" or (kind != "token" and (joint or _is_laid_out(raw, end))):
+        return True
+    if joint and _is_random_enough(raw, joint.end()):
+        return True
+    before = raw[max(0, end - 120) : end].rpartition(b'":"')[2]
+    return _holds_something_generated(before + raw[end : end + 280].partition(b'","t')[0])
+
+
+def _option_may_have_a_password(raw: bytes, start: int) -> bool:
+    if not re.compile(_OPTION).match(raw, start):
+        return False
+    command = raw[max(0, start - 300) : start]
+    return _holds_something_generated(raw[start : start + 40]) or bool(_takes_a_password(command))
 
 
 def _name_clues(raw: bytes) -> Iterator[int]:
-    yield from _netrc_clues(raw)
-    backwards = bytearray(raw).translate(_FOLD_FOR_NAMES)
-    backwards.reverse()  # far faster than a slice
-    yield from (len(raw) - found.start() for found in _backward_name_search().finditer(backwards))
-    for pattern in (SECRET_FLAG.encode(), rb"Bearer ", rb"/(?<=:/)/[^\s/:@\"]{0,128}+[:@]"):
-        yield from (found.end() for found in re.finditer(pattern, raw))
+    folded = bytearray(raw).translate(_FOLD_FOR_WORDS)
+    for search in _WORD_SEARCHES:
+        for found in re.finditer(search, folded):
+            if found.lastgroup == "name":
+                is_clue = _name_may_have_a_value(raw, found.end())
+            else:
+                is_clue = not found.lastgroup or _option_may_have_a_password(raw, found.start())
+            if is_clue:
+                yield found.end()
+    yield from (found.start() for found in re.finditer(rb"432:(?<=:[56]432:)", raw))
+    for position in _places_of(b"@", raw):
+        if b":" in raw[max(0, position - _CLUE_REACH) : position].rpartition(b" ")[2].rpartition(b'"')[2]:
+            yield position
 
 
-def _windows(raw: bytes, clues: Iterator[int]) -> Iterator[tuple[int, str]]:
+def _windows(raw: bytes, clues: Iterable[int]) -> Iterator[tuple[int, str]]:
     """The text around each cluster of clues, a character for a byte, and where it starts."""
     windows: list[list[int]] = []
     for clue in sorted(clues):
-        if not windows or clue - _SIEVE_REACH > windows[-1][1]:
-            windows.append([max(0, clue - _SIEVE_REACH), 0])
-        if clue + _SIEVE_REACH > windows[-1][1]:
-            run = re.compile(_SIEVE_TOKEN_RUN).match(raw, clue + _SIEVE_REACH)
+        if not windows or clue - _CLUE_REACH > windows[-1][1]:
+            windows.append([max(0, clue - _CLUE_REACH), 0])
+        if clue + _CLUE_REACH > windows[-1][1]:
+            run = re.compile(_REST_OF_A_TOKEN).match(raw, clue + _CLUE_REACH)
             windows[-1][1] = run.end() if run else len(raw)
     return ((start, raw[start:end].translate(_FOLD_TO_ASCII).decode()) for start, end in windows)
 
 
+@lru_cache(2048)
+def _found_in(finder: Callable[[str], Iterable[tuple[int, int]]], window: str) -> list[tuple[int, int]]:
+    """Claude Code stores most output twice, and an agent reads the same file many times."""
+    return list(finder(window))
+
+
 def suspect_spans(raw: bytes) -> list[tuple[int, int]]:
     """In order, a span in or at each secret of this text, or of the JSON strings in it."""
+    name_clues = list(_name_clues(raw))
     spans = [
         (offset + start, offset + end)
-        for clues, finder in ((_token_clues, shaped_secrets), (_name_clues, named_secrets))
-        for offset, window in _windows(raw, clues(raw))
-        for start, end in finder(window)
+        for clues, finder in ((_token_clues(raw), shaped_secrets), (name_clues, named_secrets))
+        for offset, window in _windows(raw, clues)
+        for start, end in _found_in(finder, window)
     ]
-    # A key's rows, and text in which plain characters are escaped, can only be judged once decoded.
-    for pattern in (PRIVATE_KEY_HINT.encode(), _NEEDLESS_ESCAPE):
-        spans += (found.span() for found in re.finditer(pattern, raw))
+    # A block's rows, and text with colours or needless escapes, can only be judged once decoded.
+    spans += (found.span() for found in re.finditer(_NEEDLESS_ESCAPE, raw))
+    spans += ((end - 3, end) for end in name_clues if raw.endswith(_HEADS_A_BLOCK, 0, end))
+    spans += ((start, start + 1) for start in _places_of(b"\x1b", raw))
     return sorted(spans)

@@ -29,6 +29,13 @@ TOKEN_SHAPES = {
     "DigitalOcean": ("dop_v1_ doo_v1_ dor_v1_", r"[A-Za-z0-9]{40,}"),
     "Databricks": ("dapi", r"[0-9a-f]{32,}(?:-\d+)?"),
     "Vault": ("hvs. hvb. hvr.", r"[\w-]{20,}"),
+    "age": ("AGE-SECRET-KEY-1", r"[A-Z0-9]{50,}"),
+    "Docker": ("SWMTKN-1- dckr_pat_", r"[\w-]{20,}"),
+    "Docker logins in base64": ("eyJhdXRocyI6", r"[A-Za-z0-9+/]{20,}=*"),
+    "Tailscale": ("tskey-", r"[a-z]{3,8}-[A-Za-z0-9]{6,}-[A-Za-z0-9]{20,}"),
+    "Doppler": ("dp.st. dp.pt. dp.ct. dp.sa.", r"[\w.-]{40,}"),
+    "Grafana": ("glsa_ glc_", r"[\w+/]{30,}=*"),
+    "Shopify": ("shpat_ shpss_ shpca_", r"[0-9a-f]{32}"),
     "JWT": ("eyJ", r"[\w-]{8,}+=*(?:\.[\w-]*+=*(?:\.[\w-]+=*)*)?"),
 }
 # These have their mark in the middle: (the mark, a pattern from it on, a pattern for what comes before).
@@ -66,6 +73,8 @@ def _token_pattern(prefix: str, body: str) -> re.Pattern[str]:
 
 
 def _is_token(prefix: str, body: str) -> bool:
+    if "xxxxxxxx" in body.lower():
+        return False
     if prefix == "eyJ":
         return len(body.partition(".")[2]) > 8  # without a second part it is only JSON in base64
     if prefix in ("sk-", "sbp_"):  # sk-learn-pipeline-tutorial-v2 is a name
