@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from advisor.chat import CHARACTERS_PER_TOKEN, clip
 from advisor.project import Project, read_text
 from utils.errors import UserError
-from utils.redact import redact
 
 GROUNDING_SHARE = 0.2  # of the window
 GROUNDING_LIMIT = 30_000  # characters
@@ -46,7 +45,7 @@ def anchor_sections(project: Project, budget: int) -> list[str]:
     # Shortest first, so that what a short file leaves of its share goes to the long ones.
     for position, name in enumerate(sorted(texts, key=lambda name: len(texts[name]))):
         share = budget // (len(texts) - position)
-        text = redact(texts[name][: share + REDACTION_MARGIN])
+        text = project.without_secrets(texts[name][: share + REDACTION_MARGIN])
         sections[name] = clip(f"## {name}\n{text}", share, "the file goes on")
         budget -= len(sections[name])
     return [sections[name] for name in texts]
@@ -91,4 +90,4 @@ def structure_map(project: Project, budget: int) -> str:
             break
         lines.append(line)
         queue += [f"{prefix}{name}/" for name, count in children(project.names, prefix) if count]
-    return redact("\n".join(lines[:1] + sorted(lines[1:])))
+    return project.without_secrets("\n".join(lines[:1] + sorted(lines[1:])))

@@ -9,6 +9,8 @@ from utils.credential_paths import may_hold_secrets
 from utils.errors import UserError
 from utils.paths import is_within, work_tree
 from utils.redact import redact
+from utils.secrets.masks import mask_env_values
+from utils.secrets.project_env import EnvSecret, project_secrets
 
 FILE_BYTES_LIMIT = 4 * 2**20
 
@@ -80,9 +82,17 @@ class Project:
         except UserError:
             return False
 
+    @cached_property
+    def _secrets(self) -> list[EnvSecret]:
+        return project_secrets(self.root)
+
+    def without_secrets(self, text: str) -> str:
+        """`text` with the project's `.env` values masked and other secrets redacted. Its lines stay put."""
+        return redact(mask_env_values(text, self._secrets), keep_lines=True)
+
     def read(self, path: str) -> str:
         """A text file, redacted, with each line where it is on disk."""
-        return redact(read_text(self.locate(path)), keep_lines=True)
+        return self.without_secrets(read_text(self.locate(path)))
 
     def names_under(self, path: str) -> list[str]:
         """The names in a folder at any depth, or the one name of a file."""

@@ -13,7 +13,6 @@ sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
 
 from advisor.project import FileTooLarge, Project, read_text
 from utils.errors import UserError
-from utils.redact import redact
 
 SHOWN_LINE_LENGTH = 240
 
@@ -44,7 +43,7 @@ def matches(project: Project, names: list[str], regex: re.Pattern[str]) -> Itera
         if not any(map(regex.search, text.split("\n"))):
             continue
         # Only the redacted text counts, or a model could guess a secret a character at a time.
-        for number, line in enumerate(redact(text, keep_lines=True).split("\n"), 1):
+        for number, line in enumerate(project.without_secrets(text).split("\n"), 1):
             if found := regex.search(line):
                 yield f"{name}:{number}: {around(line, found.start())}\n"
     if unsearched:

@@ -10,7 +10,6 @@ from advisor.grounding import folder_entries, structure_map
 from advisor.project import Project
 from utils.errors import UserError
 from utils.jsontypes import JsonObject
-from utils.redact import redact
 
 RESULT_SHARE = 0.125  # of the window, for one result
 RESULT_LIMITS = (400, 40_000)  # characters
@@ -79,7 +78,7 @@ class Toolbox:
         except (UserError, OSError) as error:
             result = f"Error: {str(error).rstrip('.')}."
         if name not in ("read_file", "grep"):  # those redact whole files, before they pick lines
-            result = redact(result)
+            result = self.project.without_secrets(result)
         return clip(result, self.limit, "there is more: narrow the request")
 
     def read_file(self, path: str, start_line: int = 1, end_line: int = 0) -> str:

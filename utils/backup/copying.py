@@ -47,7 +47,7 @@ def _remove_everywhere(path: str, values: set[str], is_json_lines: bool) -> None
 def copy_for_backup(
     source: BinaryIO, name: str, copy_path: str, redacted: bool, known: Iterable[str] = ()
 ) -> set[str]:
-    """Write the copy, and return the secret values that were `known` or found. None is left anywhere in it."""
+    """Write the copy, and return the secret values that were `known` or found. None is left in it."""
     values = set(known)
     is_json_lines = name.endswith(".jsonl") or name.startswith("state/")  # state is one line of JSON
     with _private_file(copy_path) as copy:

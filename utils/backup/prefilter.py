@@ -24,7 +24,8 @@ _TRAILERS = "|".join(SECRET_NAME_TRAILERS).encode().translate(_FOLD_FOR_WORDS)
 _ENDS_A_NAME = rb"(?:s(?<!kens)|(?:-?(?:%s|\d{1,4})){0,2})(?![a-z\d])(?P<name>)" % _TRAILERS
 _WORD_SEARCHES = (
     # key, token, cookie, password, passwd, pwd, ?sig=; a bare key only before a long word
-    rb"k(?=[eisodyl=])(?:ey(?<=private key)|(?:ey(?:(?<=[a-z.k-]...)|(?=\d|.{0,40}?[a-z\d+/]{11}))|en(?<=token)"
+    rb"k(?=[eisodyl=])(?:ey(?<=private key)"
+    rb"|(?:ey(?:(?<=[a-z.k-]...)|(?=\d|.{0,40}?[a-z\d+/]{11}))|en(?<=token)"
     rb"|ie(?<=cookie)|ord(?<=passkord)|d(?<=[ps]kd)|sig|(?<=psk))%s"
     # Bearer, IDENTIFIED BY or WITH, sqlplus
     rb"|earer |y(?<=ied ky) (?:['\"\\]|passk)|ith(?<=ied kith) \S+ ky |lplus|s/(?<=kekhooks/))"
