@@ -13,6 +13,7 @@ from utils.stops.grammar import (
     LINKING_WORDS,
     OBJECT_STARTERS,
     clause_words,
+    ends_on_a_verb,
     is_action_verb,
     is_noun_phrase,
     makes_a_statement,
@@ -67,6 +68,7 @@ _A_STATUS = (
     r"|build|train)ing\W*$|\w+ (?:(?:this |it )?as|well|fine|good|close|closer|there|by|only|low|idle"
     r"|forward to|this out|on port|(?:at|on) _code_\W*$)\b"
 )
+_PARTICLES = frozenset(("up", "out", "on", "through", "into"))
 _THEIR_VERBS = (
     r"(?:try|reload|refresh|restart|rebuild|open|close|go|log|(?:re)?install|(?:re)?deploy|merge|copy"
     r"|test it|(?:run|set) _code_|.* your)\b"
@@ -108,16 +110,10 @@ def _is_narration(clause: str, attached: bool, brief: bool) -> bool:
     stems, rest = verb_stems(found[2]), found[3]
     if any(re.match(NEEDS_NO_TOOL, stem + rest) for stem in stems):
         return False
-    if re.match(_A_STATUS, found[2] + rest) and not re.search(r"\bnow\W*$|\bskill\b", rest):
+    if re.match(_A_STATUS, found[2] + rest) and not re.search(r"^(?: \w+)? now\W*$|\bskill\b", rest):
         return False
     # With "I'm", an unlisted verb is more often a state of mind: "I'm seeing", "I'm guessing".
-    takes_object = not found[1] and [*clause_words(rest), ""][0] in OBJECT_STARTERS | {
-        "up",
-        "out",
-        "on",
-        "through",
-        "into",
-    }
+    takes_object = not found[1] and [*clause_words(rest), ""][0] in OBJECT_STARTERS | _PARTICLES
     is_a_verb = any(map(is_action_verb, stems)) or (takes_object and not found[2].endswith("thing"))
     if re.match(r"(?:[\w-]*checking that|verifying|confirming|ensuring|making sure)\b", found[2] + rest):
         return not re.search(
@@ -137,10 +133,12 @@ def _is_next_step(clause: str) -> bool:
     if not found or re.match(f"{_THEIR_VERBS}|{NEEDS_NO_TOOL}", found[1]):
         return False
     first, *others = clause_words(found[1]) or [""]
-    if re.match(r"(?:for|to|on ?to) ", found[1]):
+    if re.match(r"(?:for|to(?! use)|on ?to) ", found[1]):
         return True
     if reads_as_an_order(found[1]):
         return not clause.startswith("next")
+    if len(others) < 3 and ends_on_a_verb([first, *others]):
+        return False
     is_a_name = (
         first not in LINKING_WORDS | {"your"}
         and len(others) < 3

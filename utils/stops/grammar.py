@@ -48,7 +48,7 @@ _FINITE_VERBS = frozenset(
 )
 _PLURAL_VERBS = frozenset(
     """share pass fail work match agree show look appear behave render load run return stay line use get go
-    compile succeed come have need remain respond display exist""".split()
+    compile succeed come have need include remain respond display exist""".split()
 )
 _PLURAL_NOUNS = frozenset(
     """tests docs files changes types imports callers routes handlers fixes edits cases sites specs models
@@ -116,7 +116,8 @@ def reads_as_an_order(clause: str) -> bool:
     """As "update the docs" does. A verb that is not in the list shows itself by taking an object."""
     first, following, *_ = [*clause_words(clause), "", ""]
     if is_action_verb(first):
-        return following not in _FINITE_VERBS
+        may_be_a_noun = following not in OBJECT_STARTERS and first not in ("verify", "confirm", "make")
+        return not (may_be_a_noun and makes_a_statement(" ".join(clause_words(clause)[:4])))
     is_other_word = first in LINKING_WORDS | OBJECT_STARTERS | _CLAUSE_OPENERS or first.endswith(
         ("s", "ed", "ing")
     )
@@ -125,6 +126,14 @@ def reads_as_an_order(clause: str) -> bool:
         and not is_other_word
         and following in OBJECT_STARTERS
         and not makes_a_statement(clause)
+    )
+
+
+def ends_on_a_verb(words: list[str]) -> bool:
+    """As "the modal scrolls" may, and "the CLI tests" and "the imports" do not."""
+    has_a_subject = len(words) > 1 and words[-2] not in ("the", "a", "my", "remaining", "other", "two")
+    return (
+        has_a_subject and bool(re.fullmatch(r"[a-z]+[^isu]s", words[-1])) and words[-1] not in _PLURAL_NOUNS
     )
 
 
