@@ -53,11 +53,16 @@ def save_before_command(event: Event) -> Reply | None:
     command = event.input_text("command")
     if not command or (event.tool_name != "PowerShell" and is_plainly_read_only(command)):
         return None
+    from utils.paths import work_tree
     from utils.snapshots.store import SnapshotError
     from utils.snapshots.take import take_snapshot
 
     try:
         snapshot = take_snapshot(event.cwd, command, event.session_id)
+        # The agent may be at work in a checkout that lies deep in an ignored folder.
+        here = work_tree(event.cwd or snapshot.root)
+        if here and here != snapshot.root and "ignored" in snapshot.left_out([f"{here}/.git"]).values():
+            snapshot = take_snapshot(event.cwd, command, event.session_id, root=here, seconds=0.5)
     except SnapshotError as error:
         # With no cause, it is a folder that is never saved, or another snapshot is under way.
         return report_failure(event, str(error)) if error.__cause__ else None

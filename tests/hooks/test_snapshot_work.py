@@ -165,3 +165,12 @@ def test_with_the_guard_one_call_makes_one_snapshot(box):
 
 def test_a_trial_run_saves_nothing(box):
     assert handle(tool_event("Bash", {"command": "make"}, replayed=True)) is None and not box.state.exists()
+
+
+def test_a_checkout_deep_in_an_ignored_folder_is_saved_while_the_agent_works_there(box, monkeypatch):
+    box.commit({".gitignore": "repos/\n"})
+    inner = box.write("repos/api/a").parent
+    box.commit({"a": "work"}, cwd=inner)
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(box.project))
+    handle(tool_event("Bash", {"command": "make"}, cwd=str(inner)))
+    assert {record["root"] for record in latest_snapshots(None)} == {str(box.project), str(inner)}

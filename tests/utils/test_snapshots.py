@@ -177,7 +177,7 @@ def test_ignore_rules_agree_with_git(box):
 def test_what_is_saved_and_what_is_left_out(box):
     box.configure("snapshot_work", max_file_mb=0.01, max_ignored_file_mb=0.001, skip_folders=["data"])
     box.commit({"dist/kept.js": "tracked", "kept.log": "x" * 5000})
-    box.commit({".gitignore": ".env\nbuild/\ndist/\n*.log\n"})
+    box.commit({".gitignore": ".env\nbuild/\ndist/\n*.log\ninner/\n"})
     box.commit({"lib.c": "nested"}, cwd=box.write("inner/new.c").parent)
     box.git("init", "-q", cwd=box.write("no-commit/file").parent)
     for name in (".env", "build/out", "dist/cache/x", "node_modules/x/index.js", "data/rows", "untracked"):

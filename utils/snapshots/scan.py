@@ -50,17 +50,20 @@ def paths_overlap(one: str, other: str) -> bool:
 
 
 def _list_with_stats(folder: str) -> tuple[list[str], list[os.stat_result]]:
-    names = os.listdir(folder)
+    # Looking names up from an open folder spares the system a walk down the whole path. Windows cannot.
+    opened = os.open(folder, os.O_RDONLY) if os.stat in os.supports_dir_fd else None
     try:
-        return names, [os.lstat(folder + name) for name in names]
-    except FileNotFoundError:  # something is deleting files as we look
-        found = {}
-        for name in names:
+        names, stats = [], []
+        for name in os.listdir(folder):
             try:
-                found[name] = os.lstat(folder + name)
-            except FileNotFoundError:
+                stats.append(os.lstat(folder + name if opened is None else name, dir_fd=opened))
+            except FileNotFoundError:  # something is deleting files as we look
                 continue
-        return list(found), list(found.values())
+            names.append(name)
+        return names, stats
+    finally:
+        if opened is not None:
+            os.close(opened)
 
 
 def _may_change_unseen(status: os.stat_result) -> bool:
@@ -218,10 +221,16 @@ class ProjectScan:
         key = name + "/" * is_folder
         if key not in matched:
             matched[key] = place.rules.ignores(path, is_folder)
-        if not place.ignored and not matched[key]:
+        if not (place.ignored or matched[key]) or (is_folder and self._is_own_checkout(path)):
             return None
         folder["ignored"][name] = place.tracks(name)
         return None if folder["ignored"][name] or path in self._keep else "ignored" if is_folder else "large"
+
+    def _is_own_checkout(self, path: str) -> bool:
+        """A nested checkout is often ignored only to keep the outer one quiet."""
+        return os.path.lexists(f"{self.base}{path}/.git") and not self._own_rules.ignores(
+            path, is_folder=True
+        )
 
     def read_files(
         self,
