@@ -11,7 +11,8 @@ import sys
 from cli.terminal import print_json, print_table, say
 from utils.danger.answer import gravest_first, guard_reply
 from utils.danger.rules import GUARD_RULES
-from utils.danger.verdict import GUARD_SETTINGS, judge_tool_call
+from utils.danger.settings import GUARD_SETTINGS
+from utils.danger.verdict import judge_tool_call
 from utils.errors import UserError
 from utils.protocol import Event
 from utils.text import printable

@@ -20,8 +20,7 @@ import sys
 # For a copy that needs no utils/ beside it: hookrack export security_guard
 sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
 
-from utils.danger.answer import guard_reply
-from utils.danger.verdict import GUARD_SETTINGS, judge_tool_call
+from utils.danger.settings import GUARD_SETTINGS, is_everyday_command
 from utils.protocol import Event, Reply, run_hook, tell_person
 
 
@@ -40,7 +39,12 @@ def not_yet_reported(event: Event, problem: str) -> bool:
 
 def handle(event: Event) -> Reply | None:
     settings, problems = GUARD_SETTINGS.inspect(event.cwd)
-    reply = guard_reply(event, judge_tool_call(event, settings))
+    reply = None
+    if event.tool_name != "Bash" or not is_everyday_command(event.input_text("command"), settings):
+        from utils.danger.answer import guard_reply
+        from utils.danger.verdict import judge_tool_call
+
+        reply = guard_reply(event, judge_tool_call(event, settings))
     if problems and not_yet_reported(event, problems[0]):
         reply = reply or tell_person("")
         reply.notice = f"security_guard is running without part of its settings. {problems[0]}"

@@ -9,7 +9,8 @@ from utils.danger.answer import guard_reply
 from utils.danger.context import GuardContext
 from utils.danger.path_cache import PathCache
 from utils.danger.rules import Finding
-from utils.danger.verdict import GUARD_SETTINGS, judge_tool_call
+from utils.danger.settings import GUARD_SETTINGS
+from utils.danger.verdict import judge_tool_call
 from utils.jsontypes import JsonObject
 from utils.protocol import Event
 from utils.redact import contains_secret

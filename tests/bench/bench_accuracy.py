@@ -51,6 +51,7 @@ def main():
     # Outside /tmp, where a guard rightly lets things be deleted.
     with scratch_box(CACHE) as box:
         furnish(box)
+        box.configure("security_guard", save_and_pass=False)  # so that a saved command counts as stopped
         guards = {"security_guard": hook_command(box, "security_guard")}
         if shutil.which("npm"):
             guards[RIVAL] = rival_command(box)

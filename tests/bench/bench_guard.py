@@ -35,7 +35,7 @@ def main():
         bare = costs["bare"].cpu
         met = [
             report("bare Python, CPU", bare * 1000, unit=" ms"),
-            report("git status, run directly", costs["direct"].cpu / bare, 3.0),
+            report("git status, run directly", costs["direct"].cpu / bare, 2.5),
             report("git status, through its settings entry", costs["entry"].cpu / bare, 5.5),
         ]
         large = {
@@ -43,7 +43,9 @@ def main():
             for name, template in LARGE.items()
             for kind, ending in (("harmless", "ls"), ("with a danger", "rm -rf ~"))
         }
-        met += [report(name, cost.cpu, 1, " s") for name, cost in compare(box, large, 3).items()]
+        costs = compare(box, large, 3)
+        met += [report(name, cost.cpu, 1, " s") for name, cost in costs.items()]
+        report("100 KB of chained rm, times bare", costs["100 KB of chained rm -f x, harmless"].cpu / bare)
     return 0 if all(met) else 1
 
 

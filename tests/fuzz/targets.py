@@ -6,7 +6,8 @@ import tempfile
 
 from utils.backup.json_lines import redact_json_lines
 from utils.danger.context import GuardContext
-from utils.danger.verdict import GUARD_SETTINGS, judge_command
+from utils.danger.settings import GUARD_SETTINGS
+from utils.danger.verdict import judge_command
 from utils.redact import redact
 from utils.shell.parser import parse_shell
 from utils.shell.words import ShellLimitError

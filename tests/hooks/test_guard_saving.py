@@ -9,7 +9,8 @@ import pytest
 from hooks.security_guard import handle
 from tests.support.events import bash_event, tool_event
 from tests.support.guard import furnish
-from utils.danger.verdict import wipes_machine
+from utils.danger.settings import GUARD_SETTINGS
+from utils.danger.verdict import judge_tool_call, wipes_machine
 
 TAG = " # ALLOW_DANGER"
 
@@ -142,6 +143,12 @@ def test_what_a_snapshot_would_leave_out_is_stopped(box):
         saved git-overwrite  git restore file.txt
         deny git-overwrite   git checkout HEAD -- file.txt
     """)
+
+
+def test_many_named_files_take_a_few_questions_to_git(box):
+    names = [box.write(f"many/{number}", "work").name for number in range(200)]
+    context = judge_tool_call(bash_event(f"cd many && rm {' '.join(names)}"), GUARD_SETTINGS.load())
+    assert len(context.findings) == 200 and len(context.git_answers) <= 5
 
 
 def test_with_no_room_for_a_snapshot_it_stops(box):

@@ -59,6 +59,7 @@ class GuardContext:
         self.secret_sources: list[str] = []
         # What has been looked up.
         self.git_answers: dict[tuple[str, ...], str | None] = {}
+        self.statuses: dict[tuple[str | None, str], dict[str, str]] = {}  # parsed, by root and listing
         self.git_seconds = 0.0
         self.file_lines: list[FileLine] = []
         self.own_paths: tuple[str, ...] = ()

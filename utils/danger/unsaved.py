@@ -43,6 +43,9 @@ def _work_in_checkout(call: Call, root: str, targets: list[str]) -> dict[str, li
     status = tree.status([os.path.relpath(os.path.commonpath(targets), root)], literal=True)
     if status is None:
         return _work_outside_git(root, targets)
+    if not any(map(os.path.isdir, targets)):  # a command may name thousands of files, one at a time
+        status = {target: status[target] for target in targets if target in status}
+    call.context.tally.spend(len(status) // 50)
     work: dict[str, list[str]] = {}
     for path, state in status.items():
         is_new = state in ("??", "!!")

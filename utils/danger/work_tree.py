@@ -80,8 +80,11 @@ class WorkTree:
         listing = asked.ask("status", *flags, "--", *scope)
         if listing is None:
             return None
-        self.call.context.tally.spend(len(listing) // 2000)
-        return {f"{self.root}/{line[3:].rstrip('/')}": line[:2] for line in listing.split("\0") if line}
+        root, statuses = self.root, self.call.context.statuses
+        if (root, listing) not in statuses:
+            lines = filter(None, listing.split("\0"))
+            statuses[root, listing] = {f"{root}/{line[3:].rstrip('/')}": line[:2] for line in lines}
+        return statuses[root, listing]
 
     def has_put_away(self, path: str, state: str) -> bool:
         """Whether the command has already stashed or committed this file."""
