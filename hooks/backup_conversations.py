@@ -8,9 +8,9 @@
 # recommended = false
 # on = [{ event = "SessionStart", timeout = 30 }]
 # ///
-"""Back up your conversations daily, redacted, to a folder or a private Hugging Face dataset.
+"""Back up conversations and memories daily, redacted, to a folder or a private Hugging Face dataset.
 
-The client deletes transcripts after 30 days. Run this script by hand to back up now, or to restore.
+Claude Code deletes transcripts after 30 days. Run this script by hand to back up now, or to restore.
 """
 
 import os
@@ -31,10 +31,10 @@ from utils.backup.destination import (
 from utils.backup.status import (
     backup_is_due,
     backup_is_running,
+    backup_problem,
     backup_state_path,
-    backup_trouble,
     read_backup_status,
-    set_aside_trouble,
+    set_aside_problem,
 )
 from utils.backup.store import BackupStore
 from utils.errors import UserError
@@ -51,11 +51,11 @@ def start_backup_if_due(event: Event) -> list[str]:
     if destination is None:
         return [NO_BACKUP_TARGET]
     status = read_backup_status(destination)
-    news = [backup_trouble(destination)]
+    news = [backup_problem(destination)]
     if status.get("untold") and event.text("source") == "startup":
         with StateEdit(backup_state_path(destination, "status.json")) as saved:
             saved["untold"] = False
-        news.append(set_aside_trouble(status["set_aside"]))
+        news.append(set_aside_problem(status["set_aside"]))
     if backup_is_due(status) and not backup_is_running():
         # Detached, because an async hook dies with the client.
         spawn_detached([sys.executable, os.path.realpath(__file__), "--if-due"], cwd=os.path.expanduser("~"))
@@ -68,7 +68,7 @@ def handle(event: Event) -> Reply | None:
     try:
         news = start_backup_if_due(event)
     except UserError as error:
-        news = [str(error)]
+        news = [f"Nothing is backed up. {error}"]
     lines = [f"backup_conversations: {line}" for line in not_yet_said(event, news)]
     return tell_person(printable("\n".join(lines))) if lines else None
 
@@ -83,7 +83,7 @@ def open_dataset(name: str) -> BackupStore:
 
     if huggingface_hub.is_offline_mode():
         raise UserError("HF_HUB_OFFLINE is set, so the Hub is not contacted.")
-    settings = BACKUP_SETTINGS.load()
+    settings = BACKUP_SETTINGS.load_strict()
 
     def impose_timeout(request: httpx2.Request) -> None:
         """The library has no timeout by default, and some of its calls ask for none outright."""

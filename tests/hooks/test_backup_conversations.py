@@ -18,9 +18,11 @@ from tests.support.hub import StandInHub
 from tests.support.parts import RACK, wait_for
 from utils.backup.command import BackupCommand
 from utils.backup.destination import configured_destination
+from utils.backup.moved_home import project_slug
 from utils.backup.status import backup_is_running, backup_lock, backup_state_path, read_backup_status
 from utils.backup.store import BACKUP_CHUNK_BYTES
-from utils.state import StateEdit
+from utils.journal import read_journal
+from utils.state import StateEdit, read_state, safe_file_name
 
 SCRIPT = RACK / "hooks" / "backup_conversations.py"
 SECRET = fake_tokens(random.Random(1))["github"]
@@ -133,16 +135,15 @@ def test_a_transcript_that_grew_is_stored_again(either, padding):
 
 
 @pytest.mark.parametrize(
-    ("name", "second", "keeps_the_name"),
+    ("name", "second"),
     [
-        (CHAT, lines("one"), "first"),
-        (CHAT, lines("other"), "first"),
-        (CHAT, lines("owt", "two"), "second"),
-        (CHAT, lines("a", "longer", "rewrite"), "second"),
-        (NOTES, b"shorter", "second"),
+        (CHAT, lines("one")),
+        (CHAT, lines("owt", "two")),
+        (CHAT, lines("a", "longer", "one")),
+        (NOTES, b"short"),
     ],
 )
-def test_a_rewrite_destroys_nothing_even_with_no_state(either, box, name, second, keeps_the_name):
+def test_a_rewrite_destroys_nothing_even_with_no_state(either, box, name, second):
     first = lines("one", "two")
     either.local(name, first)
     either.run()
@@ -151,7 +152,7 @@ def test_a_rewrite_destroys_nothing_even_with_no_state(either, box, name, second
         next(box.state.rglob("ledger.json")).unlink()
         either.run()
         assert sorted(either.stored.values()) == sorted([first, second])
-        assert either.stored[name] == {"first": first, "second": second}[keeps_the_name]
+        assert either.stored[name] == second
 
 
 def test_a_deleted_transcript_stays_and_an_unchanged_one_is_not_opened(either, monkeypatch):
@@ -180,7 +181,7 @@ def test_a_project_moved_behind_a_link_at_the_target_is_kept_and_restored(folder
     folder.local(CHAT, lines("one"))
     folder.run()
     folder.run("--restore", box.home / "into")
-    assert tree(box.home / "into") == {CHAT: lines("one", "two")}
+    assert tree(box.home / "into") == {CHAT: lines("one")} and lines("one", "two") in folder.stored.values()
 
 
 def test_a_longer_copy_that_was_not_listed_is_kept(folder, monkeypatch):
@@ -189,7 +190,7 @@ def test_a_longer_copy_that_was_not_listed_is_kept(folder, monkeypatch):
     monkeypatch.setattr("utils.backup.store.FolderStore.sizes", lambda _: {})
     folder.local(CHAT, lines("one"))
     folder.run()
-    assert folder.stored[CHAT] == lines("one", "two") and len(folder.stored) == 2
+    assert sorted(folder.stored.values()) == [lines("one"), lines("one", "two")]
 
 
 def test_a_folder_that_cannot_be_entered_is_set_aside(folder, monkeypatch):
@@ -398,3 +399,181 @@ def test_an_empty_call_from_the_client_starts_no_backup_in_the_foreground(folder
     as_a_hook = {"CLAUDE_PROJECT_DIR": str(folder.box.project), "CLAUDE_ENV_FILE": os.devnull}
     done = folder.box.run(sys.executable, SCRIPT, env=as_a_hook)
     assert (done.returncode, done.stdout) == (1, "")
+
+
+def test_a_broken_config_never_sends_a_folders_backup_to_the_hub(dataset, box):
+    dataset.local(CHAT, lines("hi"))
+    box.write(box.config / "hookrack.json", '{"hooks": {"backup_conversations": {"to": "~/my backup"},}}')
+    assert "line 1" in dataset.run("--if-due", status=1) and "line 1" in start()
+    assert dataset.hub.calls == [] and "line 1" in read_journal("errors")[0]["message"]
+
+
+def test_a_file_that_shrank_and_grows_again_is_kept_once(either):
+    for texts in ("abc", "a", "ax", "axy", "abc", "ab", "z"):
+        either.local(CHAT, lines(*texts))
+        either.run()
+        assert either.stored[CHAT] == lines(*texts)
+    assert sorted(either.stored.values()) == [lines(*"abc"), lines(*"axy"), lines("z")]
+
+
+def test_a_redacted_run_replaces_a_raw_copy(folder):
+    for _ in range(2):
+        folder.local(CHAT, lines("DB_PASSWORD=tenletters"))  # as long as its mark
+        folder.run("--no-redact")
+        assert b"tenletters" in folder.stored[CHAT]
+        folder.run()
+        assert set(folder.stored.values()) == {lines("DB_PASSWORD=[REDACTED]")}
+
+
+def test_a_value_that_is_recognised_later_leaves_no_earlier_copy(either):
+    either.local(CHAT, lines("try hunter22"))
+    either.run()
+    either.local(CHAT, lines("try hunter22", "DB_PASSWORD=hunter22"))
+    either.run()
+    assert either.stored == {CHAT: lines("try [REDACTED]", "DB_PASSWORD=[REDACTED]")}
+
+
+def test_what_another_machine_stored_later_keeps_the_name(folder):
+    for name, content in ((CHAT, lines("a")), (NOTES, b"old")):
+        folder.local(name, content)
+    folder.run()
+    (folder.folder / CHAT).write_bytes(lines("a", "b"))
+    (folder.folder / NOTES).write_bytes(b"newer")
+    folder.run()
+    assert (folder.stored[CHAT], folder.stored[NOTES]) == (lines("a", "b"), b"newer")
+    assert b"old" in folder.stored.values()
+
+
+def test_a_purged_session_stays_out_until_it_is_rewritten(either):
+    either.local(NOTES, b"stays")
+    either.local(CHAT.replace(".jsonl", "/tool-results/1.txt"), b"private").parent.mkdir(exist_ok=True)
+    for text in ("private", "also private"):
+        either.local(CHAT, lines(text))
+        either.run()
+    assert "Would purge 3 files" in either.run("--purge", "chat", "--dry-run")
+    assert "Purged 3 files" in either.run("--purge", "chat")
+    assert not either.hub or "squash" in either.hub.calls
+    path = either.local(CHAT, lines("also private", "more"))
+    either.run()
+    assert either.stored == {NOTES: b"stays"} and start() == "" and not list(check(""))
+    assert "holds nothing called" in either.run("--purge", path, status=1)
+    either.local(CHAT, lines("clean"))
+    either.run()
+    assert "Purged 1 file" in either.run("--purge", path)
+
+
+def test_what_an_older_redactor_stored_is_redacted_again(either, box):
+    old = {
+        CHAT: lines("redis-cli -a hunter22"),
+        "versions/-my café/chat.0123456789ab.jsonl": lines("hunter22"),
+    }
+    if either.hub:
+        either.hub.repos["dev/laptop"] = dict(old)
+    for name, content in old.items():
+        box.write(either.folder / name, content.decode())
+    assert "Would redact 2 files" in either.run("--redact-again", "--dry-run") and either.stored == old
+    either.run("--redact-again")
+    assert set(either.stored.values()) == {lines("redis-cli -a [REDACTED]"), lines("[REDACTED]")}
+    assert "Redacted 0 files" in either.run("--redact-again")
+
+
+def test_odd_files_are_stored_and_restored_like_any_other(either, box):
+    becomes_folder, becomes_file = either.local("projects/p/a", b"1"), either.local("projects/p/b/c", b"2")
+    either.run()
+    becomes_folder.unlink()
+    becomes_file.unlink()
+    becomes_file.parent.rmdir()
+    for name in ("a/x", "a/y", "b", "caf\udce9 100%.txt", ".cache/x", ".gitattributes", "z.jsonl"):
+        either.local(f"projects/p/{name}", b"new")
+    assert "Backed up 7 files" in either.run() and "7 unchanged" in either.run()
+    either.run("--restore", box.home / "into")
+    assert tree(box.home / "into/projects") == tree(box.config / "projects")
+    assert {b"1", b"2"} < set(either.stored.values())
+
+
+def test_a_name_that_the_drive_refuses_stops_no_other_file(folder):
+    long = f"projects/p/{'n' * 250}.txt"  # too long once it is a version
+    folder.local(long, b"one")
+    folder.run()
+    folder.local(long, b"two")
+    folder.local(CHAT, lines("hi"))
+    assert "the backup's drive refused it" in folder.run() and CHAT in folder.stored
+
+
+@pytest.mark.parametrize("known_limit", [20, 10_000])
+def test_a_project_past_the_hubs_limit_for_a_folder(dataset, box, monkeypatch, known_limit):
+    monkeypatch.setattr("utils.backup.hub.HUB_FOLDER_ENTRIES", known_limit)
+    dataset.hub.folder_limit = 20
+    for number in range(30):
+        dataset.local(f"projects/p/{number}.jsonl", lines(str(number)))
+    assert "Backed up 30 files" in dataset.run() and "30 unchanged" in dataset.run()
+    dataset.run("--restore", box.home / "into")
+    assert tree(box.home / "into/projects") == tree(box.config / "projects")
+
+
+@pytest.mark.parametrize("inside", ["", "claude", "backups/claude"])
+def test_a_drive_that_is_gone_is_no_success(backups, box, inside):
+    backups.local(CHAT, lines("hi"))
+    drive = box.home / "drive"
+    backups.run("--to", drive / inside)
+    drive.rename(box.home / "unplugged")
+    drive.mkdir()
+    assert f"mounted at {drive}" in backups.run("--to", drive / inside, status=1) and not list(
+        drive.iterdir()
+    )
+    (drive / inside / "projects").mkdir(parents=True)
+    assert "Backed up 1 file" in backups.run("--to", drive / inside)
+
+
+def test_a_mount_point_in_fstab_must_be_mounted_from_the_first_run(folder, box, monkeypatch):
+    fstab = box.write("fstab", f"# drives\nUUID=1 {box.home}/my\\040backup ext4 noauto 0 0\n")
+    monkeypatch.setattr("utils.backup.mounts.FSTAB", str(fstab))
+    assert "No drive seems to be mounted" in folder.run(status=1) and not folder.folder.exists()
+
+
+@pytest.mark.parametrize("has_transcript", [True, False])
+def test_a_restore_under_another_home_moves_conversations_memories_and_lessons(
+    either, box, monkeypatch, has_transcript
+):
+    def layout(home):
+        root = str(home / "work" / "my-app")
+        return (
+            root,
+            f"projects/{project_slug(root)}/s.jsonl",
+            f"state/hookrack/projects/{safe_file_name(root)}",
+        )
+
+    root, chat, queue = layout(box.home)
+    if has_transcript:
+        either.local(chat, json.dumps({"cwd": root, "text": root}).encode())
+    memories = "state/hookrack/memory/memories.json"
+    box.write(box.config / memories, {"version": 1, "memories": [{"id": "1", "project": root}]})
+    box.write(box.config / queue / "learnings.json", {"version": 1, "items": [{"id": "2"}]})
+    box.write(box.state / "snapshots" / "work", "stays out")
+    either.run()
+    assert b"stays out" not in either.stored.values()
+
+    home = box.root / "new home"
+    monkeypatch.setenv("HOME", str(home))
+    into, (new_root, chat, queue) = home / ".claude", layout(home)
+    box.write(into / memories, {"version": 1, "memories": [{"id": "3", "project": ""}]})
+    either.run("--restore", into, *([] if either.hub else ["--to", either.folder]))
+    assert not has_transcript or json.loads((into / chat).read_bytes()) == {"cwd": new_root, "text": root}
+    assert [memory["project"] for memory in read_state(str(into / memories))["memories"]] == ["", new_root]
+    assert read_state(str(into / queue / "learnings.json"))["items"] == [{"id": "2"}]
+
+
+@pytest.mark.parametrize(("old", "flags"), [("/Users/ann.lee", []), ("/srv/old", ["--remap", "/srv/old=~"])])
+def test_a_backup_that_recorded_no_home_is_remapped_too(folder, box, old, flags):
+    box.write(folder.folder / "projects" / project_slug(f"{old}/app") / "s.jsonl", {"cwd": f"{old}/app"})
+    folder.run("--restore", box.config, *flags)
+    assert list(tree(box.config / "projects")) == [f"{project_slug(f'{box.home}/app')}/s.jsonl"]
+
+
+def test_a_damaged_memory_file_never_replaces_the_good_copy_and_is_mended_from_it(folder, box):
+    path = box.write(box.state / "memory" / "memories.json", {"version": 1, "memories": []})
+    folder.run()
+    path.write_text("")
+    assert "it is damaged" in folder.run()
+    assert box.hookrack("backup", "--restore", box.config).returncode == 0
+    assert read_state(str(path)) == {"memories": []}

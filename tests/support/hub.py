@@ -8,7 +8,7 @@ import base64
 import hashlib
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from urllib.parse import unquote, urlsplit
 
 from tests.support.loopback import LoopbackHandler, LoopbackServer
@@ -21,6 +21,7 @@ ROUTES = {
     "info": rf"GET /api/datasets/{REPO}(?:/revision/\w+)?",
     "preupload": rf"POST /api/datasets/{REPO}/preupload/main",
     "commit": rf"POST /api/datasets/{REPO}/commit/main",
+    "squash": rf"POST /api/datasets/{REPO}/super-squash/main",
     "tree": rf"GET /api/datasets/{REPO}/tree/\w+",
     "resolve": rf"(?:GET|HEAD) /datasets/{REPO}/resolve/\w+/(?P<path>.+)",
     "lfs_batch": rf"POST /datasets/{REPO}\.git/info/lfs/objects/batch",
@@ -39,6 +40,7 @@ class StandInHub(LoopbackServer):
         self.faults = defaultdict(list)
         self.scanner_rejects = None  # bytes that get a commit refused
         self.scanner_names_files = True
+        self.folder_limit = 10_000
         super().__init__(HubHandler)
 
     def env(self, box):
@@ -105,10 +107,12 @@ class HubHandler(LoopbackHandler):
         self.send(200, {"files": files})
 
     def commit(self, repo):
-        hub, files = self.server, {}
+        hub, files, deleted = self.server, {}, set()
         for item in map(json.loads, self.raw.splitlines()[1:]):
-            assert item["key"] in ("file", "lfsFile"), "a backup only adds"
             value = item["value"]
+            if item["key"] == "deletedFile":
+                deleted.add(value["path"])
+                continue
             files[value["path"]] = (
                 hub.blobs[value["oid"]] if "oid" in value else base64.b64decode(value["content"])
             )
@@ -117,11 +121,22 @@ class HubHandler(LoopbackHandler):
         ]:
             lines = [f"- {path} (ref: refs/heads/main)" for path in rejected if hub.scanner_names_files]
             return self.send(400, {"error": "\n".join(["These files contain valid secrets:", *lines])})
-        hub.repos[repo].update(files)
+        after = {path: data for path, data in hub.repos[repo].items() if path not in deleted} | files
+        folders = Counter(path.rpartition("/")[0] for path in after)
+        if max(folders.values(), default=0) > hub.folder_limit:
+            return self.send(
+                400, {"error": "Your push was rejected: it contains too many files per directory."}
+            )
+        if folders.keys() & after.keys():
+            return self.send(400, {"error": "A file and a folder have the same name."})
+        hub.repos[repo] = after
         hub.commits.append(list(files))
         return self.send(
             200, {"commitUrl": f"{hub.url}/datasets/{repo}/commit/{COMMIT}", "commitOid": COMMIT}
         )
+
+    def squash(self, repo):
+        self.send(200, {})
 
     def tree(self, repo):
         entries = [{"type": "directory", "path": "projects", "oid": COMMIT}]

@@ -23,7 +23,7 @@ BACKUP_SETTINGS = Settings(
     ),
 )
 NO_BACKUP_TARGET = (
-    "Conversations are not backed up, and the client deletes them after 30 days. Set "
+    "Conversations are not backed up, and Claude Code deletes them after 30 days. Set "
     "CLAUDE_CODE_BACKUP_REPO_NAME, or hooks.backup_conversations.to in hookrack.json; "
     "CLAUDE_CODE_BACKUP_DISABLED=1 silences this."
 )
@@ -59,7 +59,7 @@ def _environment_repo_name() -> object:
 
 
 def configured_destination(cwd: str = "") -> BackupDestination | None:
-    if folder := os.path.expandvars(os.path.expanduser(BACKUP_SETTINGS.load(cwd)["to"])):
+    if folder := os.path.expandvars(os.path.expanduser(BACKUP_SETTINGS.load_strict(cwd)["to"])):
         if not os.path.isabs(folder):
             raise UserError(f"hooks.backup_conversations.to must be an absolute path, not {folder}.")
         return folder_destination(folder)

@@ -7,10 +7,12 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
+from urllib.parse import quote, unquote
 
-from utils.backup.store import BACKUP_CHUNK_BYTES, BackupOutage, BackupStore
+from utils.backup.store import BACKUP_CHUNK_BYTES, BackupOutage, BackupStore, FileRefused
 from utils.errors import UserError
 from utils.redact import redact
 from utils.state import StateEdit, read_state, state_path
@@ -19,6 +21,10 @@ from utils.text import shorten
 _HubAnswer = TypeVar("_HubAnswer")
 _HUB_ATTEMPTS = 5
 _HUB_LONGEST_PAUSE = 330  # its limits are counted over five minutes; a longer wait is left to the next run
+HUB_FOLDER_ENTRIES = 9_900  # it takes 10,000
+# A file that cannot have its own name is kept as overflow/XX/NAME, with NAME escaped as in a URL.
+_OVERFLOW_PATH = r"overflow/[0-9a-f]{2}/(.+)"
+_NAME_THE_HUB_REFUSES = r"(?i)[\x00-\x1f\\\ud800-\udfff]|/\.(?:cache|git\w*)(?:/|\Z)"
 
 
 class HubRefusal(UserError):
@@ -37,7 +43,24 @@ def _requested_pause(headers: Mapping[str, str]) -> int:
     return int(asked[1]) if asked else 0
 
 
+def _overflow_path(name: str) -> str:
+    escaped = quote(name, errors="surrogateescape").replace("/.", "/%2E")
+    return f"overflow/{hashlib.sha256(escaped.encode()).hexdigest()[:2]}/{escaped}"
+
+
+def _name_at(path: str) -> str:
+    found = re.fullmatch(_OVERFLOW_PATH, path)
+    return unquote(found[1], errors="surrogateescape") if found else path
+
+
+def _folders_and_entries(path: str) -> list[tuple[str, str]]:
+    parts = path.split("/")
+    return [("/".join(parts[:depth]), part) for depth, part in enumerate(parts)]
+
+
 class HubStore(BackupStore):
+    batch_files = 75
+
     def __init__(self, hub: Any, network_error: type[Exception], name: str, first_pause: float) -> None:
         self.hub = hub
         self.api = hub.HfApi()
@@ -47,6 +70,8 @@ class HubStore(BackupStore):
         self.label = f"the dataset {self.repo}"
         self.scratch = state_path("backup", "partial")
         self.listing: dict[str, Any] = {}
+        self.paths: dict[str, str] = {}  # each file's place in the repo
+        self.entries: dict[str, set[str]] = defaultdict(set)  # each folder's
 
     def _ask(self, request: Callable[[], _HubAnswer]) -> _HubAnswer:
         for attempt in range(1, _HUB_ATTEMPTS + 1):
@@ -101,8 +126,25 @@ class HubStore(BackupStore):
             if refusal.status != 404:
                 raise
             tree = []
-        self.listing = {item.path: item for item in tree if hasattr(item, "blob_id")}
+        self.listing = {_name_at(item.path): item for item in tree if hasattr(item, "blob_id")}
+        for name, item in self.listing.items():
+            self._note_path(name, item.path)
         return {name: item.size for name, item in self.listing.items()}
+
+    def _note_path(self, name: str, path: str) -> None:
+        self.paths[name] = path
+        for folder, entry in _folders_and_entries(path):
+            self.entries[folder].add(entry)
+
+    def _path(self, name: str) -> str:
+        if name not in self.paths:
+            has_room = all(
+                entry in self.entries[folder] or len(self.entries[folder]) < HUB_FOLDER_ENTRIES
+                for folder, entry in _folders_and_entries(name)
+            )
+            is_plain = has_room and not re.search(_NAME_THE_HUB_REFUSES, name)
+            self._note_path(name, name if is_plain else _overflow_path(name))
+        return self.paths[name]
 
     def is_start_of(self, name: str, path: str) -> bool:
         stored = self.listing[name]
@@ -115,23 +157,38 @@ class HubStore(BackupStore):
     def fetch(self, name: str, path: str) -> None:
         with tempfile.TemporaryDirectory(dir=os.path.dirname(path)) as cache:
             link = self._ask(
-                lambda: self.api.hf_hub_download(self.repo, name, repo_type="dataset", cache_dir=cache)
+                lambda: self.api.hf_hub_download(
+                    self.repo, self._path(name), repo_type="dataset", cache_dir=cache
+                )
             )
             shutil.move(os.path.realpath(link), path)
 
-    def _commit(self, files: dict[str, str]) -> None:
-        additions = [self.hub.CommitOperationAdd(name, path) for name, path in files.items()]
-        self.api.create_commit(
-            self.repo, additions, commit_message=f"Back up {len(files)} files", repo_type="dataset"
-        )
+    def _commit(self, files: dict[str, str], remove: Sequence[str]) -> None:
+        operations = [self.hub.CommitOperationDelete(self._path(name), is_folder=False) for name in remove]
+        operations += (self.hub.CommitOperationAdd(self._path(name), path) for name, path in files.items())
+        message = f"Back up {len(files)} files" if files else f"Purge {len(remove)} files"
+        self.api.create_commit(self.repo, operations, commit_message=message, repo_type="dataset")
 
-    def put(self, files: dict[str, str]) -> list[str]:
+    def put(self, files: dict[str, str], remove: Sequence[str] = ()) -> None:
         self._require_private()
         try:
-            self._ask(lambda: self._commit(files))
+            self._ask(lambda: self._commit(files, remove))
+        except ValueError as error:  # the library's own check of a name
+            raise FileRefused(shorten(str(error), 200)) from None
         except HubRefusal as refusal:
-            if refusal.status != 400 or not re.search(r"(?i)secret|\(ref: ", refusal.body):
+            if refusal.status not in (400, 413, 422):
                 raise
-            # If it names no file, all are suspect, and the caller tries them in halves.
-            return [name for name in files if f"- {name} (" in refusal.body] or list(files)
-        return []
+            new = [name for name in files if name not in self.listing and self._path(name) == name]
+            if new and "too many files" in refusal.body.lower():  # its limit is lower than we knew
+                self.paths |= {name: _overflow_path(name) for name in new}
+                return self.put(files, remove)
+            named = (name for name in files if f"- {self._path(name)} (" in refusal.body)
+            is_for_a_secret = re.search(r"(?i)secret|\(ref: ", refusal.body) is not None
+            raise FileRefused(str(refusal), named, is_for_a_secret) from None
+
+    def forget_history(self) -> str:
+        try:
+            self._ask(lambda: self.api.super_squash_history(self.repo, repo_type="dataset"))
+        except UserError as error:
+            return str(error)
+        return ""

@@ -11,7 +11,6 @@ from utils.state import prepare_state_folder, read_state, safe_file_name, state_
 BACKUP_INTERVAL_SECONDS = 24 * 3600
 BACKUP_RETRY_SECONDS = 3600
 BACKUP_FAILURES_TO_REPORT = 3
-LINK_NOT_FOLLOWED = "links are not followed"
 
 
 def backup_state_path(destination: BackupDestination, file_name: str) -> str:
@@ -45,7 +44,7 @@ def backup_is_due(status: JsonObject) -> bool:
     return not 0 <= time.time() - status.get("succeeded_at", 0) < BACKUP_INTERVAL_SECONDS
 
 
-def backup_trouble(destination: BackupDestination) -> str:
+def backup_problem(destination: BackupDestination) -> str:
     """A sentence about backups that keep failing, or that failed in a way that will not pass."""
     status = read_backup_status(destination)
     failures = status.get("failures", 0)
@@ -55,7 +54,7 @@ def backup_trouble(destination: BackupDestination) -> str:
     return f"The backup to {destination} has failed{times}: {status.get('error') or 'It was interrupted.'}"
 
 
-def set_aside_trouble(files: dict[str, str]) -> str:
+def set_aside_problem(files: dict[str, str]) -> str:
     if not files:
         return ""
     name, reason = next(iter(files.items()))
