@@ -50,20 +50,14 @@ def paths_overlap(one: str, other: str) -> bool:
 
 
 def _list_with_stats(folder: str) -> tuple[list[str], list[os.stat_result]]:
-    # Looking names up from an open folder spares the system a walk down the whole path. Windows cannot.
-    opened = os.open(folder, os.O_RDONLY) if os.stat in os.supports_dir_fd else None
-    try:
-        names, stats = [], []
-        for name in os.listdir(folder):
-            try:
-                stats.append(os.lstat(folder + name if opened is None else name, dir_fd=opened))
-            except FileNotFoundError:  # something is deleting files as we look
-                continue
-            names.append(name)
-        return names, stats
-    finally:
-        if opened is not None:
-            os.close(opened)
+    names, stats = [], []
+    for name in os.listdir(folder):
+        try:
+            stats.append(os.lstat(folder + name))
+        except FileNotFoundError:  # something is deleting files as we look
+            continue
+        names.append(name)
+    return names, stats
 
 
 def _may_change_unseen(status: os.stat_result) -> bool:

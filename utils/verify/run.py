@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Iterator
 
@@ -44,19 +45,27 @@ def _end_process_group(process: "subprocess.Popen[bytes]") -> None:
 
 
 @contextlib.contextmanager
-def _exit_on_termination() -> Iterator[None]:
-    """Esc ends the hook with a signal, and the check must not be left running."""
-    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    before = [signal.signal(number, lambda *_: sys.exit(1)) for number in numbers]
+def _termination_signals() -> Iterator[list[int]]:
+    """Those received so far. Esc ends the hook with one, which must wait until the check has been ended."""
+    received: list[int] = []
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGINT", "SIGHUP") if hasattr(signal, name)]
+    before = [signal.signal(number, lambda number, _: received.append(number)) for number in numbers]
     try:
-        yield
+        yield received
     finally:
         for number, handler in zip(numbers, before, strict=True):
             signal.signal(number, handler)
+    if received:
+        sys.exit(1)
 
 
 def run_project_check(command: str, folder: str, seconds: float) -> tuple[int | None, str]:
     """Its exit status, or None if it ran out of time, and the end of its output."""
+    with _termination_signals() as signals:
+        return _run_until(command, folder, time.monotonic() + seconds, signals)
+
+
+def _run_until(command: str, folder: str, deadline: float, signals: list[int]) -> tuple[int | None, str]:
     process = subprocess.Popen(
         command,
         shell=True,
@@ -79,13 +88,9 @@ def run_project_check(command: str, folder: str, seconds: float) -> tuple[int | 
 
     reader = threading.Thread(target=keep_output, daemon=True)
     reader.start()
-    try:
-        with _exit_on_termination():
-            status: int | None = process.wait(seconds)
-    except subprocess.TimeoutExpired:
-        status = None
-    finally:
-        _end_process_group(process)
+    while (status := process.poll()) is None and not signals and time.monotonic() < deadline:
+        time.sleep(0.02)
+    _end_process_group(process)
     reader.join(2)  # a process that left the group may hold the pipe for ever
     return status, b"".join(chunks.copy())[-(2**19) :].decode(errors="replace")
 
