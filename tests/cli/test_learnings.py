@@ -18,6 +18,8 @@ from utils.learning.queue import LessonQueue, lesson_id
 from utils.learning.settings import LEARNING_SETTINGS
 from utils.memory.store import MemoryStore
 
+pytestmark = pytest.mark.slow  # each starts the command several times
+
 PNPM = "no, we use pnpm here, not npm"
 PUSH = "From now on never force-push to any release branch."
 TODAY = time.strftime("%Y-%m-%d")
@@ -275,6 +277,7 @@ def test_judge_then_skip_the_noise(box):
     assert learnings(box, "skip", "--noise") == {"skipped": [lesson_id(PUSH)]}
 
 
+@pytest.mark.service
 def test_a_real_model_gives_a_verdict(box, real_ollama):  # noqa: F811
     learnings(box, "skip", lesson_id(PUSH))
     box.configure("learnings", model="tiny-plain")

@@ -22,6 +22,7 @@ def memory(box, *arguments, **options):
     return done.stdout
 
 
+@pytest.mark.slow
 def test_add_search_list_forget(box):
     assert "No memories yet" in memory(box, "list")
     assert "Remembered" in memory(box, "add", "-", stdin="\ufeffUse [red]pg_dump[/red] \x1b[2J :smile:\r\n")
@@ -49,6 +50,7 @@ def test_a_mistake_is_named(box, arguments, cause):
     assert done.returncode and cause in done.stderr and "Traceback" not in done.stderr
 
 
+@pytest.mark.service
 def test_everything_moves_to_postgres_and_back(box, request):
     MemoryStore().add("Café prices are in cents.\nAlways.", source="reflect", triggers=["money"], pinned=True)
     MemoryStore().add("Answer in English.", is_global=True)
@@ -64,6 +66,7 @@ def test_everything_moves_to_postgres_and_back(box, request):
     assert memory(box, "export", "--local") == original
 
 
+@pytest.mark.slow
 def test_a_damaged_store_does_not_replace_a_good_export(box):
     MemoryStore().add("Prices are in cents.")
     memory(box, "export", "all.json")
@@ -74,6 +77,7 @@ def test_a_damaged_store_does_not_replace_a_good_export(box):
     assert "cents" in (box.project / "all.json").read_text()
 
 
+@pytest.mark.slow
 def test_edit_and_pin(box):
     added = memory(
         box, "add", "Use yarn.", "--triggers", "a b, c", "--path", "x/", "--command", "npm", "--json"
@@ -92,6 +96,7 @@ def test_edit_and_pin(box):
     assert "pinned" not in json.loads(memory(box, "unpin", id, "--json"))[0]
 
 
+@pytest.mark.slow
 def test_committed_learnings_are_imported_but_undo_no_forget_or_edit(box):
     lines = [
         "\ufeff# Learnings",
@@ -121,16 +126,19 @@ def test_committed_learnings_are_imported_but_undo_no_forget_or_edit(box):
     assert "Imported 0" in box.hookrack("memory", "import", "brain/learnings/2026-03-02.md").stdout
 
 
+@pytest.mark.slow
 def test_importing_nothing_leaves_a_store_that_works(box):
     memory(box, "import", stdin="[]")
     assert "Remembered" in memory(box, "add", "Prices are in cents.")
 
 
+@pytest.mark.slow
 def test_the_postgres_script_run_by_hand_explains_itself(box):
     done = box.run(sys.executable, RACK / POSTGRES_STORE_SCRIPT)
     assert "hookrack runs this itself" in done.stdout and done.stderr == ""
 
 
+@pytest.mark.slow
 def test_an_import_is_embedded(box):
     box.configure("memory", embedding_model="scripted-embed")
     with ScriptedOllama() as ollama:
@@ -168,6 +176,7 @@ def problems():
     return " ".join(problem.message for problem in check(""))
 
 
+@pytest.mark.service
 def test_doctor_is_quiet_and_changes_nothing(box, request):
     assert problems() == "" and not box.state.exists()
     server = request.getfixturevalue("database")

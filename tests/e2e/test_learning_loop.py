@@ -4,6 +4,7 @@ import json
 import re
 import time
 
+import pytest
 import tomlkit
 
 from tests.support.client import Terminal, run_client
@@ -12,6 +13,8 @@ from tests.support.parts import wait_for
 from utils.journal import read_journal
 from utils.learning.queue import LessonQueue, lesson_id
 from utils.memory.store import MemoryStore
+
+pytestmark = pytest.mark.client
 
 LESSON = "We use pnpm here, not npm."
 

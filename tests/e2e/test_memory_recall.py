@@ -8,6 +8,8 @@ from tests.support.client import run_client
 from tests.support.model import bash, reply, tool
 from tests.support.postgres import database, postgres_server  # noqa: F401
 
+pytestmark = pytest.mark.client
+
 PNPM = "Install packages with pnpm, never npm."
 
 

@@ -157,6 +157,7 @@ def test_a_tie_that_was_written_into_the_file_is_seen(box):
     assert PNPM in handle(bash_event("yarn add zod")).text
 
 
+@pytest.mark.slow
 def test_the_log_shows_what_was_recalled(box, store):
     store.add(ALEMBIC, commands=["alembic"])
     box.run_hook("memory_recall", event("UserPromptSubmit", prompt="npm install zod"))

@@ -17,7 +17,7 @@ from utils.memory.store import MemoryStore
 PNPM = "Install packages with pnpm, never npm."
 
 
-@pytest.fixture(params=["file", "postgres"])
+@pytest.fixture(params=["file", pytest.param("postgres", marks=pytest.mark.service)])
 def either(request, box):
     box.configure("memory", deadline_seconds=25)
     if request.param == "postgres":
@@ -179,7 +179,7 @@ def test_parallel_first_writers_lose_nothing(either):
     assert sorted(texts(MemoryStore().search("restart"))) == sentences
 
 
-@pytest.mark.parametrize(("size", "least_found"), [(3, 0.8), (200, 0.75), (10_000, 0.65)])
+@pytest.mark.parametrize(("size", "least_found"), [(3, 0.8), (200, 0.75), pytest.param(10_000, 0.65, marks=pytest.mark.slow)])
 def test_recall_is_precise_at_any_size(size, least_found):
     lessons = list(RELEVANT)[:size]
     store = stocked(*lessons)
@@ -197,6 +197,7 @@ def test_a_request_after_a_long_paste_is_heard_and_the_paste_is_not():
     assert "Alembic" in store.recall(f"{paste}\nWhy does the alembic migration's downgrade fail?")[0].text
 
 
+@pytest.mark.service
 def test_both_stores_rank_alike(server):
     stores = [MemoryStore(), MemoryStore(local=True)]
     memories = [new_memory(text, "", "test") for text in RELEVANT] + filler(500)
@@ -278,6 +279,7 @@ def test_a_typo_in_the_config_sends_no_lesson_to_the_wrong_store(box, config):
     assert (texts(MemoryStore().outbox.memories()), MemoryStore().memories()) == ([PNPM], [])
 
 
+@pytest.mark.service
 def test_a_lesson_waits_out_an_absent_server(server, box):
     box.configure("memory", postgres=f"postgresql://postgres@127.0.0.1:{free_port()}/x")
     store = MemoryStore()
@@ -307,6 +309,7 @@ def test_a_silent_server_is_given_up_on_and_then_left_alone(box):
     assert "did not answer" in first.warnings[0] and second.warnings == []
 
 
+@pytest.mark.service
 def test_a_locked_table_does_not_hold_a_prompt(server, box):
     stocked(PNPM)
     box.configure("memory", deadline_seconds=1)
@@ -316,6 +319,7 @@ def test_a_locked_table_does_not_hold_a_prompt(server, box):
         assert store.recall("pnpm") == [] != store.warnings
 
 
+@pytest.mark.service
 def test_an_ordinary_role_is_told_who_must_enable_pgvector(server, box):
     box.configure("memory", postgres=server.url(f"{server.new_owner('pw')}:pw"))
     with pytest.raises(UserError, match="As a superuser: CREATE EXTENSION vector"):
@@ -340,6 +344,7 @@ def test_a_password_that_would_be_taken_for_a_host_is_refused(box, password):
     assert password not in str(raised.value)
 
 
+@pytest.mark.service
 def test_two_schemas_hold_a_store_each(server, box):
     stocked(PNPM)
     server.sql("CREATE SCHEMA team")
@@ -348,6 +353,7 @@ def test_two_schemas_hold_a_store_each(server, box):
     assert texts(stocked("Deploy with helm.").memories()) == ["Deploy with helm."]
 
 
+@pytest.mark.service
 def test_old_terms_are_rebuilt_and_a_newer_schema_is_refused(server):
     store = stocked(PNPM)
     server.sql("UPDATE hookrack_versions SET terms_version = 0; UPDATE hookrack_memories SET terms = '{}'")
@@ -357,6 +363,7 @@ def test_old_terms_are_rebuilt_and_a_newer_schema_is_refused(server):
         store.memories()
 
 
+@pytest.mark.service
 def test_a_database_and_a_request_of_the_first_release_still_work(server, box):
     server.sql(MIGRATIONS[0])
     server.sql("UPDATE hookrack_versions SET schema_version = 1, terms_version = 1")
@@ -374,6 +381,7 @@ def test_a_project_cannot_choose_the_server(box):
     assert json.loads((box.state / "memory" / "memories.json").read_text())["memories"][0]["text"] == PNPM
 
 
+@pytest.mark.service
 def test_real_embeddings_find_what_shares_no_word(either, box, request, monkeypatch):
     monkeypatch.setenv("OLLAMA_HOST", request.getfixturevalue("real_ollama"))
     prompt = "how should I represent currency amounts for the invoice total"
