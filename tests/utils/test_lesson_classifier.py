@@ -121,6 +121,10 @@ def test_a_secret_drops_its_own_lesson_and_is_hidden_from_anothers_context(vendo
     assert (lesson.text, lesson.context) == (RULE, "Always deploy with [REDACTED] from CI. […]")
 
 
+def test_two_lessons_in_a_row_stay_two():
+    assert sorted(texts(f"We use pnpm here, not npm. {RULE}")) == [RULE, "We use pnpm here, not npm."]
+
+
 def test_a_commit_hash_is_no_secret():
     prompt = f"Never rebase past {random.Random(2).randbytes(20).hex()}, the history is shared."
     assert texts(prompt) == [prompt]

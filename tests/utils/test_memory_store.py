@@ -179,7 +179,9 @@ def test_parallel_first_writers_lose_nothing(either):
     assert sorted(texts(MemoryStore().search("restart"))) == sentences
 
 
-@pytest.mark.parametrize(("size", "least_found"), [(3, 0.8), (200, 0.75), pytest.param(10_000, 0.65, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    ("size", "least_found"), [(3, 0.8), (200, 0.75), pytest.param(10_000, 0.65, marks=pytest.mark.slow)]
+)
 def test_recall_is_precise_at_any_size(size, least_found):
     lessons = list(RELEVANT)[:size]
     store = stocked(*lessons)

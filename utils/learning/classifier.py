@@ -4,8 +4,6 @@ A sentence's score is the sum of its phrases (cues.py) and of its single words (
 penalty for a long prompt. The threshold is set high: what it misses, /reflect finds in the prompts.
 """
 
-from math import log2
-
 from utils.learning.cues import FOREIGN_LESSON_CUES, LESSON_FRAMES, LESSON_STANCES, LESSON_SUPPORT
 from utils.learning.phrases import (
     CLAUSE_END,
@@ -30,8 +28,10 @@ _SUPPORT_REACH = 12  # words on each side of a stance
 _QUESTION_PENALTY = 8
 _BRIEF_PENALTY = 22
 _SHORT_PROMPT = 150  # characters
-_PENALTY_PER_DOUBLING = 10
+_LENGTH_PENALTY = 34
+_MOST_FOR_LENGTH = 25
 _LONGEST_SENTENCE = 1500
+_SECRET_HINTS = "pass pw secret token key auth bearer basic cred login pin cookie".split()
 _STANCE_TABLE = PhraseTable(LESSON_STANCES)
 _SUPPORT_TABLE = PhraseTable(LESSON_SUPPORT)
 _FRAME_TABLE = PhraseTable(LESSON_FRAMES)
@@ -105,8 +105,8 @@ def _score_sentence(sentence: str) -> tuple[int, str]:
 
 def score_sentences(sentences: list[str], is_brief: bool) -> list[tuple[int, str]]:
     # Each further sentence is one more chance of a false alarm, and long prompts are mostly specifications.
-    doublings = log2(max(1, sum(map(len, sentences)) / _SHORT_PROMPT))
-    penalty = round(_PENALTY_PER_DOUBLING * min(doublings, 2.5)) + _BRIEF_PENALTY * is_brief
+    length = max(1, sum(map(len, sentences)) / _SHORT_PROMPT)
+    penalty = min(round(_LENGTH_PENALTY * (1 - length**-0.5)), _MOST_FOR_LENGTH) + _BRIEF_PENALTY * is_brief
     scores = (_score_sentence(sentence[:_LONGEST_SENTENCE]) for sentence in sentences)
     return [(score - penalty, kind) for score, kind in scores]
 
@@ -118,25 +118,24 @@ def _leans_on_previous(sentence: str) -> bool:
     return any(word & pointers for word in words[:6]) and len(words) < 14
 
 
-def _continues(sentence: str, kind: str, is_weak: bool) -> bool:
-    """Whether a lesson's neighbour is part of it: its reason, its remedy or the complaint behind it."""
-    if sentence.endswith("?") or len(sentence) > _SHORT_PROMPT:
-        return False
-    words = read_words(sentence)
-    names_a_tool = any(word & {"@tool", "@repo", "instead"} for word in words)
-    return names_a_tool or (bool(kind) and is_weak)
+def _names_a_tool(sentence: str) -> bool:
+    return any("@tool" in word for word in read_words(sentence[:_LONGEST_SENTENCE]))
 
 
-def _lesson_span(sentences: list[str], scores: list[tuple[int, str]], at: int) -> range:
+def _lesson_span(sentences: list[str], scores: list[tuple[int, str]], at: int, free: set[int]) -> range:
+    """A lesson's reason, its remedy or the complaint behind it often stands in the next or last sentence."""
+
     def belongs(other: int) -> bool:
-        if not 0 <= other < len(sentences):
+        if other not in free or sentences[other].endswith("?") or len(sentences[other]) > _SHORT_PROMPT:
             return False
         score, kind = scores[other]
-        return _continues(sentences[other], kind, score < LESSON_THRESHOLD)
+        if score >= LESSON_THRESHOLD:  # a lesson of its own, unless the two make one choice of tool
+            return _names_a_tool(sentences[other]) and _names_a_tool(sentences[at])
+        return bool(kind) or _names_a_tool(sentences[other])
 
-    start = at - 1 if belongs(at - 1) or (at and _leans_on_previous(sentences[at])) else at
+    start = at - 1 if belongs(at - 1) or (at - 1 in free and _leans_on_previous(sentences[at])) else at
     # "One thing to remember:" and "New rule." announce what comes next.
-    announces = sentences[at].endswith(":") or len(sentences[at]) < 12
+    announces = at + 1 in free and (sentences[at].endswith(":") or len(sentences[at]) < 12)
     return range(start, at + 2 if announces or belongs(at + 1) else at + 1)
 
 
@@ -151,22 +150,30 @@ def _lessons_in(prose: str) -> list[Lesson]:
     sentences = typed_sentences(prose)
     scores = score_sentences(sentences, is_written_brief(prose))
     lessons: list[Lesson] = []
-    used: set[int] = set()
+    free = set(range(len(sentences)))
     for at, (score, kind) in sorted(enumerate(scores), key=lambda scored: -scored[1][0]):
         if score < LESSON_THRESHOLD or len(lessons) == LESSONS_PER_PROMPT:
             break
-        span = _lesson_span(sentences, scores, at)
-        if used.isdisjoint(span):
+        if at in free:
+            span = _lesson_span(sentences, scores, at, free)
             lessons.append(_lesson_from(sentences, span, score, kind))
-            used.update(span)
+            free.difference_update(span)
     return lessons
+
+
+def _is_plain_words(prose: str) -> bool:
+    """The redactor would find nothing in such text, and takes a tenth of the hook's time to load."""
+    words = [word.rstrip(".,!?").replace("'", "") for word in prose.split()]
+    if not all(word.isalpha() and len(word) < 16 and (word[1:].islower() or len(word) < 4) for word in words):
+        return False
+    return not any(hint in prose.lower() for hint in _SECRET_HINTS)
 
 
 def find_lessons(prompt: str) -> list[Lesson]:
     """What is likely to matter next week, best first. A lesson with a secret in it is dropped."""
     prose = prose_of(prompt)
-    if not (lessons := _lessons_in(prose)):
-        return []
+    if not (lessons := _lessons_in(prose)) or _is_plain_words(prose):
+        return lessons
     from utils.redact import REDACTION_MARK
     from utils.spoken_secrets import redact_typed
 
