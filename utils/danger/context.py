@@ -40,7 +40,7 @@ class GuardContext:
     ) -> None:
         self.paths = paths or PathCache()
         self.cwd = self.paths.real(cwd or os.getcwd())
-        self.home = self.paths.real(os.path.expanduser("~"))
+        self.home = self.paths.home
         self.settings = settings
         self.asks_git = asks_git
         self.findings: list[Finding] = []
@@ -62,7 +62,6 @@ class GuardContext:
         self.statuses: dict[tuple[str | None, str], dict[str, str]] = {}  # parsed, by root and listing
         self.git_seconds = 0.0
         self.file_lines: list[FileLine] = []
-        self.own_paths: tuple[str, ...] = ()
         self.zones: dict[tuple[str, bool], list[tuple[str, str]]] = {}
         self._projects: tuple[str, ...] | None = None
 

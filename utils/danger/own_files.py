@@ -13,12 +13,13 @@ _STATE_NAMES = ("state/hookrack/away.json", "state/hookrack/snapshots", "state/h
 
 def _own_paths(context: GuardContext) -> tuple[str, ...]:
     """Each as it is spelled and where it really is, with a final slash."""
-    if not context.own_paths:
-        folders = [f"{folder}/.claude" for folder in (*context.projects, session_folder(context.cwd))]
+    known, projects = context.paths.own_paths, (*context.projects, session_folder(context.cwd))
+    if projects not in known:
+        folders = [f"{folder}/.claude" for folder in projects]
         paths = [f"{folder}/{name}" for folder in (config_dir(), *folders) for name in _SETTINGS_NAMES]
         paths += [f"{config_dir()}/{name}" for name in _STATE_NAMES]
-        context.own_paths = tuple({form + "/" for path in paths for form in (path, context.paths.real(path))})
-    return context.own_paths
+        known[projects] = tuple({form + "/" for path in paths for form in (path, context.paths.real(path))})
+    return known[projects]
 
 
 def is_own_file(context: GuardContext, path: str) -> bool:

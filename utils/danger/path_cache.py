@@ -12,6 +12,8 @@ class PathCache:
         self._real_paths: dict[str, str] = {}
         self._real_folders: dict[str, str] = {}
         self._work_trees: dict[str, str | None] = {}
+        self.own_paths: dict[tuple[str, ...], tuple[str, ...]] = {}  # hookrack's, by a call's projects
+        self.home = self.real(os.path.expanduser("~"))
 
     def real(self, path: str) -> str:
         """The real path. Files share their folders, so a new one costs a single look."""
