@@ -3,7 +3,8 @@
 import argparse
 import sys
 import tempfile
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict
 from datetime import datetime
 
@@ -14,6 +15,7 @@ from cli.pg.timers import TIMERS_ENABLED, enable_timers, remove_units, write_uni
 from cli.terminal import confirmed, plain_console, print_json, say
 from utils.command import add_verb
 from utils.errors import UserError
+from utils.journal import log_error
 
 EXAMPLE = "hookrack pg backup\nhookrack pg check --deep"
 
@@ -28,31 +30,56 @@ def working(message: str) -> AbstractContextManager[object]:
     return plain_console(stderr=True).status(message)
 
 
+@contextmanager
+def failure_logged(verb: str) -> Iterator[None]:
+    """A timer's run has nobody watching, so `doctor` and `notify` must learn of its failure."""
+    try:
+        yield
+    except (UserError, OSError) as error:
+        if not sys.stderr.isatty():
+            log_error(f"pg {verb}", str(error), f"Run: hookrack pg {verb}")
+        raise
+
+
+def try_backup(dump_folder: DumpFolder) -> None:
+    with dump_folder.locked():
+        tempfile.TemporaryFile(dir=dump_folder.folder / "daily").close()
+        dump_folder.server.probe()
+
+
 def backup(options: argparse.Namespace) -> int:
-    dump_folder = open_dump_folder()
-    with working("Dumping"), dump_folder.locked():
-        if options.dry_run:
-            tempfile.TemporaryFile(dir=dump_folder.folder / "daily").close()
-            dump_folder.server.probe()
-        made, pruned = ([], []) if options.dry_run else dump_folder.back_up(datetime.now())
+    if options.dry_run:
+        try_backup(dump_folder := open_dump_folder())
+        if options.json:
+            print_json({"made": [], "pruned": [], "warnings": []})
+        else:
+            say(f"{dump_folder.server.name} can be dumped into {dump_folder.folder}.")
+        return 0
+    with failure_logged("backup"), working("Dumping"), (dump_folder := open_dump_folder()).locked():
+        made, pruned, warnings = dump_folder.back_up(datetime.now())
+    for warning in warnings:
+        log_error("pg backup", warning)
     if options.json:
-        print_json({"made": list(map(str, made)), "pruned": list(map(str, pruned))})
-    elif options.dry_run:
-        say(f"{dump_folder.server.name} can be dumped into {dump_folder.folder}.")
+        print_json({"made": list(map(str, made)), "pruned": list(map(str, pruned)), "warnings": warnings})
     else:
         say("\n".join([*(f"Wrote {path}" for path in made), *(f"Pruned {path}" for path in pruned)]))
+        for warning in warnings:
+            say(f"Warning: {warning}", "yellow")
     return 0
 
 
 def check(options: argparse.Namespace) -> int:
-    dump_folder = open_dump_folder()
-    with working("Checking"), dump_folder.locked():
-        verdicts = list(dump_folder.check(datetime.now(), options.deep))
-    all_ok = all(verdict.ok for verdict in verdicts)
+    with failure_logged("check"), working("Checking"), (dump_folder := open_dump_folder()).locked():
+        results = list(dump_folder.check(datetime.now(), options.deep))
+    if not sys.stderr.isatty() and (failed := next((result for result in results if not result.ok), None)):
+        log_error(
+            "pg check", f"The {failed.tier} dump failed its check: {failed.detail}", "Run: hookrack pg check"
+        )
+    all_ok = all(result.ok for result in results)
     if options.json:
-        print_json({"ok": all_ok, "tiers": [asdict(verdict) for verdict in verdicts]})
+        print_json({"ok": all_ok, "tiers": [asdict(result) for result in results]})
     else:
-        for each in verdicts:
+        for each in results:
             say(f"{'ok' if each.ok else 'FAILED':<7}{each.tier:<9}{each.detail}", None if each.ok else "red")
     return 0 if all_ok else 1
 

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import shlex
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,12 +14,14 @@ from pathlib import Path
 from cli.pg.server import Server
 from cli.pg.settings import weekday_number
 from utils.errors import UserError
-from utils.files import write_atomically
+from utils.files import flush_to_disk, write_atomically
 from utils.lock import FileLock
 from utils.state import safe_file_name
 
 TIER_DAYS = {"daily": 1, "weekly": 7, "monthly": 31}
 BEFORE_RESTORE = "before-restore"
+BEFORE_COLLAPSE = "before-collapse"
+TOO_YOUNG_TO_PRUNE = timedelta(days=2)
 STALE_GRACE = timedelta(hours=12)
 LOCK_SECONDS = 1800
 
@@ -30,7 +33,7 @@ class Dump:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class TierCheck:
     tier: str
     ok: bool
     detail: str
@@ -93,8 +96,9 @@ class DumpFolder:
                 self.server.dump(file)
                 os.fsync(file.fileno())
             self.read_through(draft)
-            write_atomically(checksum_path(path), f"{sha256_of(draft)}  {path.name}\n")
+            write_atomically(checksum_path(path), f"{sha256_of(draft)}  {path.name}\n", durable=True)
             draft.rename(path)
+            flush_to_disk(path.parent)  # before an older dump is pruned in its favour
         finally:
             draft.unlink(missing_ok=True)
         return path
@@ -103,13 +107,35 @@ class DumpFolder:
         self.server.read(dump, "--list")
         self.server.read(dump, "--file=-")
 
-    def back_up(self, now: datetime) -> tuple[list[Path], list[Path]]:
-        """The files made and the files pruned. Nothing is pruned unless the dump is good."""
+    def back_up(self, now: datetime) -> tuple[list[Path], list[Path], list[str]]:
+        """The files made, the files pruned, and warnings. Nothing is pruned unless the dump is good."""
+        earlier = self.dumps("daily")
         made = [self.take_dump("daily", now)]
+        if earlier and (warning := self._keep_if_collapsed(earlier[-1].path, made[0])):
+            return made, [], [warning]
         for tier in ("weekly", "monthly"):
             if self.keep[tier] and (self._due(tier, now) == now.date() or self._is_owed(tier, now)):
                 made.append(self._promote(made[0], tier))
-        return made, [path for tier in TIER_DAYS if self.keep[tier] for path in self._prune(tier, made)]
+        return (
+            made,
+            [path for tier in TIER_DAYS if self.keep[tier] for path in self._prune(tier, made, now)],
+            [],
+        )
+
+    def _keep_if_collapsed(self, previous: Path, newest: Path) -> str:
+        """If most memories are gone, put the dump that has them where nothing is pruned, and say so."""
+        try:
+            before = self.server.count_memories(previous)
+        except UserError:  # a damaged dump is for `check` to report
+            return ""
+        if (after := self.server.count_memories(newest)) * 2 >= before:
+            return ""
+        (self.folder / BEFORE_COLLAPSE).mkdir(mode=0o700, exist_ok=True)
+        kept = self._promote(previous, BEFORE_COLLAPSE)
+        return (
+            f"The rows of memories fell from {before:,} to {after:,}, so nothing was pruned. "
+            f"If that was an accident: hookrack pg restore {shlex.quote(str(kept))}"
+        )
 
     def _due(self, tier: str, now: datetime) -> date:
         """The latest day on which the tier was to get a dump."""
@@ -126,55 +152,59 @@ class DumpFolder:
         return bool(days) and min(days) <= due <= max(days) and not has_one
 
     def _promote(self, dump: Path, tier: str) -> Path:
-        for source in (checksum_path(dump), dump):
+        for source in filter(Path.exists, (checksum_path(dump), dump)):
             target = self.folder / tier / source.name
             target.unlink(missing_ok=True)
             try:
                 os.link(source, target)
             except OSError:  # a file system without hard links
                 shutil.copy2(source, target)
+                flush_to_disk(target)
         return target
 
-    def _prune(self, tier: str, made: list[Path]) -> list[Path]:
-        """Keep the last dump of each of the latest days, so that many runs in one day evict no other."""
+    def _prune(self, tier: str, made: list[Path], now: datetime) -> list[Path]:
+        """Keep the last dump of each of the latest days, so that many runs in one day evict no other.
+
+        Keep every young one too: the last of today's may be from just after an accident.
+        """
         dumps = self.dumps(tier)
         last_of_day = list({dump.taken.date(): dump.path for dump in dumps}.values())
         kept = {*last_of_day[-self.keep[tier] :], *made}
-        pruned = [dump.path for dump in dumps if dump.path not in kept]
+        pruned = [d.path for d in dumps if d.path not in kept and now - d.taken >= TOO_YOUNG_TO_PRUNE]
         for path in pruned:
             path.unlink()
             checksum_path(path).unlink(missing_ok=True)
         return pruned
 
-    def freshness(self, tier: str, now: datetime) -> Verdict:
+    def freshness(self, tier: str, now: datetime) -> TierCheck:
         """Whether the tier has the dump that it should, going by names alone."""
         dumps = self.dumps(tier)
         if not dumps:
             if tier == "daily" or self._is_owed(tier, now):
-                return Verdict(tier, False, f"missing: there is no dump in {self.folder / tier}")
-            return Verdict(tier, True, "none is due yet")
+                return TierCheck(tier, False, f"missing: there is no dump in {self.folder / tier}")
+            return TierCheck(tier, True, "none is due yet")
         age, file = now - dumps[-1].taken, str(dumps[-1].path)
         if age > timedelta(days=TIER_DAYS[tier]) + STALE_GRACE:
-            return Verdict(
+            return TierCheck(
                 tier, False, f"stale: the newest dump is from {dumps[-1].taken:%Y-%m-%d %H:%M}", file
             )
         if age < -timedelta(days=1):  # it would stay the newest, and hide that backups have stopped
-            return Verdict(tier, False, f"dated in the future: {dumps[-1].path.name}", file)
-        return Verdict(tier, True, dumps[-1].path.name, file)
+            return TierCheck(tier, False, f"dated in the future: {dumps[-1].path.name}", file)
+        return TierCheck(tier, True, dumps[-1].path.name, file)
 
-    def check(self, now: datetime, deep: bool) -> Iterator[Verdict]:
+    def check(self, now: datetime, deep: bool) -> Iterator[TierCheck]:
         for tier in filter(self.keep.get, TIER_DAYS):
-            verdict = self.freshness(tier, now)
-            if verdict.file:
+            result = self.freshness(tier, now)
+            if result.file:
                 try:
-                    verify_checksum(Path(verdict.file))
-                    self.read_through(Path(verdict.file))
+                    verify_checksum(Path(result.file))
+                    self.read_through(Path(result.file))
                     if deep:
-                        self.server.restore_to_scratch(Path(verdict.file))
+                        self.server.restore_to_scratch(Path(result.file))
                 except (UserError, OSError) as error:
-                    detail = str(error) if verdict.ok else f"{verdict.detail}, and {error}"
-                    verdict = Verdict(tier, False, detail, verdict.file)
-            yield verdict
+                    detail = str(error) if result.ok else f"{result.detail}, and {error}"
+                    result = TierCheck(tier, False, detail, result.file)
+            yield result
 
     def find(self, name: str) -> Path:
         """A file, or `latest_TIER`."""

@@ -20,8 +20,8 @@ def offer_timers(interactive: bool) -> None:
     if not MEMORY_SETTINGS.load()["postgres"].strip():
         return
     # A prompt's deadline is too short to download psycopg in.
-    if fault := warm(RACK / POSTGRES_STORE_SCRIPT, scope_named("user")):
-        say(f"The PostgreSQL store's packages could not be installed: {fault}", style="yellow")
+    if problem := warm(RACK / POSTGRES_STORE_SCRIPT, scope_named("user")):
+        say(f"The PostgreSQL store's packages could not be installed: {problem}", style="yellow")
     if our_units():
         return
     if not shutil.which("systemctl"):

@@ -18,6 +18,12 @@ from utils.text import shorten
 
 # Only an extension's owner may do these, and the store's user seldom is: a superuser enabled pgvector.
 EXTENSION_UPKEEP = re.compile(rb"(DROP|COMMENT ON) EXTENSION .*;\r?\n")
+# Newer tools switch off timeouts that an older server has never heard of, such as transaction_timeout.
+TIMEOUT_OFF = re.compile(rb"SET (\w+_timeout) = 0;\r?\n")
+TIMEOUT_OFF_IF_KNOWN = (
+    b"SELECT pg_catalog.set_config(name, '0', false) FROM pg_catalog.pg_settings WHERE name = '%s';\n"
+)
+MEMORIES_TABLE = "hookrack_memories"
 LOCK_WAIT = "60s"
 END_OF_SCRIPT = b"hookrack-restore-committed"
 
@@ -97,6 +103,12 @@ class Server:
         with dump.open("rb") as file:
             self.run("pg_restore", *options, stdin=file, stdout=stdout)
 
+    def count_memories(self, dump: Path) -> int:
+        with tempfile.TemporaryFile(dir=self.settings["folder"]) as script:
+            self.read(dump, "--data-only", f"--table={MEMORIES_TABLE}", "--file=-", stdout=script)
+            script.seek(0)
+            return sum(b"\t" in line for line in script)  # only a row of COPY has tabs
+
     def restore(self, dump: Path, database: str = "") -> None:
         """Replace what the dump holds, in one transaction.
 
@@ -110,6 +122,8 @@ class Server:
             for line in full:
                 if line.startswith(b"SET lock_timeout = 0;"):
                     script.write(f"SET lock_timeout = '{LOCK_WAIT}';\n".encode())
+                elif timeout := TIMEOUT_OFF.fullmatch(line):
+                    script.write(TIMEOUT_OFF_IF_KNOWN % timeout[1])
                 elif not EXTENSION_UPKEEP.fullmatch(line):
                     script.write(line)
                 if line.startswith(b"COPY "):  # from here on, lines may be data

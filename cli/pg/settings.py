@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 
 from utils.config import Setting, Settings
-from utils.errors import UserError
 from utils.jsontypes import JsonObject
 from utils.memory.settings import MEMORY_SETTINGS
 
@@ -54,11 +53,7 @@ BACKUP_SETTINGS = Settings(
 
 
 def backup_settings() -> JsonObject:
-    """The settings, with `connection`. A fault stops the command: a default count could prune too much."""
-    settings, faults = BACKUP_SETTINGS.inspect("/")
-    memory, memory_faults = MEMORY_SETTINGS.inspect("/")
-    for fault in faults + memory_faults:
-        if "can only be set in" not in fault:  # a cloned repository does not get to stop the backups
-            raise UserError(fault)
+    """The settings, with `connection`. A typo stops the command: a default count could prune too much."""
+    settings, memory = BACKUP_SETTINGS.load_strict("/"), MEMORY_SETTINGS.load_strict("/")
     folder = Path(settings["folder"]).expanduser()
     return settings | {"connection": memory["postgres"].strip(), "folder": folder}

@@ -19,6 +19,7 @@ from tests.cases.recall import filler
 from tests.support.parts import program
 from tests.support.postgres import TOOLS, database, free_port, postgres_server  # noqa: F401
 from utils.errors import UserError
+from utils.journal import read_journal
 from utils.memory.store import MemoryStore
 
 FIRST_NIGHT = datetime(2026, 1, 5, 1, 17)  # a Monday
@@ -35,7 +36,7 @@ def db(request, box):
 
 @pytest.fixture
 def calendar(box, monkeypatch):
-    """A dump_folder whose dumps cost nothing, for tests that live through months."""
+    """A dump folder whose dumps cost nothing, for tests that live through months."""
     box.configure("memory", postgres="dbname=memory")
     monkeypatch.setattr("cli.pg.server.Server.run", lambda *_, **__: None)
     return open_dump_folder
@@ -135,7 +136,7 @@ def test_a_missed_sunday_is_made_up_and_many_runs_evict_no_other_day(box, calend
     foreign = box.write(dump_folder.folder / "daily" / "memory-old-20200101T000000.dump")
     back_up(dump_folder, 0, 1, *(8 + hour / 24 for hour in range(10)))
     assert (days(dump_folder, "daily"), days(dump_folder, "weekly")) == (
-        ["01-05", "01-06", "01-13"],
+        ["01-05", "01-06", *["01-13"] * 10],
         ["01-13"],
     )
     assert foreign.exists()
@@ -291,3 +292,40 @@ def test_install_offers_the_timers_only_for_postgres(box, request, monkeypatch):
 def test_with_no_database_set_the_remedy_is_named():
     with pytest.raises(UserError, match=r"Set hooks\.memory\.postgres"):
         open_dump_folder()
+
+
+def test_a_backup_after_an_accident_warns_and_keeps_the_good_dump_for_good(box, db):
+    dump_folder = open_dump_folder()
+    good = back_up(dump_folder, 0)
+    db.sql("DELETE FROM hookrack_memories")
+    assert "fell from 300 to 0" in pg(box, "backup") and good.exists()
+    assert read_journal("errors")[-1]["hook"] == "pg backup"
+    [kept] = dump_folder.dumps("before-collapse")
+    pg(box, "restore", kept.path, "--yes")
+    assert rows(db) == 300
+
+
+def test_no_young_dump_is_pruned(calendar):
+    dump_folder = calendar()
+    back_up(dump_folder, 0, 0.1, 0.2, 1.9)
+    assert days(dump_folder, "daily") == ["01-05"] * 3 + ["01-06"]
+    back_up(dump_folder, 3)
+    assert days(dump_folder, "daily") == ["01-05", "01-06", "01-08"]
+
+
+def test_a_setting_that_only_newer_tools_know_does_not_stop_a_restore(box, db, stand_in):
+    for name in ("pg_dump", "psql"):
+        stand_in(name, f'exec "{TOOLS / name}" "$@"')
+    stand_in("pg_restore", f'"{TOOLS}/pg_restore" "$@" | sed "s/transaction_timeout/future_timeout/"')
+    box.configure("pg_backup", tools=str(box.tmp / "bin"))
+    pg(box, "backup")
+    db.sql("DELETE FROM hookrack_memories")
+    pg(box, "restore", "latest_daily", "--yes")
+    assert rows(db) == 300
+
+
+@pytest.mark.parametrize("verb", ["backup", "check"])
+def test_a_failure_that_nobody_watched_is_logged(box, verb):
+    box.configure("memory", postgres=f"host=127.0.0.1 port={free_port()} dbname=memory")
+    pg(box, verb, status=1)
+    assert [entry["hook"] for entry in read_journal("errors")] == [f"pg {verb}"]

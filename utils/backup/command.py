@@ -261,7 +261,7 @@ class BackupCommand:
         if point := missing_drive(folder, status.get("mount", ""), was_used=bool(status.get("files"))):
             raise BackupOutage(
                 f"No drive seems to be mounted at {point}, so nothing was backed up. Mount it. "
-                f"To start a new backup on the disk below it, create {os.path.join(folder, 'projects')}."
+                f"If it is an ordinary folder, create {os.path.join(folder, 'projects')}."
             )
         if self.options.to:
             os.makedirs(os.path.dirname(folder), exist_ok=True)

@@ -77,7 +77,7 @@ def _option_secret(text: str, option: re.Match[str]) -> tuple[int, int] | None:
     is_known = re.search(rf"(?<![\w-])(?:{programs})[ \"']", command) and not re.search(r"\bssh ", command)
     if name in _BEFORE_THE_SECRET:
         _, joint, value = text[start:end].partition(_BEFORE_THE_SECRET[name])
-        is_known = is_known and joint and not value.isdigit() and (joint != "=" or len(value) >= 16)
+        is_known = is_known and bool(joint) and not value.isdigit() and (joint != "=" or len(value) >= 16)
         start = end - len(value)
     elif option[0] == "-p":
         is_known = is_known and not text[start:end].startswith(("ort", "assword"))
