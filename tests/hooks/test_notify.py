@@ -182,10 +182,14 @@ def test_the_real_server_gets_messages_from_a_session_a_timer_and_the_test_comma
     assert "Café 語" in message["message"] and len(message["message"]) < 300
     # A timer has no topic in its environment, and must have sent its message by the time it exits.
     box.configure("notify", server=ntfy.url)
-    box.run(sys.executable, "-c", "from utils.journal import *; log_error('pg check', 'No dump.')", cwd=RACK)
-    assert ntfy.messages(topic)[1]["message"] == "A database backup or check failed\nNo dump."
+    assert box.hookrack("pg", "check").returncode == 1
+    assert ntfy.messages(topic)[1]["message"].startswith("A database backup or check failed\n")
     assert ntfy.url in box.hookrack("notify", "--test").stdout
     assert "test message" in ntfy.messages(topic)[2]["message"]
+    box.configure("backup_conversations", to=str(box.write("a-file") / "backups"))
+    box.write(box.config / "projects" / "p" / "s.jsonl", "{}\n")
+    box.hookrack("backup", "--if-due")
+    assert ntfy.wait(topic, 4)["message"].startswith("The backup failed\n")
 
 
 @pytest.mark.slow
