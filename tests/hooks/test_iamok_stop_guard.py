@@ -160,13 +160,15 @@ def test_its_pause_is_on_record(outage):
     assert session_activity("session-1")["state"] == "working"
 
 
+@pytest.mark.parametrize("message", ["", "You've hit your limit"])
 @pytest.mark.parametrize("line_is_late", [False, True])
-def test_a_usage_limit_is_left_to_claude_code_and_costs_no_retry(outage, line_is_late):
+def test_a_usage_limit_is_left_to_claude_code_and_costs_no_retry(outage, line_is_late, message):
     limit = ERROR | {"apiError": "usage_limit_reached", "quotaLimits": {"resetsAt": 2_000_000_000}}
     outage.meanwhile = [lambda: append_records(outage.path, limit)]
     if not line_is_late:
         outage.sleep(0)
-    assert guard.handle(event("StopFailure", error="rate_limit", transcript_path=str(outage.path))) is None
+    failure = {"error": "rate_limit", "last_assistant_message": message, "transcript_path": str(outage.path)}
+    assert guard.handle(event("StopFailure", **failure)) is None
     assert session_activity("session-1")["until"] == 2_000_000_000
     assert not read_journal("errors")
     assert outage.fail(error="rate_limit") == 5

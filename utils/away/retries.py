@@ -17,6 +17,7 @@ from utils.transcript.reader import read_backward
 
 CLIENT_WAKE_LIMIT = 8  # Claude Code ignores any further wake-up in a row, so retries for hours must be sparse
 _AWAY_STRETCH = 6
+_LATE_LINE_SECONDS = 5
 _PASSING_ERRORS = ("server_error", "overloaded", "rate_limit", "max_output_tokens")
 _PASSING_MESSAGES = (
     r"API Error: (?:408|5\d\d)\b|connection|connect to|timed out|timeout|overloaded|socket|network|stream"
@@ -96,11 +97,16 @@ def _left_to_usage_limit(event: Event, path: str, spent: int) -> bool:
     if (resets := usage_limit_reset(event)) is None:
         return False
     with StateEdit(path) as state:
-        state["attempts"] = spent
+        state["attempts"], ticket = spent, state.get("ticket", "")
     if os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0":
         _give_up(event, "at a usage limit, after which `claude -p` does not resume", "Once it has reset,")
-    else:
-        set_activity(event, "retrying", "paused by a usage limit", resets)
+        return True
+    set_activity(event, "retrying", "paused by a usage limit", resets)
+    for _ in range(_LATE_LINE_SECONDS):  # only the transcript says when the limit resets
+        if resets or not _sleep_unless_called_off(1, path, ticket):
+            break
+        if resets := usage_limit_reset(event):
+            set_activity(event, "retrying", "paused by a usage limit", resets)
     return True
 
 
