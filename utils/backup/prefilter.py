@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
 
-from utils.secrets.named import named_secrets
+from utils.secrets.named import assigned_secrets, named_secrets
 from utils.secrets.names import SECRET_NAME_TRAILERS, name_ending, secret_name_kind
 from utils.secrets.placed import PROGRAMS_WITH_PASSWORDS
 from utils.secrets.private_keys import PRIVATE_KEY_HINT
@@ -18,29 +18,48 @@ from utils.secrets.values import looks_generated
 _FOLD_FOR_TOKENS = bytes.maketrans(b"-.JK", b"__AA")
 _FOLD_FOR_WORDS = bytes(range(256)).lower().translate(bytes.maketrans(b"bqw?&_", b"kkkkk-"))
 _FOLD_TO_RUNS = bytes(ord("x" if bytes([code]).isalnum() else " ") for code in range(256))
+_FOLD_TO_NAME = bytes.maketrans(b"\"'`/,[{=*\xe2", b"(" * 10)
 _FOLD_TO_ASCII = bytes(min(code, 127) for code in range(256))
-# Searches of the folded text, in which b, q, w, ? and & all read as k. Each starts with a literal.
 _TRAILERS = "|".join(SECRET_NAME_TRAILERS).encode().translate(_FOLD_FOR_WORDS)
 _ENDS_A_NAME = rb"(?:s(?<!kens)|(?:-?(?:%s|\d{1,4})){0,2})(?![a-z\d])(?P<name>)" % _TRAILERS
-_WORD_SEARCHES = (
-    # key, token, cookie, password, passwd, pwd, ?sig=; a bare key only before a long word
-    rb"k(?=[eisodyl=])(?:ey(?<=private key)"
-    rb"|(?:ey(?:(?<=[a-z.k-]...)|(?=\d|.{0,40}?[a-z\d+/]{11}))|en(?<=token)"
-    rb"|ie(?<=cookie)|ord(?<=passkord)|d(?<=[ps]kd)|sig|(?<=psk))%s"
-    # Bearer, IDENTIFIED BY or WITH, sqlplus
-    rb"|earer |y(?<=ied ky) (?:['\"\\]|passk)|ith(?<=ied kith) \S+ ky |lplus|s/(?<=kekhooks/))"
-    % _ENDS_A_NAME,
-    rb"pass(?:kd(?<=[ht]passkd)|(?:phrase)?%s)" % _ENDS_A_NAME,
-    rb"auth(?:orization)?%s" % _ENDS_A_NAME,
-    rb"cre(?:t(?<=secret)|dential)%s" % _ENDS_A_NAME,
-    rb"mnemonic%s" % _ENDS_A_NAME,
-    rb"-(?=[pskaum])(?:(?:pk|pat|psk|salt|signature)%s|mask::|securestring|user(?<=add-user)"
-    rb"|(?<=[ \"']-)(?=[pkau][ =\"'\\]|p(?<= -p))(?P<option>)|user(?<=--user)[ =])" % _ENDS_A_NAME,
-)
+# Searches of the folded text, in which b, q, w, ? and & read as k, and _ as -. Each opens with a literal, and
+# looks back for the start of its word. A `name` or an `option` gets a closer look; any other match is a clue.
+_WORD_SEARCHES = [
+    search.replace(b"ENDS", _ENDS_A_NAME)
+    for search in (
+        rb"""k(?=[eisodyl=])(?:
+            ey(?<=private\ key)
+          | (?: ey(?: (?<=[a-z.k-]...) | (?=\d|.{0,40}?[a-z\d+/]{11}) )  # a bare key only before a long word
+              | en(?<=token)(?!-(?!value|data)[a-z])
+              | ie(?<=cookie)
+              | ord(?<=passkord) | d(?<=[ps]kd)(?<!/passkd)              # password, pwd, passwd
+              | sig | (?<=psk)                                           # ?sig, psk
+            ) ENDS
+          | earer\x20 | lplus | s/(?<=kekhooks/)                         # Bearer, sqlplus, webhooks/
+          | y(?<=ied\ ky)\ (?:['"\\]|passk) | ith(?<=ied\ kith)\ \S+\ ky # IDENTIFIED BY, or WITH
+        )""",
+        rb"""pass(?:
+            kd(?<=[ht]passkd)                                            # chpasswd, htpasswd
+          | (?: (?<=[\w-]....)(?<!\\npass) | (?=phrase|\W{0,3}[:=]|\ \ ) ) (?:phrase)? ENDS
+        )""",
+        rb"auth(?![-/](?!data|string))(?:orization)? ENDS",
+        rb"cre(?:t(?<=secret)|dential) ENDS",
+        rb"mnemonic ENDS",
+        rb"""-(?=[pskaum])(?:
+            (?:pk|pat|psk|salt|signature) ENDS
+          | mask:: | securestring | user(?<=add-user) | user(?<=--user)[ =]
+          | (?<=[ "']-)(?=[pkau][ ="'\\]|p(?<=\ -p))(?P<option>)
+        )""",
+        rb"432:(?<=:[56]432:)",  # a line of .pgpass
+    )
+]
 _OPTION = rb"-(?:[pPawuUb][ =\"'\\]|p[^\s-]{4})"
 _NAME_JOINT = rb"(?:\\t|[\\\"'`\]*\s]){0,40}+(?:[:=>]|,?[\\\snr\"]{0,90}[Vv]alue)"
-# What follows a key's name where it has a default, heads a column, or has its value after a blank.
-_NAME_LAYOUT = rb"[\\\"'`]++[,)\]\\ ]|\(\\*+[\"']|[`*]*+(?: *+[|\xe2]|  |\\[tnr]|[\t\r\n]|[,;]\w| [\\\"'`])"
+# What follows a name where it has a default, heads a column, or has its value after a blank.
+_NAME_LAYOUT = (
+    rb"[\\\"'`]++[,)\]\\ ]|\(\\*+[\"']"
+    rb"|[`*]*+(?: *+[|\xe2]|  |\\[tnr]|[\t\r\n]|[,;]\w| (?:is |--?\w+ )?(?:[\\\"'`]|\S{0,20}\d))"
+)
 # Base64 is full of these pairs of letters, so the search looks at what follows them too.
 _PREFIXES_OF_HEX = TOKEN_SHAPES["Twilio"][0].encode().translate(_FOLD_FOR_TOKENS).split()
 # Exactly two backslashes are no escape: they are one backslash, in source code that the agent read.
@@ -53,6 +72,7 @@ _HEADS_A_BLOCK = (
     b'kind": "Secret',
     b'kind":"Secret',
 )
+_PLAIN_IDENTIFIER = rb"[a-z]*+(?:[A-Z][a-z]{3,}+)*+\d*"
 _CLUE_REACH = 400  # how far from its clue a finder looks
 _REST_OF_A_TOKEN = rb"[\w.=-]*+"
 
@@ -104,14 +124,21 @@ def _token_clues(raw: bytes) -> Iterator[int]:
 
 @lru_cache(4096)
 def _is_generated(run: bytes) -> bool:
-    return len(re.findall(rb"\d+", run)) > 1 or looks_generated(run.decode())
+    return not re.fullmatch(_PLAIN_IDENTIFIER, run) and (not run.isalpha() or looks_generated(run.decode()))
 
 
-def _holds_something_generated(piece: bytes) -> bool:
+def _holds_something_generated(piece: bytes, in_one_case_too: bool = True) -> bool:
+    """Hashes and ids are in one case, and are everywhere."""
     runs, end = piece.translate(_FOLD_TO_RUNS) + b" ", 0
     while (start := runs.find(b"x" * 11, end)) >= 0:
         end = runs.index(b" ", start)
-        if _is_generated(piece[start:end]):
+        run = piece[start:end]
+        is_in_one_case = run.islower() or run.isupper() or run.isdigit()
+        if (
+            (in_one_case_too or not is_in_one_case)
+            and piece[start - 6 : start] != b"toolu_"
+            and _is_generated(run)
+        ):
             return True
     return False
 
@@ -121,27 +148,33 @@ def _kind_of_name(ending: bytes) -> str | None:
     return secret_name_kind(name_ending(ending.decode("latin-1")))
 
 
-# A token is more than words: it has a digit, or is long.
-_is_random_enough = re.compile(rb"(?s).{0,60}?(?:\d|[A-Za-z]{12})").match
 _takes_a_password = re.compile(PROGRAMS_WITH_PASSWORDS.encode()).search
 _is_joined, _is_laid_out = re.compile(_NAME_JOINT).match, re.compile(_NAME_LAYOUT).match
 
 
+@lru_cache(4096)
+def _is_assigned(before: bytes, after: bytes) -> bool:
+    text = (before + after).translate(_FOLD_TO_ASCII).decode()
+    name = name_ending(text[: len(before)])
+    return any(assigned_secrets(text, [(len(before), name, secret_name_kind(name) or "hint")]))
+
+
 def _name_may_have_a_value(raw: bytes, end: int) -> bool:
-    kind = _kind_of_name(raw[max(0, end - 24) : end].rpartition(b"(")[2])
+    kind = _kind_of_name(raw[max(0, end - 24) : end].translate(_FOLD_TO_NAME).rpartition(b"(")[2])
     if kind is None:
         return False
+    after = raw[end : end + 280].partition(b'","t')[0]
     if kind == "hint":
-        return _holds_something_generated(raw[end : end + 140].partition(b'","')[0])
-    if raw.endswith(b"- PASS", 0, end):  # a test's result
-        return False
-    joint = _is_joined(raw, end)
-    if kind == "password" or (kind != "token" and (joint or _is_laid_out(raw, end))):
+        return _holds_something_generated(after[:140].partition(b'","')[0])
+    if kind == "password" and raw[end - 6 : end] not in (b"secret", b"Secret"):
         return True
-    if joint and _is_random_enough(raw, joint.end()):
+    if _is_joined(after) and _is_assigned(raw[max(0, end - 48) : end], after[:200]):
         return True
-    before = raw[max(0, end - 120) : end].rpartition(b'":"')[2]
-    return _holds_something_generated(before + raw[end : end + 280].partition(b'","t')[0])
+    if _is_laid_out(after) and (kind != "token" or _holds_something_generated(after)):
+        return True
+    if kind != "token" and _holds_something_generated(after[:100]):
+        return True
+    return _holds_something_generated(raw[max(0, end - 120) : end].rpartition(b'":"')[2] + after, False)
 
 
 def _option_may_have_a_password(raw: bytes, start: int) -> bool:
@@ -154,14 +187,13 @@ def _option_may_have_a_password(raw: bytes, start: int) -> bool:
 def _name_clues(raw: bytes) -> Iterator[int]:
     folded = bytearray(raw).translate(_FOLD_FOR_WORDS)
     for search in _WORD_SEARCHES:
-        for found in re.finditer(search, folded):
+        for found in re.finditer(search, folded, re.VERBOSE):
             if found.lastgroup == "name":
                 is_clue = _name_may_have_a_value(raw, found.end())
             else:
                 is_clue = not found.lastgroup or _option_may_have_a_password(raw, found.start())
             if is_clue:
                 yield found.end()
-    yield from (found.start() for found in re.finditer(rb"432:(?<=:[56]432:)", raw))
     for position in _places_of(b"@", raw):
         if b":" in raw[max(0, position - _CLUE_REACH) : position].rpartition(b" ")[2].rpartition(b'"')[2]:
             yield position

@@ -129,7 +129,7 @@ def _joint_after(text: str, end: int, name: str, kind: str) -> re.Match[str] | N
     return joint or (re.compile(_FLAG_JOINT).match(text, end) if is_flag else None)
 
 
-def _assigned_secrets(text: str, names: list[tuple[int, str, str]]) -> Iterator[tuple[int, int]]:
+def assigned_secrets(text: str, names: list[tuple[int, str, str]]) -> Iterator[tuple[int, int]]:
     hidden_until = examined = 0
     for name_end, name, kind in names:
         joint = _joint_after(text, name_end, name, kind)
@@ -159,5 +159,5 @@ def named_secrets(text: str) -> Iterator[tuple[int, int]]:
     yield from placed_secrets(plain)
     yield from kubernetes_secrets(plain)
     names: list[tuple[int, str, str]] = sorted(set(secret_names(text)))
-    yield from _assigned_secrets(text, names)
+    yield from assigned_secrets(text, names)
     yield from _unassigned_secrets(plain, [site for site in names if site[2] not in ("header", "cookie")])

@@ -25,6 +25,7 @@ _STOCK_PASSWORD = (
     r"|pass(?:word|wd)?|postgres(?:ql)?|mysql|mariadb|redis|mongo|minio|rabbitmq|elastic|docker|foo|bar|abc"
     r"|xyz|x{3,}+|123(?:4(?:56?)?)?)){1,8}[\W_]*"
 )
+_WORDS_ALONE = r"(?:[A-Z]?[a-z]{3,}+|[\W_\d]){1,100}+"
 _SHORT_WORDS = r"(?:No|Is|To|By|Of|In|On|Or|As|At|If|Id|Op)(?![a-z])"
 _UNPRONOUNCEABLE = (
     r"(?!http|html|sql)[^aeiouy]*$|.*(?:[^aeiouy]{5}|q[^ul]|[jvwxz][^aeiouycpstnrhl]|[^aeiouybdnrs][jxz])"
@@ -42,10 +43,13 @@ _ATTRIBUTE = rf"{_SIGIL}[A-Za-z_]+\d{{0,3}}(?:(?:\??\.|->|::)[A-Za-z_]+\d{{0,3}}
 _WORD_WITH_BRACKETS = r"[A-Za-z\d]+[(\[<{]\d{2,}[)\]>}][^.?]*"
 
 
+@lru_cache(4096)
 def is_noise(value: str) -> bool:
     """Whether it is characters picked at random, in both cases. Code and prose are made mostly of words."""
     value = value[:200]
     if len(value) < 8 or " " in value or value.islower() or value.isupper() or not value.isascii():
+        return False
+    if len(value) >= 14 and re.fullmatch(_WORDS_ALONE, value):  # the usual case, for a fraction of the cost
         return False
     runs = re.findall(r"[A-Z]?[a-z]{3,}|[A-Z][a-z]{2}|[A-Z]{4,}(?![a-z])", value)
     in_words = sum(len(run) for run in runs if len(run) > 7 or not re.match(_UNPRONOUNCEABLE, run.lower()))
