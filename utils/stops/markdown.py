@@ -1,6 +1,7 @@
 """A message as its author's own sentences: code, quotations and markup are set aside."""
 
 import re
+from functools import cached_property
 from itertools import pairwise
 
 CODE_WORD = "_code_"  # stands for inline code or a quoted phrase
@@ -21,9 +22,14 @@ _INLINE_MARKUP = (
 class ProseLine:
     """`kind` is "text", "item", "heading", "code" or "quote" (a table is one). The last two have no text."""
 
-    def __init__(self, kind: str, text: str = "") -> None:
+    def __init__(self, kind: str, written: str = "") -> None:
         self.kind = kind
-        self.text = text
+        self._written = written
+
+    @cached_property
+    def text(self) -> str:
+        """Worked out on demand, since most messages are settled by their last line."""
+        return _without_markup(self._written)
 
     def sentences(self) -> list[str]:
         return re.split(r"(?:(?<=[.!?])|(?<=[.!?]\)))(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.) ", self.text)
@@ -68,4 +74,4 @@ def prose_lines(message: str, count: int) -> list[ProseLine]:
             found[-1] = ("text", f"{found[-1][1][-PROSE_LINE_LIMIT:]} {line}")
         elif any(map(str.isalnum, line)):
             found.append(("text", line))
-    return [ProseLine(kind, _without_markup(text)) for kind, text in found[-count:]]
+    return [ProseLine(kind, text) for kind, text in found[-count:]]
