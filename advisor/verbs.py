@@ -157,7 +157,10 @@ def get_model(options: Namespace) -> JsonObject:
         client = connect(options)
         model = chat_model(client, preferences)
         window = client.window_in_use(model) if model.server_sets_window else model.window
-        answer.update(model=model.name, context_window=window, cloud=model.cloud, tools=model.has_tools)
+        answer.update(
+            model=model.name, context_window=window or model.window, cloud=model.cloud, tools=model.has_tools
+        )
+        answer["window_assumed"] = not window  # the server's own shows only while the model is loaded
         cloud = model.cloud
         if model.window < preferences.context:
             warnings.append(f"{model.name} holds {model.window} tokens at most, so that is its window.")

@@ -187,7 +187,7 @@ def test_cleanup_removes_only_old_conversations(box, advisor):
 def test_settings_persist_and_reach_the_request(box, server, advisor):
     assert "leave this machine" in advisor("set-model", "big:cloud")["warning"]
     assert "32768 tokens at most" in advisor("set-model", "chosen", "999k")["warning"]
-    assert advisor("set-model", "chosen", "")["context_window"] is None
+    assert advisor("set-model", "chosen", "")["window_assumed"]
     assert advisor("set-model", "chosen", "8k")["context_window"] == 8192
     assert advisor("set-effort", "HIGH") == {"ok": True, "effort": "high", "max_sessions": 5}
     assert advisor("set-tools", "grep, read_file")["tools"] == ["read_file", "grep"]
