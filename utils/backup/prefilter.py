@@ -89,6 +89,7 @@ def _literal_search(anchor: bytes, literals: list[bytes]) -> re.Pattern[bytes]:
     if all(len(left) > 1 for left, _ in halves):
         classes = (re.escape(bytes({left[at] for left, _ in halves})) for at in (-2, -1))
         looks.insert(0, b"(?<=[%s][%s].)" % tuple(classes))
+        looks.append(b"(?<=(?:%s).)" % b"|".join(sorted({re.escape(left[-2:]) for left, _ in halves})))
     elif len(anchor) == 1:
         befores = re.escape(bytes({left[-1] for left, _ in halves if left}))
         afters = re.escape(bytes({right[0] for left, right in halves if not left}))
