@@ -408,6 +408,7 @@ def test_a_broken_config_never_sends_a_folders_backup_to_the_hub(dataset, box):
     assert dataset.hub.calls == [] and "line 1" in read_journal("errors")[0]["message"]
 
 
+@pytest.mark.slow
 def test_a_file_that_shrank_and_grows_again_is_kept_once(either):
     for texts in ("abc", "a", "ax", "axy", "abc", "ab", "z"):
         either.local(CHAT, lines(*texts))
@@ -501,6 +502,7 @@ def test_a_name_that_the_drive_refuses_stops_no_other_file(folder):
 
 
 @pytest.mark.parametrize("known_limit", [20, 10_000])
+@pytest.mark.slow
 def test_a_project_past_the_hubs_limit_for_a_folder(dataset, box, monkeypatch, known_limit):
     monkeypatch.setattr("utils.backup.hub.HUB_FOLDER_ENTRIES", known_limit)
     dataset.hub.folder_limit = 20

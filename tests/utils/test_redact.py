@@ -277,6 +277,7 @@ def test_a_torn_line_is_redacted_too():
     assert redact_json_lines(b'{"a":"x\\n' + TOKENS["github"].encode()) == b'{"a":"x\\n[REDACTED]'
 
 
+@pytest.mark.slow
 def test_the_prefilter_misses_no_prefix_and_no_name_that_the_finders_know():
     prefixes = " ".join(prefixes for prefixes, _ in TOKEN_SHAPES.values()).split()
     texts = [prefix + body for prefix in prefixes for body in (RANDOM * 2, DIGEST, f"{RANDOM}.{RANDOM}")]
@@ -289,6 +290,7 @@ def test_the_prefilter_misses_no_prefix_and_no_name_that_the_finders_know():
         assert through_transcript(text) == redact_bytes(text.encode()).decode() == redact(text)
 
 
+@pytest.mark.slow
 def test_any_mixture_stays_json_and_a_second_pass_changes_nothing():
     rng = random.Random(1)
     parts = [*TOKENS.values(), *KEY, *HARMLESS[:-1], *(place.format(secret) for place, secret in PLACED)]
@@ -316,6 +318,7 @@ def test_an_aws_secret_key_given_as_an_argument():
 
 
 @pytest.mark.parametrize(("cases", "share"), [("examples", 0.98), ("operations", 0.9), ("unseen", 0.85)])
+@pytest.mark.slow
 def test_the_forms_that_operations_tools_print(cases, share):
     rng = random.Random(2)
     tries = secret_forms(cases) * 3
