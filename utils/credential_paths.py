@@ -39,9 +39,10 @@ _CREDENTIAL_ENDINGS = tuple(
     "/.config/sentry/sentrycli.ini /.gemini/oauth_creds.json /github-copilot/hosts.json "
     "/github-copilot/apps.json /opencode/auth.json /argocd/config /.codex/auth.json "
     "/sops/age/keys.txt /helm/registry/config.json /etc/shadow /etc/gshadow /etc/master.passwd "
-    "/etc/kubernetes/admin.conf /k3s/k3s.yaml /serviceaccount/token".split()
+    "/etc/kubernetes/admin.conf /k3s/k3s.yaml /serviceaccount/token /pgpass.conf".split()
 )
 _CREDENTIAL_FOLDERS = (
+    "/github cli/hosts.yml",
     "/.aws/sso/cache/",
     "/.aws/cli/cache/",
     "/gcloud/legacy_credentials/",
@@ -83,7 +84,10 @@ def _is_credential_store(path: str, folder: str, name: str) -> bool:
         return True
     if name == ".npmrc":  # a project's is ordinary configuration; the user's holds the token
         parent = folder.rpartition("/")[0]
-        return folder in ("/root", os.path.expanduser("~").lower()) or parent in ("/home", "/users")
+        return folder in ("/root", os.path.expanduser("~").lower()) or parent.rpartition(":")[2] in (
+            "/home",
+            "/users",
+        )
     if name.endswith(".json"):
         plain = name.replace("-", "").replace("_", "")
         if plain.startswith(

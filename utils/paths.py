@@ -9,7 +9,8 @@ def config_dir() -> str:
 
 def is_within(path: str, folder: str) -> bool:
     """Whether `path` is `folder` or lies below it. Both must be normalised."""
-    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+    separator = "/" if folder[:1] == "/" else os.sep
+    return path == folder or path.startswith(folder.rstrip(separator) + separator)
 
 
 def resolve_links(path: str) -> str:

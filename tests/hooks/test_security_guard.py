@@ -16,7 +16,7 @@ from utils.danger.rules import GUARD_RULES
 from utils.protocol import Event
 
 TAG = " # ALLOW_DANGER"
-LABELLED = sorted({path.stem for path in CASE_FOLDER.iterdir()} - {"known-gaps"})
+LABELLED = sorted({path.stem for path in CASE_FOLDER.iterdir()} - {"known-gaps", "windows-host"})
 
 
 @pytest.fixture(autouse=True)

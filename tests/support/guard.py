@@ -42,6 +42,6 @@ def case_payload(box, case):
         "hook_event_name": "PreToolUse",
         "session_id": "cases",
         "cwd": str(box.project),
-        "tool_name": "Bash",
+        "tool_name": case.get("tool", "Bash"),
         "tool_input": {"command": command.replace("<HOME>", str(box.home))},
     }

@@ -5,6 +5,7 @@ import posixpath
 from collections.abc import Callable
 
 from utils.danger.context import GuardContext
+from utils.danger.disk import DISK, ON_WINDOWS, guard_path, is_windows_path
 from utils.danger.marks import UNKNOWN, UNSET, is_known
 from utils.danger.rules import AtRisk
 from utils.shell.options import Options
@@ -69,6 +70,26 @@ class ShellState:
             return ["/tmp" if name == "TMPDIR" else "/bin/sh"]
         return [UNKNOWN] if name in ("", "0", "$", "!", "?", "#", "-", "RANDOM", "OLDPWD") else None
 
+    def call(self, words: list[str]) -> "Call":
+        """For an act that is no program's, such as a redirection or a method."""
+        return Call(self, words, "")
+
+    def is_file(self, argument: str) -> bool:
+        return not self.remote and DISK.isfile(self.path(argument))
+
+    def note_cd(self, before: str, is_checked: bool) -> None:
+        """After a `cd` that may fail unnoticed, the commands that follow may run in the folder before."""
+        is_safe = is_checked or self.exits_on_error or self._folder_may_exist()
+        self.cwd_if_cd_failed = "" if is_safe else before
+
+    def _folder_may_exist(self) -> bool:
+        """It does now, or something else in the command names it and so may have made it."""
+        is_unseen = self.remote or not is_known(self.cwd) or (is_windows_path(self.cwd) and not ON_WINDOWS)
+        if is_unseen or DISK.isdir(self.cwd):
+            return True
+        self.context.tally.spend(len(self.context.source) // 2000)
+        return self.context.source.count(posixpath.basename(self.cwd)) != 1
+
     def set_arguments(self, arguments: list[str]) -> None:
         self.variables["@"] = self.variables["*"] = arguments
         for number in range(1, 10):
@@ -76,11 +97,16 @@ class ShellState:
 
     def path(self, argument: str) -> str:
         """The absolute path, or one that starts with a mark."""
+        if ON_WINDOWS or ":" in argument or "\\" in argument:
+            argument = guard_path(argument)
         if argument.isascii() and argument.isprintable() and "/" not in argument and argument.strip("."):
-            return f"{self.cwd.rstrip('/')}/{argument}"  # a bare name, as most are
-        path = argument if not is_known(argument[:1]) else posixpath.join(self.cwd, argument)
-        path = path.replace("\0", "")
-        return "/" + posixpath.normpath(path).lstrip("/") if path[:1] == "/" else path
+            path = f"{self.cwd.rstrip('/')}/{argument}"  # a bare name, as most are
+        else:
+            path = argument if not is_known(argument[:1]) else posixpath.join(self.cwd, argument)
+            path = path.replace("\0", "")
+            path = "/" + posixpath.normpath(path).lstrip("/") if path[:1] == "/" else path
+        paths = self.context.paths
+        return paths.as_stored(path) if paths.ignores_case and not self.remote else path
 
 
 class Call:
@@ -92,7 +118,7 @@ class Call:
         self.shell = shell
         self.context = shell.context
         self.words = words
-        self.program = words[0].rpartition("/")[2].lower().removesuffix(".exe")
+        self.program = words[0].replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
         self.arguments = words[1:]
         self.stdin = stdin
         self.typed = typed

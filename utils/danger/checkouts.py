@@ -1,8 +1,9 @@
 """Other checkouts and worktrees inside the project. No snapshot holds their history."""
 
-import os
+import posixpath
 
 from utils.danger.call import Call
+from utils.danger.disk import DISK, guard_path
 from utils.danger.listing import DEPENDENCY_FOLDERS, entries_below, existing_paths
 from utils.danger.marks import SOME_FILES
 from utils.danger.places import is_history, zone_of
@@ -13,11 +14,11 @@ _CLONE_FOLDERS = DEPENDENCY_FOLDERS | {"vendor", "deps", ".build", "Carthage"}
 
 
 def _unpushed_commit(tree: WorkTree) -> str | None:
-    git_path = os.path.join(tree.folder, ".git")
-    branch = (tree.ask("branch", "--show-current") or "").strip() if os.path.isfile(git_path) else None
+    git_path = posixpath.join(tree.folder, ".git")
+    branch = (tree.ask("branch", "--show-current") or "").strip() if DISK.isfile(git_path) else None
     if branch is not None:  # a worktree shares its other branches and its stashes with the main checkout
         return tree.ask("rev-list", "-1", "HEAD", "--not", "--remotes", f"--exclude={branch}", "--branches")
-    cloned_at_tag = ["--tags"] if os.path.exists(os.path.join(git_path, "shallow")) else []
+    cloned_at_tag = ["--tags"] if DISK.exists(posixpath.join(git_path, "shallow")) else []
     return tree.ask("rev-list", "-1", "--all", "--not", "--remotes", *cloned_at_tag)
 
 
@@ -39,9 +40,11 @@ def _checkouts_lost_with(path: str) -> list[str]:
     owner, found, inside = (path + "/").partition("/.git/")
     if found:
         return [owner] if is_history(f".git/{inside}".rstrip("/")) else []
-    if os.path.islink(path):
+    if DISK.islink(path):
         return []
-    return [os.path.dirname(entry.path) for entry in entries_below(path) if entry.name == ".git"]
+    return [
+        posixpath.dirname(guard_path(entry.path)) for entry in entries_below(path) if entry.name == ".git"
+    ]
 
 
 def judge_nested_checkouts(call: Call, pattern: str) -> None:

@@ -1,7 +1,9 @@
 """What is known while one tool call is judged: the surroundings, the user's choices, the findings so far."""
 
 import os
+import posixpath
 
+from utils.danger.disk import guard_path, native_path, shown_path
 from utils.danger.marks import without_marks
 from utils.danger.path_cache import PathCache
 from utils.danger.rules import GUARD_RULES, AtRisk, Finding
@@ -39,6 +41,7 @@ class GuardContext:
         self, cwd: str, settings: JsonObject, asks_git: bool = True, paths: PathCache | None = None
     ) -> None:
         self.paths = paths or PathCache()
+        self.paths.check_case_at(cwd)
         self.cwd = self.paths.real(cwd or os.getcwd())
         self.home = self.paths.home
         self.settings = settings
@@ -96,8 +99,9 @@ class GuardContext:
 
         path = normalize("NFC", path)  # macOS and some editors write accents apart from their letters
         for allowed in self.settings["allow_paths"]:
-            allowed = os.path.join(session_root(self.cwd), os.path.expanduser(allowed))
-            for form in (os.path.normpath(allowed), self.paths.real(allowed)):
+            root = guard_path(session_root(native_path(self.cwd)))
+            allowed = posixpath.join(root, guard_path(os.path.expanduser(allowed)))
+            for form in (self.paths.as_stored(posixpath.normpath(allowed)), self.paths.real(allowed)):
                 form = normalize("NFC", form)
                 if matches_glob(path, form) or matches_glob(path, form.rstrip("/") + "/*"):
                     return True
@@ -113,9 +117,8 @@ class GuardContext:
         kind, loss, safer = GUARD_RULES[rule]
         if is_within(target, self.home):
             target = "~" + target[len(self.home) :]
-        self.add(
-            Finding(rule, kind, loss.format(shorten(without_marks(target), 200)), safer, command, at_risk)
-        )
+        loss = loss.format(shorten(without_marks(shown_path(target)), 200))
+        self.add(Finding(rule, kind, loss, safer, command, at_risk))
 
     def add(self, finding: Finding) -> None:
         disabled = self.settings["disabled_rules"]

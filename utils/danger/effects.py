@@ -1,11 +1,11 @@
 """Deleting, writing, reading and sending a file: the acts that many programs and redirections share."""
 
-import os
 import posixpath
 
 from utils.credential_paths import CREDENTIAL_HOMES, ENV_FILE, credential_kind, may_hold_login
 from utils.danger.call import Call
 from utils.danger.context import GuardContext
+from utils.danger.disk import DISK, guard_path
 from utils.danger.marks import (
     CHANGED,
     DOWNLOAD,
@@ -123,7 +123,7 @@ def _judge_moved_in(call: Call, path: str) -> None:
     lost = [move for move in context.moves if covers(path, move[1])]
     context.moves = [move for move in context.moves if move not in lost]
     for source, _ in lost:
-        if not is_known(source) or "*" in source or os.path.lexists(source):
+        if not is_known(source) or "*" in source or DISK.lexists(source):
             delete_path(call, source, recursive=True)
 
 
@@ -157,7 +157,11 @@ def delete_path(call: Call, argument: str, recursive: bool) -> None:
         return
     call, argument = found
     path = call.shell.path(argument)
-    if call.shell.cwd_if_cd_failed and without_wildcards(path) == call.shell.cwd and argument[0] != "/":
+    if (
+        call.shell.cwd_if_cd_failed
+        and without_wildcards(path) == call.shell.cwd
+        and guard_path(argument)[0] != "/"
+    ):
         _judge_failed_cd(call)
     if argument in (UNTRACKED, CHANGED):
         _delete_listed_files(call, argument)
@@ -168,7 +172,7 @@ def delete_path(call: Call, argument: str, recursive: bool) -> None:
     if recursive or is_pattern:
         path = real_place(call.shell, argument)
         rule = bulk_deletion_rule(call.shell, path)
-        is_one_file = not call.shell.remote and (os.path.isfile(path) or os.path.islink(path))
+        is_one_file = not call.shell.remote and (DISK.isfile(path) or DISK.islink(path))
         if rule and not (rule == "delete-outside" and is_one_file):
             flag_path(call, rule, path, _whole_project(call, path) if rule == "delete-project" else None)
             if rule == "delete-outside":
@@ -177,7 +181,7 @@ def delete_path(call: Call, argument: str, recursive: bool) -> None:
     if rule := _named_deletion_rule(call, path):
         flag_path(call, rule, path)
         return
-    may_exist = is_pattern or not call.context.asks_git or "hookrack" in path or os.path.lexists(path)
+    may_exist = is_pattern or not call.context.asks_git or "hookrack" in path or DISK.lexists(path)
     if may_exist and not judge_own_files(call, path, recursive or is_pattern):
         _judge_deleted_work(call, real_place(call.shell, argument), recursive)
 
@@ -188,7 +192,7 @@ def overwrite_file(call: Call, path: str) -> None:
     if call.shell.remote or path[:1] != "/" or path in context.files or path in context.tested_paths:
         return
     path = context.paths.real(path)
-    if context.asks_git and not (os.path.isfile(path) and os.path.getsize(path)):
+    if context.asks_git and not (DISK.isfile(path) and DISK.getsize(path)):
         return
     if zone_of(call.shell, path) != "temp":
         from utils.danger.unsaved import judge_lost_work
@@ -203,7 +207,7 @@ def _write_rule(call: Call, path: str, replaces: bool) -> str | None:
         return "system-file"
     if replaces and is_irreplaceable_secret(call, path):
         return "secret-destroy"
-    if replaces and path.removeprefix(call.shell.home + "/") in _STARTUP_FILES and os.path.exists(path):
+    if replaces and path.removeprefix(call.shell.home + "/") in _STARTUP_FILES and DISK.exists(path):
         return "startup-file"
     return None
 
@@ -244,15 +248,9 @@ def _shown_of_files(call: Call, pattern: str, is_env_file: bool) -> str | None:
         # A missing file shows nothing, unless the command is about to fetch it or its folder.
         folder = posixpath.dirname(pattern.partition(f"/{SOME_FILES}")[0] + "/" * (SOME_FILES in pattern))
         is_fetched = " pull" in context.source or " download" in context.source
-        return (
-            UNKNOWN if paths == [] and context.asks_git and os.path.isdir(folder) and not is_fetched else None
-        )
+        return UNKNOWN if paths == [] and context.asks_git and DISK.isdir(folder) and not is_fetched else None
     for path in paths[:100]:
-        if (
-            os.path.isdir(path)
-            or (path != pattern and not credential_kind(path))
-            or context.allows_path(path)
-        ):
+        if DISK.isdir(path) or (path != pattern and not credential_kind(path)) or context.allows_path(path):
             continue
         if (lines := read_file_lines(path, is_env_file)) is None:
             return None
@@ -299,4 +297,4 @@ def send_text(call: Call, content: str) -> None:
 
 
 def path_inside(folder: str, source: str) -> str:
-    return posixpath.join(folder, posixpath.basename(source.rstrip("/")))
+    return posixpath.join(folder, posixpath.basename(guard_path(source).rstrip("/")))

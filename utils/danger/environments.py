@@ -4,9 +4,11 @@ Naming the test environment is not enough: with no settings of its own, it falls
 """
 
 import os
+import posixpath
 import re
 
 from utils.danger.call import Call
+from utils.danger.disk import DISK, native_path
 from utils.secrets.env_files import env_entries
 
 _ENVIRONMENT_VARIABLES = ("RAILS_ENV", "RACK_ENV", "MIX_ENV", "NODE_ENV", "APP_ENV", "FLASK_ENV")
@@ -27,10 +29,10 @@ _ENV_FILE_READERS = ("artisan", "ace", "console", "symfony")
 
 def _settings_text(path: str) -> str:
     """Without the lines that are commented out."""
-    if not os.path.isfile(path):
+    if not DISK.isfile(path):
         return ""
     try:
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
+        with open(native_path(path), encoding="utf-8-sig", errors="replace") as file:
             return re.sub(r"(?m)^[ \t]*#.*", "", file.read(2**20))
     except OSError:
         return ""
@@ -46,7 +48,7 @@ def _database_in(path: str) -> dict[str, str]:
 
 
 def _names_another_database(folder: str, env_file: str) -> bool:
-    own, main = _database_in(os.path.join(folder, env_file)), _database_in(os.path.join(folder, ".env"))
+    own, main = _database_in(posixpath.join(folder, env_file)), _database_in(posixpath.join(folder, ".env"))
     is_named = any(own.get(name) for name in _DATABASE_VARIABLES) or own.get("DB_CONNECTION") == "sqlite"
     return is_named and not own.items() <= main.items()
 
@@ -60,14 +62,14 @@ def _settings(call: Call) -> dict[str, str]:
 def resets_test_database(call: Call) -> bool:
     settings, folder = _settings(call), call.shell.cwd
     # Laravel's cached settings outrank every variable and file.
-    if call.program == "artisan" and os.path.exists(f"{folder}/bootstrap/cache/config.php"):
+    if call.program == "artisan" and DISK.exists(f"{folder}/bootstrap/cache/config.php"):
         return False
     if databases := [settings[name] for name in _DATABASE_VARIABLES if name in settings]:
         return all(re.search(_TEST_NAME, name.partition("?")[0].rpartition("/")[2]) for name in databases)
     # In a container, the files are most likely those of the project.
     if call.shell.remote:
         folder = call.context.cwd
-    if re.search(_TEST_NAME, os.path.basename(call.shell.env_file)):
+    if re.search(_TEST_NAME, posixpath.basename(call.shell.env_file)):
         return _names_another_database(folder, call.shell.env_file)
     if module := settings.get("--settings") or settings.get("DJANGO_SETTINGS_MODULE"):
         is_for_tests = bool(re.search(_TEST_NAME, module))

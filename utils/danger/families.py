@@ -9,6 +9,19 @@ PROGRAM_FAMILIES = {
         "turso atlas firebase wrangler gh glab tea hub hf huggingface-cli argocd databricks confluent "
         "copilot modal nomad aws gsutil s3cmd s5cmd mc rclone azcopy b2 terraform tofu"
     ),
+    "cmdlets": (
+        "remove-item ri get-childitem get-item resolve-path convert-path get-content set-content "
+        "add-content clear-content out-file tee-object new-item new-temporaryfile copy-item move-item "
+        "set-location push-location pop-location get-location join-path split-path test-path select-string "
+        "select-object write-output write-host sort-object out-string out-host format-list format-table "
+        "convertto-json convertfrom-json out-null invoke-webrequest invoke-restmethod iwr irm "
+        "invoke-expression iex start-process get-process stop-process invoke-sqlcmd get-wmiobject "
+        "get-ciminstance remove-wmiobject remove-ciminstance format-volume clear-disk initialize-disk "
+        "remove-partition stop-computer restart-computer disable-computerrestore remove-wbbackupset "
+        "remove-azresourcegroup remove-azvm remove-azsqldatabase remove-azsqlserver remove-azakscluster "
+        "remove-ec2instance remove-rdsdbinstance remove-cfnstack remove-vm remove-azstorageaccount "
+        "remove-azstoragecontainer remove-s3bucket"
+    ),
     "containers": (
         "docker podman nerdctl finch docker-compose podman-compose kubectl oc k microk8s k3s minikube"
     ),
@@ -24,7 +37,7 @@ PROGRAM_FAMILIES = {
     ),
     "filters": (
         "cat tac nl less more most bat batcat view sort uniq rev strings xxd od hexdump base64 base32 pv "
-        "paste column fold fmt pr expand zcat gunzip dos2unix iconv json.tool get-content head tail diff "
+        "paste column fold fmt pr expand zcat gunzip dos2unix iconv json.tool head tail diff "
         "sdiff colordiff comm grep egrep fgrep zgrep rg ag ack sed gsed awk gawk mawk cut jq yq gzip xz "
         "bzip2 zstd tr envsubst pbcopy xclip xsel wl-copy tee sponge openssl"
     ),
@@ -35,21 +48,20 @@ PROGRAM_FAMILIES = {
         "ts-node tclsh lua rscript osascript bun deno"
     ),
     "network": (
-        "curl wget http https xh fetch lynx iwr irm invoke-webrequest invoke-restmethod iex "
-        "invoke-expression nc ncat netcat socat telnet mail mailx mutt sendmail pastebinit ssh autossh "
-        "pdsh pssh parallel-ssh clush ansible vagrant multipass lxc incus adb scp rsync"
+        "curl wget http https xh fetch lynx nc ncat netcat socat telnet mail mailx mutt sendmail pastebinit "
+        "ssh autossh pdsh pssh parallel-ssh clush ansible vagrant multipass lxc incus adb scp rsync"
     ),
     "own_commands": "hookrack hookrack.cli.main main.py cli.main launch.sh",
     "permissions": "chmod chown chgrp setfacl chattr",
-    "processes": (
-        "kill pkill killall killall5 taskkill stop-process wmic fuser pgrep pidof get-process ps lsof"
-    ),
+    "processes": ("kill pkill killall killall5 taskkill wmic fuser pgrep pidof ps lsof"),
     "system": (
         "mkfs mke2fs mkswap mkdosfs mkntfs newfs blkdiscard pvcreate pvremove ddrescue nwipe fdisk gdisk "
         "cfdisk cgdisk sfdisk wipefs sgdisk parted cryptsetup mdadm nvme hdparm badblocks shutdown reboot "
-        "halt poweroff init telinit stop-computer restart-computer crontab userdel deluser"
+        "halt poweroff init telinit crontab userdel deluser"
     ),
-    "windows": "rd rmdir del erase remove-item ri format cmd powershell pwsh",
+    "windows": (
+        "rd rmdir del erase format format.com diskpart robocopy icacls takeown reg wsl cmd powershell pwsh"
+    ),
 }
 FAMILY_OF_PROGRAM = {name: family for family, names in PROGRAM_FAMILIES.items() for name in names.split()}
 
@@ -60,6 +72,10 @@ def _service_handlers(family: str) -> dict[str, ProgramHandler]:
             from utils.danger.programs.clouds import CLOUD_PROGRAMS
 
             return CLOUD_PROGRAMS
+        case "cmdlets":
+            from utils.danger.programs.cmdlets import CMDLET_PROGRAMS
+
+            return CMDLET_PROGRAMS
         case "containers":
             from utils.danger.programs.containers import CONTAINER_PROGRAMS
 

@@ -1,10 +1,12 @@
 """Read, Grep, Edit, MultiEdit and Write: what they would show of a secret, or destroy."""
 
 import os
+import posixpath
 
 from utils.credential_paths import ENV_FILE
 from utils.danger.call import Call, ShellState
 from utils.danger.context import GuardContext
+from utils.danger.disk import DISK
 from utils.danger.effects import flag_path, judge_output, overwrite_file, read_path, secret_kind, write_path
 from utils.danger.marks import SOME_FILES, holds_secret
 from utils.protocol import Event
@@ -35,7 +37,7 @@ def _shown_by_grep(call: Call, event: Event, path: str) -> str:
     flags += [
         flag for flag, key in (("-i", "-i"), ("-o", "-o"), ("-U", "multiline")) if event.tool_input.get(key)
     ]
-    files = [path, f"{path}/{SOME_FILES}/{name}"] if name and not os.path.isfile(path) else [path]
+    files = [path, f"{path}/{SOME_FILES}/{name}"] if name and not DISK.isfile(path) else [path]
     return ShellWalker(call.context).run_words(
         ["rg", *flags, "-e", event.input_text("pattern"), "--", *files]
     )
@@ -69,12 +71,12 @@ def _change(call: Call, event: Event, path: str) -> None:
     if kind != ENV_FILE:
         # Claude Code keeps its own copy of a file that it replaces, so only a credential needs more.
         write_path(call, path, replaces=replaces or bool(kind), saves=False)
-    elif not os.path.exists(path):
+    elif not DISK.exists(path):
         return
     elif not replaces:
         if _edits_a_secret(event, path):
             flag_path(call, "secret-print", path)
-    elif call.context.root_holding(os.path.dirname(path)):
+    elif call.context.root_holding(posixpath.dirname(path)):
         overwrite_file(call, path)
     else:
         flag_path(call, "secret-destroy", path)
@@ -83,7 +85,7 @@ def _change(call: Call, event: Event, path: str) -> None:
 def judge_file_tool(context: GuardContext, event: Event) -> None:
     given = event.input_text("file_path") or event.input_text("path") or "."
     call = Call(ShellState(context), [event.tool_name, given], "")
-    path = os.path.normpath(os.path.join(context.cwd, os.path.expanduser(given)))
+    path = call.shell.path(os.path.expanduser(given))
     for form in dict.fromkeys((path, context.paths.real(path))):
         if event.tool_name in ("Read", "Grep"):
             judge_output(

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 
+from utils.danger.disk import DISK, guard_path, native_path
 from utils.danger.marks import SOME_FILES, is_known
 from utils.shell.options import matches_glob
 from utils.snapshots.ignore import REBUILT_FOLDERS
@@ -29,7 +30,7 @@ def is_generated(inside: str) -> bool:
 
 def entries_below(folder: str) -> Iterator[os.DirEntry[str]]:
     """Nearest first and up to a limit. Links, dependencies and `.git` are listed but not entered."""
-    folders, count = [folder], 0
+    folders, count = [native_path(folder)], 0
     for current in folders:
         try:
             with os.scandir(current) as listing:
@@ -49,15 +50,15 @@ def existing_paths(pattern: str) -> list[str] | None:
     if "/" not in pattern.partition("/**/")[2]:  # zsh takes `**` for any depth
         pattern = pattern.replace("/**/", f"/{SOME_FILES}/")
     if is_known(pattern):
-        if os.path.lexists(pattern):
+        if DISK.lexists(pattern):
             return [pattern]
         if "*" not in pattern and "?" not in pattern and "[" not in pattern:
             return []
         from glob import iglob
         from itertools import islice
 
-        return sorted(islice(iglob(pattern), _WALK_LIMIT))
+        return sorted(map(guard_path, islice(iglob(native_path(pattern)), _WALK_LIMIT)))
     folder, found, name = pattern.partition(f"/{SOME_FILES}/")
     if not found or "/" in name or not is_known(folder + name):
         return None
-    return [entry.path for entry in entries_below(folder) if matches_glob(entry.name, name)]
+    return [guard_path(entry.path) for entry in entries_below(folder) if matches_glob(entry.name, name)]

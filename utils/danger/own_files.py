@@ -1,8 +1,9 @@
 """hookrack's own files: changing one could loosen a hook, or lose what was saved."""
 
-import os
+import posixpath
 
 from utils.danger.context import GuardContext
+from utils.danger.disk import DISK, guard_path
 from utils.danger.marks import SOME_FILES
 from utils.danger.places import covers
 from utils.paths import config_dir, session_folder
@@ -18,14 +19,19 @@ def _own_paths(context: GuardContext) -> tuple[str, ...]:
         folders = [f"{folder}/.claude" for folder in projects]
         paths = [f"{folder}/{name}" for folder in (config_dir(), *folders) for name in _SETTINGS_NAMES]
         paths += [f"{config_dir()}/{name}" for name in _STATE_NAMES]
-        known[projects] = tuple({form + "/" for path in paths for form in (path, context.paths.real(path))})
+        known[projects] = tuple(
+            {form + "/" for path in paths for form in (guard_path(path), context.paths.real(path))}
+        )
     return known[projects]
 
 
 def is_own_file(context: GuardContext, path: str) -> bool:
     """Whether writing to `path` would change one."""
     own = _own_paths(context)
-    return f"{path}/".startswith(own) or f"{context.paths.real(path)}/".startswith(own)
+    forms = [f"{path}/", f"{context.paths.real(path)}/"]
+    if context.paths.ignores_case:  # one that does not exist yet has no stored spelling
+        own, forms = tuple(map(str.lower, own)), list(map(str.lower, forms))
+    return forms[0].startswith(own) or forms[1].startswith(own)
 
 
 def holds_own_file(context: GuardContext, pattern: str) -> bool:
@@ -34,7 +40,7 @@ def holds_own_file(context: GuardContext, pattern: str) -> bool:
 
     def is_picked(own: str) -> bool:
         if searched:
-            return covers(folder, own) and covers(name, os.path.basename(own))
+            return covers(folder, own) and covers(name, posixpath.basename(own))
         return covers(pattern, own) or covers(own, pattern)
 
-    return any(is_picked(own[:-1]) and os.path.lexists(own[:-1]) for own in _own_paths(context))
+    return any(is_picked(own[:-1]) and DISK.lexists(own[:-1]) for own in _own_paths(context))

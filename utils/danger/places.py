@@ -4,6 +4,7 @@ import os
 import posixpath
 
 from utils.danger.call import ShellState
+from utils.danger.disk import ON_WINDOWS, guard_path, is_windows_path
 from utils.danger.marks import SOME_FILES, UNSET, is_known
 from utils.paths import is_within
 from utils.shell.options import matches_glob
@@ -69,7 +70,7 @@ def real_place(shell: ShellState, argument: str) -> str:
     path = shell.path(argument)
     if shell.remote or path[:1] != "/" or path.count("/") > 64:
         return path
-    folder, name = (path, "") if argument.endswith(("/", "/.")) else posixpath.split(path)
+    folder, name = (path, "") if argument.endswith(("/", "/.", "\\")) else posixpath.split(path)
     return posixpath.normpath(posixpath.join(shell.context.paths.real(folder), name))
 
 
@@ -88,8 +89,8 @@ def covers(pattern: str, folder: str) -> bool:
 
 
 def _temp_folders(shell: ShellState) -> list[str]:
-    own = "" if shell.remote else os.environ.get("TMPDIR", "")
-    own_forms = [posixpath.normpath(own), shell.context.paths.real(own)] if own else []
+    own = "" if shell.remote else os.environ.get("TEMP" if ON_WINDOWS else "TMPDIR", "")
+    own_forms = [posixpath.normpath(guard_path(own)), shell.context.paths.real(own)] if own else []
     return [*_TEMP_FOLDERS, *(form for form in own_forms if not is_within(shell.home, form))]
 
 
@@ -108,6 +109,10 @@ def zone_of(shell: ShellState, path: str) -> str:
     for folder, zone in zones:
         if path.startswith(folder) or (path == folder[:-1] and zone != "temp"):
             return zone
+    if is_windows_path(path):
+        from utils.danger.windows_paths import is_drive_temp
+
+        return "temp" if is_drive_temp(path) else "outside"
     return "outside"
 
 
@@ -121,6 +126,11 @@ def _is_disposable(shell: ShellState, path: str) -> bool:
     caches = [*_SYSTEM_CACHES.split(), *(f"{shell.home}/{cache}" for cache in _HOME_CACHES.split())]
     if any(is_within(path, cache) for cache in caches):
         return True
+    if "/appdata/" in path.lower():
+        from utils.danger.windows_paths import is_profile_cache
+
+        if is_profile_cache(path):
+            return True
     if not shell.remote and shell.context.projects:
         return False
     if path.endswith((".pyc", ".pid", ".tmp", ".sock", ".lock")):
@@ -132,14 +142,22 @@ def _is_disposable(shell: ShellState, path: str) -> bool:
     return tree is not None and not is_within(shell.home, tree) and not is_history(path[len(tree) + 1 :])
 
 
+def _system_folder_rule(folder: str) -> str | None:
+    if is_windows_path(folder):
+        from utils.danger.windows_paths import drive_folder_rule
+
+        return drive_folder_rule(folder)
+    return "delete-root" if folder in _WIPED_WHOLE or folder in ("/bin", "/lib") else None
+
+
 def bulk_deletion_rule(shell: ShellState, path: str) -> str | None:
     """The rule that deleting `path` with all below it would break."""
     folder = without_wildcards(path)
     if path[:1] != "/":
         emptied = posixpath.normpath("/" + folder.replace(UNSET, "").strip("/"))
         return "delete-unset" if path[0] == UNSET and "/" in path and emptied in _WIPED_WHOLE else None
-    if folder in _WIPED_WHOLE or folder in ("/bin", "/lib"):
-        return "delete-root"
+    if rule := _system_folder_rule(folder):
+        return rule
     if covers(folder, shell.home) and (zone_of(shell, path) != "temp" or covers(path, shell.home)):
         return "delete-home"
     for project in () if shell.remote else shell.context.projects:
@@ -169,11 +187,17 @@ def is_system_program(path: str) -> bool:
 
 
 def is_system_root(path: str) -> bool:
+    if is_windows_path(path):
+        return _system_folder_rule(path) is not None
     return path in _SYSTEM_ROOTS.split() or path in _SYSTEM_FOLDERS.split()
 
 
 def is_core_file(path: str) -> bool:
     """A file that the system cannot do without, as opposed to a drop-in or one more program."""
+    if is_windows_path(path):
+        from utils.danger.windows_paths import is_drive_core_file
+
+        return is_drive_core_file(path)
     path = path.removeprefix("/private")
     if not path.startswith(
         ("/etc/", "/boot/", "/bin/", "/sbin/", "/lib", "/usr/", "/System/", "/proc/", "/dev/")

@@ -4,10 +4,10 @@ Such a file travels through pipes as one stand-in for each line: a mark and a nu
 stay in the context, so that no secret can reach a message or the log.
 """
 
-import os
 from collections.abc import Callable
 
 from utils.danger.context import GuardContext
+from utils.danger.disk import DISK, native_path
 from utils.danger.marks import SECRET, SECRET_PART, UNKNOWN, holds_secret
 
 _JUDGED_BYTES_LIMIT = 2**18
@@ -52,9 +52,9 @@ def env_text_holds_secret(text: str) -> bool:
 def read_file_lines(path: str, is_env_file: bool) -> list[FileLine] | None:
     """None for what is not a small text file that can be read."""
     try:
-        if not os.path.isfile(path) or os.path.getsize(path) > _JUDGED_BYTES_LIMIT:
+        if not DISK.isfile(path) or DISK.getsize(path) > _JUDGED_BYTES_LIMIT:
             return None
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
+        with open(native_path(path), encoding="utf-8-sig", errors="replace") as file:
             text = file.read()
     except OSError:
         return None

@@ -1,9 +1,11 @@
 """Work in the project that git has no copy of, and that deleting or overwriting files would lose."""
 
 import os
+import posixpath
 
 from utils.credential_paths import ENV_FILE, credential_kind
 from utils.danger.call import Call
+from utils.danger.disk import DISK, guard_path, native_path
 from utils.danger.listing import DEPENDENCY_FOLDERS, entries_below, existing_paths, is_generated
 from utils.danger.places import BUILD_FOLDERS, covers
 from utils.danger.work_tree import WorkTree
@@ -20,16 +22,16 @@ _DATABASE_ENDINGS = (".db", ".sqlite", ".sqlite3", ".duckdb")
 
 def _is_worth_saving(call: Call, path: str, state: str) -> bool:
     """A folder in git's list is ignored or another checkout. A large ignored file is a build's output."""
-    if os.path.isdir(path) and not os.path.islink(path):
+    if DISK.isdir(path) and not DISK.islink(path):
         return False
-    if not os.path.lexists(path) or any(covers(source, path) for source, _ in call.context.moves):
+    if not DISK.lexists(path) or any(covers(source, path) for source, _ in call.context.moves):
         return False
     if state != "!!" or path.endswith(_DATABASE_ENDINGS):
         return True
     from utils.snapshots.store import SNAPSHOT_SETTINGS
 
-    limit: float = SNAPSHOT_SETTINGS.load(call.context.cwd)["max_ignored_file_mb"] * 2**20
-    return os.lstat(path).st_size <= limit and not os.path.islink(path)
+    limit: float = SNAPSHOT_SETTINGS.load(native_path(call.context.cwd))["max_ignored_file_mb"] * 2**20
+    return os.lstat(native_path(path)).st_size <= limit and not DISK.islink(path)
 
 
 def _target_holding(path: str, targets: set[str]) -> str:
@@ -40,10 +42,10 @@ def _target_holding(path: str, targets: set[str]) -> str:
 
 def _work_in_checkout(call: Call, root: str, targets: list[str]) -> dict[str, list[str]]:
     tree, named = WorkTree(call, root), set(targets)
-    status = tree.status([os.path.relpath(os.path.commonpath(targets), root)], literal=True)
+    status = tree.status([posixpath.relpath(posixpath.commonpath(targets), root)], literal=True)
     if status is None:
         return _work_outside_git(root, targets)
-    if not any(map(os.path.isdir, targets)):  # a command may name thousands of files, one at a time
+    if not any(map(DISK.isdir, targets)):  # a command may name thousands of files, one at a time
         status = {target: status[target] for target in targets if target in status}
     call.context.tally.spend(len(status) // 50)
     work: dict[str, list[str]] = {}
@@ -54,15 +56,15 @@ def _work_in_checkout(call: Call, root: str, targets: list[str]) -> dict[str, li
         if not tree.has_put_away(path, state) and _is_worth_saving(call, path, state):
             work.setdefault(target, []).append(path)
     # A build folder that nobody has got round to ignoring is still a build folder.
-    builds = [t for t in work if os.path.basename(t) in BUILD_FOLDERS and os.path.isdir(t)]
+    builds = [t for t in work if posixpath.basename(t) in BUILD_FOLDERS and DISK.isdir(t)]
     return {t: files for t, files in work.items() if t not in builds or tree.ask("ls-files", "--", t) != ""}
 
 
 def _work_outside_git(root: str, targets: list[str]) -> dict[str, list[str]]:
     def holds_work(target: str) -> bool:
-        if not os.path.isdir(target) or os.path.islink(target):
+        if not DISK.isdir(target) or DISK.islink(target):
             return True
-        if os.path.lexists(os.path.join(target, ".git")):  # judged as a checkout
+        if DISK.lexists(posixpath.join(target, ".git")):  # judged as a checkout
             return False
         return any(entry.is_file() and not is_generated(entry.name) for entry in entries_below(target))
 
@@ -76,7 +78,7 @@ def judge_lost_files(call: Call, rule: "WorkRule", targets: list[str]) -> None:
     """Deleting or overwriting these, which exist. Only those in a project count."""
     context, by_root = call.context, dict[str, list[str]]()
     for target in targets:
-        root = context.root_holding(os.path.dirname(target))
+        root = context.root_holding(posixpath.dirname(target))
         is_dependency = not DEPENDENCY_FOLDERS.isdisjoint(target[len(root) :].split("/"))
         if (
             root
@@ -97,15 +99,17 @@ def judge_lost_work(call: Call, rule: "WorkRule", pattern: str) -> None:
     context = call.context
     if context.asks_git:
         judge_lost_files(call, rule, existing_paths(pattern) or [])
-    elif credential_kind(pattern) == ENV_FILE and (root := context.root_holding(os.path.dirname(pattern))):
+    elif credential_kind(pattern) == ENV_FILE and (root := context.root_holding(posixpath.dirname(pattern))):
         # With no files to look at, this is the one that is nearly always uncommitted.
         WorkTree(call, root).flag_files(rule, [pattern])
 
 
 def judge_copied_folder(call: Call, source: str, destination: str) -> None:
     """Copying the content of one folder over that of another."""
-    if call.context.asks_git and call.context.root_holding(destination) and os.path.isdir(destination):
+    if call.context.asks_git and call.context.root_holding(destination) and DISK.isdir(destination):
         copies = (
-            destination + entry.path[len(source) :] for entry in entries_below(source) if entry.is_file()
+            destination + guard_path(entry.path)[len(source) :]
+            for entry in entries_below(source)
+            if entry.is_file()
         )
-        judge_lost_files(call, "overwrite-work", [path for path in copies if os.path.isfile(path)])
+        judge_lost_files(call, "overwrite-work", [path for path in copies if DISK.isfile(path)])

@@ -1,6 +1,5 @@
 """Following a script as bash would, through pipes, loops, functions and `cd`, without running any of it."""
 
-import os
 import re
 from collections.abc import Iterator
 from itertools import pairwise, zip_longest
@@ -10,7 +9,7 @@ from utils.danger.context import GuardContext
 from utils.danger.dispatch import run_program
 from utils.danger.effects import judge_output, read_path, write_path
 from utils.danger.expand import expand_text, expand_word
-from utils.danger.marks import SOME_FILES, UNKNOWN, holds_secret, is_known, narrowed
+from utils.danger.marks import SOME_FILES, UNKNOWN, holds_secret, narrowed
 from utils.shell.parser import parse_shell
 from utils.shell.syntax import Assignment, Command, Pipeline, Script, Word, walk_pipelines
 from utils.shell.words import ShellLimitError
@@ -68,16 +67,7 @@ class ShellWalker(ShellState):
             shell.may_not_run |= pipeline.after == "||"
             yield shell._run_pipeline(pipeline, stdin)
             if pipeline.stages[0].program == "cd":
-                self.cwd_if_cd_failed = (
-                    "" if leads_on or self.exits_on_error or self._folder_may_exist() else before
-                )
-
-    def _folder_may_exist(self) -> bool:
-        """It does now, or something else in the command names it and so may have made it."""
-        if self.remote or not is_known(self.cwd) or os.path.isdir(self.cwd):
-            return True
-        self.context.tally.spend(len(self.context.source) // 2000)
-        return self.context.source.count(os.path.basename(self.cwd)) != 1
+                self.note_cd(before, is_checked=leads_on)
 
     def _run_pipeline(self, pipeline: Pipeline, stdin: str) -> str:
         if len(pipeline.stages) == 1:
@@ -204,9 +194,9 @@ def follow_command(context: GuardContext, command: str, powershell: bool) -> Non
     shell, context.source = ShellWalker(context), command
     try:
         if powershell:
-            from utils.danger.programs.windows import judge_windows_line
+            from utils.danger.powershell.statements import run_powershell
 
-            judge_output(context, judge_windows_line(shell, command), command)
+            judge_output(context, run_powershell(shell, command), command)
             return
         script = parse_shell(command)
         for pipeline, output in zip(script.pipelines, shell.run_each(script), strict=True):

@@ -1,11 +1,12 @@
 """Asking git whether there is really something to lose. Where it cannot say, there is."""
 
-import os
+import posixpath
 import re
 from collections.abc import Sequence
 
 from utils.danger.call import Call
 from utils.danger.context import TreeHistory
+from utils.danger.disk import DISK, guard_path, native_path
 from utils.danger.marks import CHANGED, is_known
 from utils.danger.places import covers, without_wildcards, zone_of
 from utils.danger.rules import AtRisk
@@ -36,13 +37,15 @@ class WorkTree:
     @property
     def history(self) -> TreeHistory:
         """A folder that does not exist yet may be about to become a clone of its own."""
-        identity = (self.root if os.path.isdir(self.folder) else None) or self.folder
+        identity = (self.root if DISK.isdir(self.folder) else None) or self.folder
         return self.call.context.trees.setdefault(identity, TreeHistory())
 
     def absolute(self, pathspec: str) -> str:
         is_from_root = pathspec.startswith((":/", ":(top)"))
         folder = (self.root or self.folder) if is_from_root else self.folder
-        return os.path.normpath(os.path.join(folder, re.sub(r"^:(/|\((top|literal|glob)\))", "", pathspec)))
+        return posixpath.normpath(
+            posixpath.join(folder, guard_path(re.sub(r"^:(/|\((top|literal|glob)\))", "", pathspec)))
+        )
 
     def flag(self, rule: str, target: str = "", at_risk: AtRisk | None = None) -> None:
         """A repository in temp is a scratch copy."""
@@ -58,7 +61,7 @@ class WorkTree:
     def _at_risk(self, files: list[str], is_named: bool) -> AtRisk | None:
         """None where no snapshot can reach."""
         context = self.call.context
-        if not self._reachable or (context.asks_git and not (self.root and os.path.isdir(self.folder))):
+        if not self._reachable or (context.asks_git and not (self.root and DISK.isdir(self.folder))):
             return None
         risk = AtRisk(self.root or self.folder, files, files, is_named)
         risk.stashes = list(self.history.applied_stashes)
@@ -157,10 +160,11 @@ class WorkTree:
             return []
         lines = [line for line in listing.splitlines() if not line.startswith(("Would skip", "Would refuse"))]
         paths = [
-            os.path.normpath(os.path.join(self.folder, line.removeprefix("Would remove "))) for line in lines
+            posixpath.normpath(posixpath.join(self.folder, line.removeprefix("Would remove ")))
+            for line in lines
         ]
         # Git quotes an odd name, and may speak another language.
-        is_understood = all(map(os.path.lexists, paths))
+        is_understood = all(map(DISK.lexists, paths))
         if paths and not (is_named and is_understood):
             risk = self._at_risk([], is_named=False) if is_understood else self._at_risk([self.folder], False)
             self.flag("git-clean", self._names(paths), risk)
@@ -199,7 +203,7 @@ class WorkTree:
         # Refusing a command that would only fail costs nothing, but a snapshot for it does.
         if self.call.context.settings["save_and_pass"] and not files and self.ask("stash", "list") == "":
             return
-        if risk := self._at_risk([file for file in files if not os.path.isdir(file)], is_named=True):
+        if risk := self._at_risk([file for file in files if not DISK.isdir(file)], is_named=True):
             risk.stashes += stashes
         self.flag("git-stash-drop", name or "stash@{0}", risk)
 
@@ -212,14 +216,14 @@ class WorkTree:
             or "*" in word
         ):
             return True
-        suffix = os.path.splitext(word)[1][1:]
+        suffix = posixpath.splitext(word)[1][1:]
         named_like_file = (
             suffix.isalpha()
             and suffix != "x"
             and not re.match(r"v?\d", word)
             and word.partition("/")[0] not in _BRANCH_FOLDERS
         )
-        could_be_file = named_like_file or os.path.lexists(os.path.join(self.folder, word))
+        could_be_file = named_like_file or DISK.lexists(posixpath.join(self.folder, word))
         if not could_be_file:
             return False
         refs = (self.ask("for-each-ref", "--format=%(refname)") or "").splitlines()
@@ -239,7 +243,8 @@ class WorkTree:
                 context.asks_git and self._reachable and all(map(is_known, arguments)),
                 monotonic(),
             )
-            context.git_answers[question] = git_output(*question, timeout=_GIT_SECONDS) if possible else None
+            words = (native_path(guard_path(word)) if word[:1] == "/" else word for word in question)
+            context.git_answers[question] = git_output(*words, timeout=_GIT_SECONDS) if possible else None
             context.git_seconds += monotonic() - started
         return context.git_answers[question]
 

@@ -1,8 +1,9 @@
 """Programs that delete, move, copy and overwrite files."""
 
-import os
+import posixpath
 
 from utils.danger.call import Call, handlers_by_name
+from utils.danger.disk import DISK
 from utils.danger.effects import delete_path, flag_path, judge_own_files, path_inside, read_path, write_path
 from utils.danger.marks import UNKNOWN, is_known
 from utils.danger.places import (
@@ -21,12 +22,13 @@ _BULK_FILE_COUNT = 4
 
 def _remove(call: Call) -> str:
     options = call.options("-n -s --iterations --size" if call.program == "shred" else "")
-    if "-Recurse" in call.arguments or (
-        ":" in call.text and any(word[1:2] == ":" for word in options.operands)
-    ):
-        from utils.danger.programs.windows import judge_windows_call
+    if "-Recurse" in call.arguments:
+        return call.shell.run_words(["Remove-Item", *call.arguments])
+    if any(word[1:2] == ":" for word in options.operands):
+        from utils.danger.windows_paths import typed_words
 
-        judge_windows_call(call)
+        call.arguments = typed_words(call)[1:]
+        options = call.options()
     recursive = call.program in ("rimraf", "del-cli") or options.has("-r -R --recursive")
     for name in options.operands:
         if call.program == "shred" and is_disk(call.shell.path(name)):
@@ -73,7 +75,7 @@ def _judge_replaced_work(call: Call, source: str, target: str, into_folder: bool
     """What a copy or move replaces besides one named file."""
     is_pattern = "*" in source or not is_known(source)
     moved_there = [origin for origin, place in call.context.moves if place == target]
-    if call.shell.remote or not (is_pattern or moved_there or os.path.isdir(source)) or not is_known(target):
+    if call.shell.remote or not (is_pattern or moved_there or DISK.isdir(source)) or not is_known(target):
         return
     from utils.danger.listing import existing_paths
     from utils.danger.unsaved import judge_copied_folder, judge_lost_files
@@ -84,14 +86,12 @@ def _judge_replaced_work(call: Call, source: str, target: str, into_folder: bool
     if call.program == "mv" and not into_folder:
         # Moved one by one to a folder that does not exist, each file replaces the one before.
         call.context.moves = [move for move in call.context.moves if move[1] != target]
-        lost = [path for path in moved_there + (sources if sources[1:] else []) if os.path.isfile(path)]
+        lost = [path for path in moved_there + (sources if sources[1:] else []) if DISK.isfile(path)]
         judge_lost_files(call, "overwrite-work", lost)
-    folder = os.path.dirname(target)
-    targets = {path: f"{folder}/{os.path.basename(path)}" if is_pattern else target for path in sources}
-    judge_lost_files(
-        call, "overwrite-work", [t for t in targets.values() if is_pattern and os.path.isfile(t)]
-    )
-    for path in filter(os.path.isdir, targets) if call.program == "cp" else ():
+    folder = posixpath.dirname(target)
+    targets = {path: f"{folder}/{posixpath.basename(path)}" if is_pattern else target for path in sources}
+    judge_lost_files(call, "overwrite-work", [t for t in targets.values() if is_pattern and DISK.isfile(t)])
+    for path in filter(DISK.isdir, targets) if call.program == "cp" else ():
         judge_copied_folder(call, path, targets[path])
 
 
@@ -107,7 +107,7 @@ def _copy_or_move(call: Call) -> str:
     shell, context = call.shell, call.context
     place = shell.path(destination)
     into_folder = bool(folder or sources[1:]) or destination.endswith("/") or place in context.folders
-    into_folder = (into_folder or os.path.isdir(place)) and not options.has("-T --no-target-directory")
+    into_folder = (into_folder or DISK.isdir(place)) and not options.has("-T --no-target-directory")
     # `jq . a > b && mv b a` edits the file, as `sed -i` would.
     edits = call.program == "mv" and place in context.read_paths
     output = ""
@@ -180,7 +180,7 @@ def _archive(call: Call) -> str:
         if not options.has("-c --create"):
             return call.stdin if options.has("-O --to-stdout") else UNKNOWN
         target = options.value("-f --file") or "-"
-        members = [os.path.join(options.value("-C --directory"), name) for name in options.operands]
+        members = [posixpath.join(options.value("-C --directory"), name) for name in options.operands]
     content = "".join(read_path(call, member, whole_folder=True) for member in members)
     for member in members if "--remove-files" in words else ():
         delete_path(call, member, recursive=True)

@@ -184,7 +184,7 @@ FILTER_PROGRAMS = handlers_by_name(
     {
         "cat tac nl less more most bat batcat view sort uniq rev": _print_files,
         "strings xxd od hexdump base64 base32": _print_files,
-        "pv paste column fold fmt pr expand zcat gunzip dos2unix iconv json.tool get-content": _print_files,
+        "pv paste column fold fmt pr expand zcat gunzip dos2unix iconv json.tool": _print_files,
         "head tail": _head_or_tail,
         "diff sdiff colordiff comm": _compare,
         "grep egrep fgrep zgrep rg ag ack": _grep,

@@ -1,11 +1,12 @@
 """Git commands that discard work or history."""
 
-import os
+import posixpath
 import re
 from collections.abc import Callable
 
 from utils.credential_paths import ENV_FILE
 from utils.danger.call import Call, handlers_by_name
+from utils.danger.disk import DISK, guard_path
 from utils.danger.effects import delete_path, overwrite_file, read_path, reveal_secret, secret_kind
 from utils.danger.marks import CHANGED, SECRET_PART, SOME_FILES, UNKNOWN, UNTRACKED
 from utils.danger.work_tree import WorkTree
@@ -75,11 +76,11 @@ def _clean(tree: WorkTree, arguments: list[str]) -> None:
 
 def _judge_submodules(tree: WorkTree, paths: list[str]) -> None:
     """Their history stays in the project's own .git, so only their changes are at stake."""
-    if tree.root and os.path.exists(f"{tree.root}/.gitmodules"):
+    if tree.root and DISK.exists(f"{tree.root}/.gitmodules"):
         named = [tree.absolute(path) for path in paths] or [tree.root]
         for path, state in (tree.status(paths) or {}).items():
             is_named = any(is_within(path, folder) for folder in named)
-            if is_named and state[1] == "M" and os.path.exists(f"{path}/.git"):
+            if is_named and state[1] == "M" and DISK.exists(f"{path}/.git"):
                 WorkTree(tree.call, path).flag_changes("git-force-switch")
 
 
@@ -132,17 +133,19 @@ def _worktree(tree: WorkTree, arguments: list[str]) -> None:
     options = Options(arguments, "-b -B --reason")
     action, name = [*options.operands, "", ""][:2]
     folder = tree.absolute(name)
-    if action == "add" and not os.path.exists(folder):
+    if action == "add" and not DISK.exists(folder):
         WorkTree(tree.call, folder).history.changes = "all saved"
     elif action == "remove" and name and options.has("-f --force") and tree.root:
         from utils.danger.checkouts import judge_checkout
 
         # Git also takes the end of a worktree's path for its name.
         lines = (tree.ask("worktree", "list", "--porcelain") or "").splitlines()[1:]
-        listed = [line.removeprefix("worktree ") for line in lines if line.startswith("worktree ")]
+        listed = [
+            guard_path(line.removeprefix("worktree ")) for line in lines if line.startswith("worktree ")
+        ]
         real = tree.call.context.paths.real(folder)
         for path in listed:
-            if (matches_glob(path, real) or path.endswith("/" + name)) and os.path.isdir(path):
+            if (matches_glob(path, real) or path.endswith("/" + name)) and DISK.isdir(path):
                 judge_checkout(tree.call, path)
 
 
@@ -171,8 +174,8 @@ def _commit(tree: WorkTree, arguments: list[str]) -> None:
 def _clone(tree: WorkTree, arguments: list[str]) -> None:
     if operands := Options(arguments, "-b -o -c --branch --depth --origin").operands:
         folder = operands[1] if operands[1:] else operands[0].rpartition("/")[2].removesuffix(".git")
-        clone = WorkTree(tree.call, os.path.normpath(os.path.join(tree.folder, folder)))
-        if not os.path.exists(clone.folder):
+        clone = WorkTree(tree.call, posixpath.normpath(posixpath.join(tree.folder, folder)))
+        if not DISK.exists(clone.folder):
             clone.history.changes = "all saved"
 
 
@@ -266,7 +269,7 @@ def _show(tree: WorkTree, arguments: list[str]) -> str:
     for word in (word for word in Options(arguments).operands if ":" in word):
         name = word.partition(":")[2]
         folder = tree.folder if name.startswith(("./", "../")) else tree.root or tree.folder
-        path = os.path.normpath(os.path.join(folder, name))
+        path = posixpath.normpath(posixpath.join(folder, name))
         tree.call.context.old_versions.add(path)
         shown += _shown_by_git(tree, path, "cat-file", "blob", word)
     return shown + UNKNOWN
@@ -351,7 +354,7 @@ def _git(call: Call) -> str | None:
     if subcommand not in _GIT_SUBCOMMANDS:
         return None
     arguments = [_ABBREVIATED_FLAGS.get(word, word) for word in arguments]
-    folder = call.shell.path(os.path.join(".", *options.values("-C --work-tree")))
+    folder = call.shell.path(posixpath.join(".", *map(guard_path, options.values("-C --work-tree"))))
     redirected = options.has("--git-dir --work-tree") or not {"GIT_DIR", "GIT_WORK_TREE"}.isdisjoint(
         call.shell.variables
     )

@@ -142,8 +142,7 @@ NETWORK_PROGRAMS = handlers_by_name(
     {
         "curl wget": _http_client,
         "http https xh": _httpie,
-        "fetch lynx iwr irm invoke-webrequest invoke-restmethod": lambda call: DOWNLOAD + "\n",
-        "iex invoke-expression": lambda call: call.shell.run_text(call.stdin or " ".join(call.arguments)),
+        "fetch lynx": lambda call: DOWNLOAD + "\n",
         "nc ncat netcat socat telnet mail mailx mutt sendmail pastebinit": _send_stdin,
         "ssh autossh": _ssh,
         "pdsh pssh parallel-ssh clush": lambda call: run_remotely(

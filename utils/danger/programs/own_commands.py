@@ -1,8 +1,9 @@
 """hookrack's own commands that change settings or rules, or throw saved things away."""
 
-import os
+import posixpath
 
 from utils.danger.call import Call, handlers_by_name
+from utils.danger.disk import DISK
 from utils.danger.marks import is_known
 
 _CHANGING_VERBS = ("back", "allow", "install", "uninstall")
@@ -33,10 +34,10 @@ def _hookrack(call: Call) -> None:
 def _is_in_hookrack(call: Call, script: str) -> bool:
     """Other projects have a cli/main.py too."""
     path = call.shell.path(script)
-    if not is_known(path) or not os.path.exists(path):
+    if not is_known(path) or not DISK.exists(path):
         return "hookrack" in path or not is_known(path[:1])
-    folder = os.path.dirname(os.path.dirname(call.context.paths.real(path)))
-    return os.path.exists(os.path.join(folder, "hooks", "security_guard.py"))
+    folder = posixpath.dirname(posixpath.dirname(call.context.paths.real(path)))
+    return DISK.exists(posixpath.join(folder, "hooks", "security_guard.py"))
 
 
 def _main_script(call: Call) -> None:

@@ -44,7 +44,7 @@ def _select_processes(call: Call) -> str:
     return " ".join(map(pids_matching, options.operands))
 
 
-def _judge_targets(call: Call, targets: str) -> None:
+def judge_ended_processes(call: Call, targets: str) -> None:
     if call.shell.mounts is not None or "-0" in call.arguments:
         return
     if EVERY_ID in targets:
@@ -60,22 +60,22 @@ def _kill(call: Call) -> None:
     elif words and words[0][:1] == "-":
         words = words[1:] if words[0] not in ("-l", "-L") else []
     ends_init = "1" in words and not re.search(r"HUP|USR|-1\b", " ".join(call.arguments))
-    _judge_targets(call, EVERY_ID if "-1" in words or ends_init else " ".join(words))
+    judge_ended_processes(call, EVERY_ID if "-1" in words or ends_init else " ".join(words))
 
 
 def _killall(call: Call) -> None:
     options = Options(_without_signal(call.arguments), "-u -s -o -y -t --user --signal")
     if not options.has("-l --list"):
         by_user = options.has("-u --user") and not options.operands
-        _judge_targets(call, EVERY_ID if by_user else " ".join(map(pids_matching, options.operands)))
+        judge_ended_processes(call, EVERY_ID if by_user else " ".join(map(pids_matching, options.operands)))
 
 
 def _windows_kill(call: Call) -> None:
     words = [word.lower().lstrip("/-") for word in call.arguments]
-    names = [name for flag, name in pairwise(words) if flag in ("im", "name", "processname")]
+    names = [name for flag, name in pairwise(words) if flag == "im"]
     names += re.findall(r"(?i)(?:imagename eq |name=)\W?([\w.]+)", call.text)
     if call.program != "wmic" or {"delete", "terminate"}.intersection(words):
-        _judge_targets(call, " ".join(map(pids_matching, names)) + call.stdin)
+        judge_ended_processes(call, " ".join(map(pids_matching, names)) + call.stdin)
 
 
 def _ps(call: Call) -> str:
@@ -95,18 +95,18 @@ def _lsof(call: Call) -> str:
 def _fuser(call: Call) -> None:
     options = Options(_without_signal(call.arguments), "-n")
     if options.has("-k") and options.has("-m") and {"/", call.shell.home}.intersection(options.operands):
-        _judge_targets(call, EVERY_ID)
+        judge_ended_processes(call, EVERY_ID)
 
 
 PROCESS_PROGRAMS = handlers_by_name(
     {
         "kill": _kill,
-        "pkill": lambda call: _judge_targets(call, _select_processes(call)),
+        "pkill": lambda call: judge_ended_processes(call, _select_processes(call)),
         "killall": _killall,
-        "killall5": lambda call: _judge_targets(call, EVERY_ID),
-        "taskkill stop-process wmic": _windows_kill,
+        "killall5": lambda call: judge_ended_processes(call, EVERY_ID),
+        "taskkill wmic": _windows_kill,
         "fuser": _fuser,
-        "pgrep pidof get-process": _select_processes,
+        "pgrep pidof": _select_processes,
         "ps": _ps,
         "lsof": _lsof,
     }

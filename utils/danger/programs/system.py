@@ -45,7 +45,7 @@ def _disk_tool(call: Call) -> None:
 
 
 def _shut_down(call: Call) -> None:
-    words = {word.lower() for word in call.arguments}
+    words = {word.lower().replace("//", "/") for word in call.arguments}
     if "/" in call.words[0] and not call.words[0].startswith(("/sbin/", "/usr/", "/bin/")):  # a namesake
         return
     if call.program in ("init", "telinit") and words.isdisjoint(("0", "1", "6")):
@@ -74,7 +74,7 @@ def _delete_user(call: Call) -> None:
 SYSTEM_PROGRAMS = handlers_by_name(
     {
         " ".join(_DISK_WRITERS): _disk_tool,
-        "shutdown reboot halt poweroff init telinit stop-computer restart-computer": _shut_down,
+        "shutdown reboot halt poweroff init telinit": _shut_down,
         "crontab": _crontab,
         "userdel deluser": _delete_user,
     }

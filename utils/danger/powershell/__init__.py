@@ -1,0 +1,1 @@
+"""Following PowerShell, so that its commands meet the same rules as those of bash."""

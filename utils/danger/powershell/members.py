@@ -1,0 +1,75 @@
+"""Properties and methods, of values and of .NET types. A file or folder object is known by its path."""
+
+import posixpath
+
+from utils.danger.call import ShellState
+from utils.danger.effects import delete_path, read_path, write_path
+from utils.danger.marks import DOWNLOAD, UNKNOWN, holds_secret, is_known, narrowed
+from utils.danger.windows_paths import windows_argument, windows_variable
+
+_SAME_VALUE = frozenset(
+    "fullname path pspath providerpath literalpath tostring trim trimend tolower toupper content "
+    "rawcontent id processname invoke".split()
+)
+_SPECIAL_FOLDERS = {
+    "userprofile": "USERPROFILE",
+    "applicationdata": "APPDATA",
+    "localapplicationdata": "LOCALAPPDATA",
+    "windows": "WINDIR",
+    "programfiles": "PROGRAMFILES",
+}
+
+
+def parent_folder(shell: ShellState, path: str) -> str:
+    return posixpath.dirname(shell.path(windows_argument(shell, path))) if is_known(path[:1]) else UNKNOWN
+
+
+def member_value(shell: ShellState, value: str, name: str, arguments: list[str]) -> str:
+    """`$value.name`, or `$value.name(arguments)`."""
+    if name in _SAME_VALUE:
+        return value
+    if name in ("parent", "directory", "directoryname"):
+        return parent_folder(shell, value)
+    if name == "name":
+        return value.replace("\\", "/").rpartition("/")[2]
+    if name in ("downloadstring", "downloaddata"):
+        return DOWNLOAD
+    if name == "delete":
+        call = shell.call(["Delete()", value])
+        delete_path(call, windows_argument(shell, value), recursive="True" in arguments)
+    elif name == "kill":
+        shell.run_words(["Stop-Process"], value)
+    return narrowed(value) if holds_secret(value) and name not in ("length", "count") else UNKNOWN
+
+
+def _special_folder(shell: ShellState, name: str) -> str:
+    name = name.rpartition(":")[2].lower()
+    if name in ("desktop", "mydocuments", "mypictures", "mymusic", "myvideos"):
+        return f"{shell.home}/{name.removeprefix('my').title()}"
+    return windows_variable(_SPECIAL_FOLDERS.get(name, ""), shell.home) or UNKNOWN
+
+
+def static_value(shell: ShellState, member: str, arguments: list[str]) -> str:
+    """`[Type]::Member(arguments)`."""
+    kind, _, name = member.lower().strip("[").partition("]::")
+    first, *others = arguments or [""]
+    call, path = shell.call([member, *arguments]), windows_argument(shell, first)
+    match kind.rpartition(".")[2], name:
+        case ("directory" | "file", "delete") | ("filesystem", "deletedirectory" | "deletefile"):
+            if "recyclebin" not in "".join(others).lower():
+                delete_path(call, path, recursive="True" in others or name == "deletedirectory")
+            return ""
+        case "file", "readalltext" | "readalllines" | "readallbytes":
+            return read_path(call, path)
+        case "file", "writealltext" | "writealllines" | "writeallbytes" | "appendalltext":
+            write_path(call, path, "".join(others[:1]), replaces=name != "appendalltext")
+            return ""
+        case "path", "gettemppath" | "gettempfilename":
+            return "/tmp/" + UNKNOWN * (name == "gettempfilename")
+        case ("path", "combine" | "join" | "getfullpath") | ("scriptblock", "create") | ("convert", _):
+            return "/".join(arguments)
+        case "environment", "getfolderpath":
+            return _special_folder(shell, first)
+        case "environment", "getenvironmentvariable":
+            return windows_variable(first, shell.home) or UNKNOWN
+    return member if "specialfolder" in kind or "recycle" in kind else UNKNOWN
