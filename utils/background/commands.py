@@ -1,7 +1,7 @@
 """What a simple command runs, once the wrappers in front of it are set aside."""
 
 from utils.shell.parser import parse_shell
-from utils.shell.syntax import Command, Script
+from utils.shell.syntax import Command, Script, walk_pipelines
 from utils.shell.words import ShellLimitError
 from utils.shell.wrappers import without_wrappers
 
@@ -20,7 +20,7 @@ class LaunchedProgram:
     """`time_limit` is the duration given to a `timeout` in front of it, as typed."""
 
     def __init__(self, command: Command) -> None:
-        self._redirects = command.redirects
+        self.redirects = command.redirects
         typed = [word.text for word in command.words] if command.kind == "simple" else []
         words, self.time_limit = without_wrappers(typed)
         self.name = words[0].rpartition("/")[2] if words else ""
@@ -40,7 +40,25 @@ class LaunchedProgram:
             return None
         operands = [word for word in self.arguments if not word.startswith("-") and word != "pipefail"]
         heredocs = [
-            redirect.target.text for redirect in self._redirects if redirect.operator.startswith("<<")
+            redirect.target.text for redirect in self.redirects if redirect.operator.startswith("<<")
         ]
         sources = operands if self.has_flag("c") else [] if operands else heredocs
         return parsed_or_empty(sources[0]) if sources else None
+
+
+def programs_in(*scripts: Script) -> list[LaunchedProgram]:
+    pipelines = (pipeline for script in scripts for pipeline, _ in walk_pipelines(script))
+    return [LaunchedProgram(stage) for pipeline in pipelines for stage in pipeline.stages]
+
+
+def program_names_in(*scripts: Script) -> set[str]:
+    return {program.name for program in programs_in(*scripts)}
+
+
+def can_leave_early(loop: Command) -> bool:
+    return not program_names_in(*loop.bodies).isdisjoint(("break", "exit", "return"))
+
+
+def loops_for_ever(command: Command) -> bool:
+    always = command.kind == "while" and program_names_in(command.bodies[0]) <= {"true", ":", "sleep"}
+    return always and not can_leave_early(command)

@@ -2,33 +2,17 @@
 
 import re
 
-from utils.background.commands import LaunchedProgram, parsed_or_empty
-from utils.shell.syntax import Command, Script, Word, walk_pipelines
+from utils.background.commands import LaunchedProgram, can_leave_early, loops_for_ever, parsed_or_empty, program_names_in, programs_in
+from utils.background.readiness import asks_about_a_job, probes_a_service, starts_a_service
+from utils.background.servers import runs_for_ever
+from utils.shell.syntax import Command, Script, Word
 
 OPEN_ENDED_WAIT = float("inf")
 _DURATION_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _SLEEP_DEPTH_LIMIT = 4
 _START_UP_SECONDS = 60  # how long a command may wait for what it has just started
+_EARLIER_START_UP_SECONDS = 20  # and for a local service that an earlier command started
 _READINESS_PAUSE_SECONDS = 5  # a loop with longer pauses expects a long wait
-_READINESS_PROBES = ("pg_isready", "redis-cli", "mysqladmin", "mongosh", "lsof", "ss", "netstat")
-_ASKS_ELSEWHERE = ("gh", "glab", "kubectl", "ssh", "aws", "gcloud", "az")
-_READINESS_WORDS = r"(?i)localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|^:\d+|\b(?:ready|listening|healthy)\b"
-
-
-def _programs_in(script: Script) -> set[str]:
-    return {stage.program for pipeline, _ in walk_pipelines(script) for stage in pipeline.stages}
-
-
-def _launched_in(scripts: list[Script]) -> list[LaunchedProgram]:
-    pipelines = (pipeline for script in scripts for pipeline, _ in walk_pipelines(script))
-    return [LaunchedProgram(stage) for pipeline in pipelines for stage in pipeline.stages]
-
-
-def _starts_a_service(program: LaunchedProgram) -> bool:
-    if program.name in ("docker", "docker-compose", "podman"):
-        return not {"-d", "--detach", "start", "restart"}.isdisjoint(program.arguments)
-    managers = ("systemctl", "service", "brew", "pm2", "pg_ctl", "supervisorctl")
-    return program.name in managers and not {"start", "restart"}.isdisjoint(program.arguments)
 
 
 class _SleepEstimate:
@@ -40,15 +24,18 @@ class _SleepEstimate:
         self._functions: dict[str, float] = {}
         self._detached = 0.0  # the longest sleep behind a `&`, which counts once something waits for it
         self.starts_something = False
+        self._starts_a_server = False  # and not a job, for which a loop would wait long
 
     def of_script(self, script: Script) -> float:
         total = 0.0
         for pipeline in script.pipelines:
             seconds = max(map(self._of_command, pipeline.stages), default=0)
-            self.starts_something |= pipeline.detached and not seconds
+            if pipeline.detached and not seconds:
+                self.starts_something = True
+                self._starts_a_server |= runs_for_ever(Script([pipeline]))
             if not pipeline.detached:
                 total += seconds
-            elif seconds and {"kill", "pkill", "killall"} & _programs_in(Script([pipeline])):
+            elif seconds and {"kill", "pkill", "killall"} & program_names_in(Script([pipeline])):
                 total += seconds  # `(sleep 300; kill $pid) &` is a watchdog over what runs meanwhile
             else:
                 self._detached = max(self._detached, seconds)
@@ -67,36 +54,35 @@ class _SleepEstimate:
         if sum(bodies) <= _READINESS_PAUSE_SECONDS and self._awaits_readiness(command):
             return sum(bodies)
         if command.kind in ("while", "until"):  # `while read` paces work on its input; others poll
-            return sum(bodies) if "read" in _programs_in(command.bodies[0]) else OPEN_ENDED_WAIT
+            return sum(bodies) if "read" in program_names_in(command.bodies[0]) else OPEN_ENDED_WAIT
         if command.kind == "for":
             return captured + sum(bodies) * max(1, self._rounds(command))
         return captured + max(bodies)
 
     def _awaits_readiness(self, loop: Command) -> bool:
         """Whether a loop ends as soon as something on this machine is up, which is usually at once."""
-        programs = _launched_in(loop.bodies)
-        can_end = loop.kind == "until" or any(program.name in ("break", "exit") for program in programs)
-        if not (can_end or (loop.kind == "while" and not {"true", ":"} & _programs_in(loop.bodies[0]))):
+        programs = programs_in(*loop.bodies)
+        can_end = can_leave_early(loop) or (loop.kind in ("while", "until") and not loops_for_ever(loop))
+        if not can_end or asks_about_a_job(programs):
             return False
-        if any(program.name in _ASKS_ELSEWHERE for program in programs):
-            return False
-        asked = (self._expanded(w) for p in programs if p.name not in ("echo", "printf") for w in p.arguments)
-        probes = any(program.name in _READINESS_PROBES for program in programs)
-        return probes or any(re.search(_READINESS_WORDS, word) for word in asked)
+        return self._starts_a_server or probes_a_service(programs, self._expanded)
 
     def _of_simple(self, command: Command) -> float:
         for assignment in command.assignments:
             self._variables[assignment.name] = self._expanded(" ".join(v.text for v in assignment.values))
         program = LaunchedProgram(command)
         seconds = self._functions.get(program.name, 0)
-        self.starts_something |= _starts_a_service(program)
+        if starts_a_service(program):
+            self.starts_something = self._starts_a_server = True
         if program.name == "sleep":
             # One whose length we cannot tell still makes a loop a polling loop.
             seconds = sum(map(self._duration, program.arguments)) or 1e-9
         elif program.name == "wait":
             seconds, self._detached = self._detached, 0
         elif self._depth < _SLEEP_DEPTH_LIMIT and (inline := program.inline_script()):
-            seconds = _SleepEstimate(self._depth + 1).of_script(inline)
+            inner = _SleepEstimate(self._depth + 1)
+            seconds = inner.of_script(inline)
+            self.starts_something |= inner.starts_something
         return min(seconds, self._duration(program.time_limit) or OPEN_ENDED_WAIT)
 
     def _expanded(self, text: str) -> str:
@@ -138,6 +124,8 @@ def foreground_wait_seconds(command: str) -> float:
 
     Waiting for a server to come up does not count: the agent needs the answer before it can go on.
     """
-    estimate = _SleepEstimate()
-    seconds = round(estimate.of_script(parsed_or_empty(command)), 3)
-    return 0 if estimate.starts_something and seconds <= _START_UP_SECONDS else seconds
+    script, estimate = parsed_or_empty(command), _SleepEstimate()
+    seconds = round(estimate.of_script(script), 3)
+    if estimate.starts_something and seconds <= _START_UP_SECONDS:
+        return 0
+    return 0 if seconds <= _EARLIER_START_UP_SECONDS and probes_a_service(programs_in(script), str) else seconds
