@@ -63,6 +63,8 @@ def test_a_report_before_a_fine_ending_does_not_make_it_a_stall():
         ("I'll add the index now.", "will"),
         ("Adding the index now.", "narration"),
         ("The same for the admin view:", "colon"),
+        ("I'll keep going.", "will"),
+        ("Moving on to the handlers.", "narration"),
         ("I'll add the index.", ""),
         ("Adding the index.", ""),
     ],

@@ -18,13 +18,15 @@ from utils.stops.grammar import (
     is_noun_phrase,
     makes_a_statement,
     reads_as_an_order,
+    opens_a_statement,
     verb_stems,
 )
+from utils.stops.markdown import CODE_WORD
 
 # Talking, waiting, holding back and keeping a habit. Patterns stay strings, compiled on first use.
 NEEDS_NO_TOOL = (
     r"(?:know|explain|summari[sz]e|recap|clarify|rephrase|restate|elaborate|answer|say|tell|admit|mention"
-    r"|note|add that (?:the|this|it)|think(?=\W*$)|disagree|see (?:how|what) .* (?:goes|says)|stress"
+    r"|note|add that (?:the|this|it)|think(?=\W*$)|disagree|see (?:how (?:it|that|things)|(?:how|what) .* (?:goes|says))|stress"
     r"|acknowledge|apologi[sz]e|point out|flag|highlight|suggest|recommend|propose|offer|present|outline"
     r"|describe|push back|put it|call (?:it|th\w+)|report|respond|relay|notify|ping|share|surface|sign off"
     r"|face|ask(?! (?:the|an?|it|them)\b)|break \w+ down|wrap (?:it |this )?up|correct (?:my|what|some)\w*"
@@ -51,7 +53,7 @@ _OPENS_A_CLAUSE = (
     rf"(?:^|[,;:—→(] ?|\bso |\bwhich ){_ADVERBS}(?:for now,? )?$|^(?:while|now that|before|to be|with|given"
     rf"|since)\b"
 )
-_STEP_MARKER = r"(?:now|next(?: up| is)?(?! step| to)|first(?=,)|last (?:step|one)|(?:step|task) \d+)"
+_STEP_MARKER = r"(?:now|next(?: up| is)?(?! step| to)|first(?=,)|last (?:step|one)|(?:step|task) \d+(?! now))"
 _CLAUSE_BREAK = r" — |[;:] | → |, (?:so |and |but )?| so (?=now |i'm )"
 _LONGEST_LEAD_IN = {": ": 0, " → ": 0, ", ": 2, ", and ": 2}  # in words, before a fragment that stands alone
 # Announcements with no verb, which in a report would only name what is left.
@@ -64,7 +66,7 @@ _HEADLINE = (
 )
 # "Looking good", "Running on port 3000" and "I'm using v2" say how things stand.
 _A_STATUS = (
-    r"(?:us|see|return|includ|pass|track)ing\b(?!.* (?:instead\W*$|to (?!the|an?\b)))|going to\b|(?:runn"
+    r"working(?! (?:on|through))|(?:us|see|return|includ|pass|track)ing\b(?!.* (?:instead\W*$|to (?!the|an?\b)))|going to\b|(?:runn"
     r"|build|train)ing\W*$|\w+ (?:(?:this |it )?as|well|fine|good|close|closer|there|by|only|low|idle"
     r"|forward to|this out|on port|(?:at|on) _code_\W*$)\b"
 )
@@ -113,7 +115,7 @@ def _is_narration(clause: str, attached: bool, brief: bool) -> bool:
     if re.match(_A_STATUS, found[2] + rest) and not re.search(r"^(?: \w+)? now\W*$|\bskill\b", rest):
         return False
     # With "I'm", an unlisted verb is more often a state of mind: "I'm seeing", "I'm guessing".
-    takes_object = not found[1] and [*clause_words(rest), ""][0] in OBJECT_STARTERS | _PARTICLES
+    takes_object = not found[1] and [*clause_words(rest), ""][0] in (OBJECT_STARTERS - {CODE_WORD}) | _PARTICLES
     is_a_verb = any(map(is_action_verb, stems)) or (takes_object and not found[2].endswith("thing"))
     if re.match(r"(?:[\w-]*checking that|verifying|confirming|ensuring|making sure)\b", found[2] + rest):
         return not re.search(
@@ -133,6 +135,8 @@ def _is_next_step(clause: str) -> bool:
     if not found or re.match(f"{_THEIR_VERBS}|{NEEDS_NO_TOOL}", found[1]):
         return False
     first, *others = clause_words(found[1]) or [""]
+    if opens_a_statement(first):
+        return False
     if re.match(r"(?:for|to(?! use)|on ?to) ", found[1]):
         return True
     if reads_as_an_order(found[1]):
@@ -147,9 +151,13 @@ def _is_next_step(clause: str) -> bool:
     return (is_a_name or first in ("the", "a", "my", "_code_")) and is_noun_phrase(found[1])
 
 
+def _is_a_headline(clause: str) -> bool:
+    return bool(re.match(f"{_ADVERBS}(?:{_HEADLINE})", clause)) and not makes_a_statement(clause)
+
+
 def _leads_up_to_a_statement(sequel: str) -> bool:
     """As "Looking at the log, the disk is full" and "Now, the catch: it is slow" do."""
-    found = re.match(r"[,:] (?!and |then |so |but |not |which |since |because |as |\w+ing )([^—;:]+)", sequel)
+    found = re.match(r"[,:] (?!and |then |so |but |not |which |since |because |as |\w+(?<!th)ing )([^—;:]+)", sequel)
     if not found or reads_as_an_order(found[1]):
         return False
     return bool(re.match(r"(?:i|we|you|it|this|there)\b", found[1])) or not is_noun_phrase(found[1])
@@ -166,15 +174,12 @@ def fragment_commitments(sentence: str, brief: bool) -> Iterator[Commitment]:
         clause = opening + re.split(_CLAUSE_BREAK, rest[len(opening) :])[0]
         sequel = rest[len(clause) :]
         is_label = " " not in clause and sequel.startswith(":")
-        if is_label or before.count("(") > before.count(")") or _leads_up_to_a_statement(sequel):
+        is_an_aside = before.count("(") > before.count(")") or (joint == " — " and sequel.startswith(joint))
+        if is_label or is_an_aside or _leads_up_to_a_statement(sequel):
             continue
         # "It returns early, skipping the call" and "Remaining: wiring the CLI" belong to their sentence.
         attached = len(before.split()) > _LONGEST_LEAD_IN.get(joint, 9) and "sorry" not in before
         if _is_narration(clause, attached, brief):
             yield Commitment("narration", before, rest)
-        elif (
-            brief
-            and joint != ": "
-            and (_is_next_step(clause) or re.match(_ADVERBS + f"(?:{_HEADLINE})", clause))
-        ):
+        elif brief and joint != ": " and (_is_next_step(clause) or _is_a_headline(clause)):
             yield Commitment("next-step", before, rest)

@@ -26,6 +26,10 @@ ACTION_VERBS = frozenset(
     test thread tidy tighten trace track trigger trim try tune turn tweak type-check typecheck undo unify
     update upgrade upload use validate verify view widen wire work wrap write""".split()
 )
+_ALSO_NOUNS = frozenset(
+    """audit build commit copy debug deploy diff export filter help hook import install lint list load log
+    merge publish push query restore retry save scan search sort sync undo upload""".split()
+)
 OBJECT_STARTERS = frozenset(
     f"""the a an this that these those it them its their my our both all each every some any another one two
     three four five everything {CODE_WORD}""".split()
@@ -40,7 +44,7 @@ _FINITE_VERBS = frozenset(
     aren't wasn't weren't doesn't don't didn't hasn't haven't can't wouldn't shouldn't couldn't it's that's
     there's you're we're they're everything's cut led took gave made went came got broke became brought kept
     found works fails passes succeeds takes gives makes means needs requires seems looks remains stays gets
-    goes comes shows helps happens exists continues becomes says costs causes keeps lets depends applies
+    goes comes shows helps happens exists continues becomes says costs causes keeps depends applies
     touches involves avoids prevents allows lets saves adds removes reduces improves affects solves resolves
     produces creates introduces hides leaves brings puts turns throws raises crashes hangs wins beats feels
     dominates accounts sounds belongs matters carries forces ensures enables disables eliminates pulls sends
@@ -69,13 +73,23 @@ def clause_words(clause: str) -> list[str]:
 
 
 def is_action_verb(word: str) -> bool:
-    return word in ACTION_VERBS or (word.startswith("re") and word[2:].lstrip("-") in ACTION_VERBS)
+    """With any prefix, as in "rerun" and "force-push"."""
+    word = word if word in ACTION_VERBS else word.rpartition("-")[2]
+    return word in ACTION_VERBS or (word.startswith("re") and word[2:] in ACTION_VERBS)
 
 
 def verb_stems(gerund: str) -> tuple[str, ...]:
     """What "running", "writing" or "fixing" may come from."""
     stem = gerund.removesuffix("ing")
     return stem, stem + "e", stem[:-1]
+
+
+def _is_an_adverb(word: str) -> bool:
+    return word.endswith("ly") and not is_action_verb(word) and word not in ("only", "early", "nightly")
+
+
+def opens_a_statement(word: str) -> bool:
+    return word in _CLAUSE_OPENERS | _FINITE_VERBS or word.endswith("ever")
 
 
 def _main_clause(words: list[str]) -> list[str]:
@@ -93,10 +107,12 @@ def makes_a_statement(clause: str) -> bool:
         if before in ("the", "a", "an", "my", "its", "their", "to", "for", "with", "of"):
             continue  # a noun, an adjective or an infinitive
         plural = before.endswith("s") and not before.endswith(("ss", "is", "us"))
-        inflected = word.endswith(("ed", "s")) and not word.endswith("ss") and word.isalpha()
+        inflected = bool(re.fullmatch(r"(?:re-|auto-)?[a-z]*(?:ed|[a-rt-z]s)", word))
         if before in ("it", "them") and inflected and word not in LINKING_WORDS | OBJECT_STARTERS:
             return word.endswith("s") or bool(after)
-        if word in _FINITE_VERBS or (word in _PLURAL_VERBS and (plural or after == "one")):
+        if inflected and after and _is_an_adverb(before) and word not in LINKING_WORDS | OBJECT_STARTERS:
+            return True  # "... silently loses data"
+        if word in _FINITE_VERBS or (word in _PLURAL_VERBS and (plural or after == "one" or before == "both")):
             return True
         if word in _RESULT_WORDS and before not in ("it", "them") and (not after or after in LINKING_WORDS):
             return True
@@ -116,6 +132,8 @@ def reads_as_an_order(clause: str) -> bool:
     """As "update the docs" does. A verb that is not in the list shows itself by taking an object."""
     first, following, *_ = [*clause_words(clause), "", ""]
     if is_action_verb(first):
+        if first in _ALSO_NOUNS and ends_on_a_verb([first, following]):
+            return False  # "search matches on tags"
         may_be_a_noun = following not in OBJECT_STARTERS and first not in ("verify", "confirm", "make")
         return not (may_be_a_noun and makes_a_statement(" ".join(clause_words(clause)[:4])))
     is_other_word = first in LINKING_WORDS | OBJECT_STARTERS | _CLAUSE_OPENERS or first.endswith(

@@ -8,7 +8,7 @@ import re
 from itertools import chain
 
 from utils.stops.forms import NEEDS_NO_TOOL, Commitment, first_person_commitments, fragment_commitments
-from utils.stops.grammar import is_action_verb, makes_a_statement
+from utils.stops.grammar import is_action_verb, makes_a_statement, reads_as_an_order
 from utils.stops.markdown import ProseLine, prose_lines
 
 _FEW_WORDS_LENGTH = 220
@@ -16,6 +16,8 @@ BRIEF_MESSAGE_LENGTH = 350
 REPORT_MESSAGE_LENGTH = 600
 
 _AT_ONCE = r"\b(?:now(?! on)|meanwhile|meantime|while|start(?:ing)? (?:by|with)|begin (?:by|with))\b"
+# How a progress report ends when the agent means to do the rest.
+_GOES_ON = r"(?:continu|proceed|resum|(?:mov|carry|press|push)\w* on|keep\w* (?:going|working)|start)"
 _ON_COMPLETION = (
     r"\b(?:when|once|after|as soon as|until|(?<!check )(?<!see )if)\b(?! more| again)[^,;—]{0,60}?"
     r"\b(?:you|finish(?:es|ed)?|completes?|done|lands?|arrives?|ready|back|green|reports?)\b|\b(?:tomorrow"
@@ -27,7 +29,7 @@ _CONDITION = (
 )
 _LATER = (
     r"\b(?:unless|as soon as|the moment|otherwise|assuming|wh\w+ever|afterwards?|at that point|after\W*$"
-    r"|at that point|later|tomorrow|tonight|today|shortly|from (?:now|here)|going forward|future"
+    r"|later|tomorrow|tonight|today|shortly|from (?:now|here on)|going forward|future"
     r"|next (?:time|session|turn|week)|in a (?:follow-up|separate pr)|as (?:needed|they|each|it|i)|(?:in"
     r"|every) (?:about |a few |~)?[\w.-]* ?(?:(?<=\d)[smh]|seconds|min\w*|hours?)|at (?:\d+:\d\d"
     r"|the end(?! of))|on (?:completion|green|success|request)|then(?=\W*$))\b"
@@ -64,6 +66,8 @@ _HABIT = (
     r"|rather than \w+ing)\b|^\w+ (?:(?!the |an? |all |some |both |it |th\w+ )\w+ )?(?!this"
     r"|its)\w+[^s]s (?:in|under|instead)\b|\bbefore (?:each|claim)"
 )
+# After these, "Now ..." and "Back to ..." say what is different, and "Next, ..." goes on with a recipe.
+_TELLS_OF_A_CHANGE = r"(?:^|[.!] )(?:before[,:]|first, (?!let|i))|\b(?:previously|originally|used to|reverted)\b"
 _OPENING_VERB = r"(?:^|[.!:] )(?:just |now |then )?([a-z]+) (?:the|an?|it|one|ahead)\b"
 _SLOW_WORK = (
     r"\b(?:re-?)?(?:runn|build|test|train|install|deploy|start|launch|retry|verify|check|review|continu"
@@ -76,10 +80,14 @@ _OUTCOME = (
 )
 
 
+def _deed_of(found: Commitment) -> str:
+    return re.split(_END_OF_THE_DEED, found.phrase)[0]
+
+
 def _is_put_off(found: Commitment) -> bool:
     """Whether the deed hangs on a condition or a later time. What follows a "then" may."""
     own_clause = re.split(r"; | — |, so ", found.before)[-1]
-    deed = re.split(_END_OF_THE_DEED, found.phrase)[0]
+    deed = _deed_of(found)
     if re.search(_ON_COMPLETION, f"{found.before}{deed}"):
         return True
     if found.form == "let-me":
@@ -104,7 +112,7 @@ def _is_a_promise(found: Commitment, context: str) -> bool:
     return bool(
         told_to_act
         or follows_on
-        or re.search(rf"{_ITS_RESULTS}|^(?:show|need|have(?! a look))\b(?! to)", found.phrase)
+        or re.search(rf"{_ITS_RESULTS}|^(?:show|need|have(?! a look))\b(?! to)", _deed_of(found))
         or (len(said.split()) < 8 and re.search(_HABIT, found.phrase))
         or re.search(f"{_UNDER_WAY}|{_SOMEONE_ELSE}", said)
     )
@@ -112,7 +120,7 @@ def _is_a_promise(found: Commitment, context: str) -> bool:
 
 class _Ending:
     def __init__(self, message: str, waiting: bool) -> None:
-        self.length = len(message)
+        self.length = len(" ".join(message.split()))
         self.waiting = waiting
 
     def form_of(self, sentence: str, context: str) -> str:
@@ -132,11 +140,14 @@ class _Ending:
             _THE_PERSONS_MOVE, context
         ):
             return False
-        if self.length > REPORT_MESSAGE_LENGTH and not at_once:
+        if self.length > REPORT_MESSAGE_LENGTH and not (at_once or re.match(_GOES_ON, phrase)):
             return False  # a report often closes on what is left, and the words before a call are few
         if found.form == "will":
             hangs_on_an_answer = "?" in re.sub(r"\bwhy\b[^?]*\?", "", context)
+            hangs_on_an_answer |= found.before.endswith(" and ") and reads_as_an_order(found.before)
             return not hangs_on_an_answer and (at_once or not (self.waiting or _is_a_promise(found, context)))
+        if found.form == "next-step" and re.search(_TELLS_OF_A_CHANGE, context):
+            return False
         # "Running the suite" may tell of something that has been started already.
         if re.search(
             rf"{_UNDER_WAY}|\b(?:i'll|will) (?:{NEEDS_NO_TOOL}|.* if )|{_ON_COMPLETION}|~ ?\d|\bminutes\b",
@@ -191,7 +202,7 @@ def stall_form(message: str, waiting: bool = False) -> str:
     # A colon, or the heading of a numbered step, opens something that never came.
     is_step = re.match(r"(?:(?:step|task|fix|phase|change) #?)?\d+\w?[.:] (?!.*(?:done|complete))", last.text)
     if last.text.endswith(":") or (
-        last.kind == "heading" and is_step and len(message) < REPORT_MESSAGE_LENGTH
+        last.kind == "heading" and is_step and ending.length < REPORT_MESSAGE_LENGTH
     ):
         asks = re.search(rf"{_THE_PERSONS_MOVE}|^(?:enter|choose|pick|select|type|paste)\b", sentences[-1])
         return "" if asks and not re.search("let me (?!know)", last.text) else "colon"
