@@ -9,10 +9,7 @@
 # slow = true
 # on = [
 #   { event = "PostToolUseFailure", matcher = "Bash", async = true },
-#   { event = "PostToolUse", matcher = "Bash", async = true, if = [
-#     "Bash(*test*)", "Bash(*jest*)", "Bash(*spec*)", "Bash(*run check*)", "Bash(*mocha*)", "Bash(*phpunit*)",
-#     "Bash(*tox*)", "Bash(make*)", "Bash(*mvn*)", "Bash(*gradle*)", "Bash(*bats*)",
-#   ] },
+#   { event = "PostToolUse", matcher = "Bash", async = true, if = ["Bash(*test*)", "Bash(tail*)"] },
 # ]
 # ///
 """When one command has failed three times running, hand Claude a second opinion from an Ollama model.
