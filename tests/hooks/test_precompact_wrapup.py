@@ -200,3 +200,24 @@ def test_as_a_process_it_prints_nothing_even_without_a_transcript(box):
 def test_a_subagents_compaction_is_left_alone(box):
     handle(event("PreCompact", agent_id="a1"))
     assert not box.state.exists()
+
+
+def test_a_rule_in_any_words_reaches_the_model_but_a_finished_request_does_not(compact):
+    rules = [
+        "tests/fixtures is sacred",
+        "Bitte die Migrationen nicht ändern.",
+        "it has to work on Python 3.8",
+    ]
+    compact(typed("Port the importer to Rust."), *map(typed, rules), assistant("Ported."))
+    for _ in range(3):
+        compact(typed("thanks, now add sorting"), assistant("Added."), typed("no just commit and push"))
+    compact(assistant("Pushed."), typed("Why is it slow?"))
+    essentials = take_handover("session-1")
+    assert sorted(sections(essentials)["Key decisions"]) == sorted(f"The user said: {rule}" for rule in rules)
+    assert "Port the importer" not in essentials and "sorting" not in essentials
+
+
+def test_a_lifting_in_any_words_reaches_the_model(compact):
+    lifting = "Turns out we own that folder after all, do what you need."
+    compact(typed("Don't touch legacy/."), typed(lifting), assistant("Done."), typed("Now the exporter."))
+    assert lifting in take_handover("session-1")

@@ -39,9 +39,7 @@ class LaunchedProgram:
         if self.name not in _INLINE_SHELLS:
             return None
         operands = [word for word in self.arguments if not word.startswith("-") and word != "pipefail"]
-        heredocs = [
-            redirect.target.text for redirect in self.redirects if redirect.operator.startswith("<<")
-        ]
+        heredocs = [redirect.target.text for redirect in self.redirects if redirect.operator.startswith("<<")]
         sources = operands if self.has_flag("c") else [] if operands else heredocs
         return parsed_or_empty(sources[0]) if sources else None
 

@@ -41,7 +41,5 @@ def _words_asked(program: LaunchedProgram) -> list[str]:
 def probes_a_service(programs: list[LaunchedProgram], expand: Callable[[str], str]) -> bool:
     """Whether they ask if something on this machine is up. `expand` fills in a word's variables."""
     return any(
-        re.search(_READINESS_SIGN, expand(word))
-        for program in programs
-        for word in _words_asked(program)
+        re.search(_READINESS_SIGN, expand(word)) for program in programs for word in _words_asked(program)
     )

@@ -2,7 +2,14 @@
 
 import re
 
-from utils.background.commands import LaunchedProgram, can_leave_early, loops_for_ever, parsed_or_empty, program_names_in, programs_in
+from utils.background.commands import (
+    LaunchedProgram,
+    can_leave_early,
+    loops_for_ever,
+    parsed_or_empty,
+    program_names_in,
+    programs_in,
+)
 from utils.background.readiness import asks_about_a_job, probes_a_service, starts_a_service
 from utils.background.servers import runs_for_ever
 from utils.shell.syntax import Command, Script, Word
@@ -128,4 +135,6 @@ def foreground_wait_seconds(command: str) -> float:
     seconds = round(estimate.of_script(script), 3)
     if estimate.starts_something and seconds <= _START_UP_SECONDS:
         return 0
-    return 0 if seconds <= _EARLIER_START_UP_SECONDS and probes_a_service(programs_in(script), str) else seconds
+    return (
+        0 if seconds <= _EARLIER_START_UP_SECONDS and probes_a_service(programs_in(script), str) else seconds
+    )

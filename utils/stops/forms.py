@@ -17,8 +17,8 @@ from utils.stops.grammar import (
     is_action_verb,
     is_noun_phrase,
     makes_a_statement,
-    reads_as_an_order,
     opens_a_statement,
+    reads_as_an_order,
     verb_stems,
 )
 from utils.stops.markdown import CODE_WORD
@@ -115,7 +115,9 @@ def _is_narration(clause: str, attached: bool, brief: bool) -> bool:
     if re.match(_A_STATUS, found[2] + rest) and not re.search(r"^(?: \w+)? now\W*$|\bskill\b", rest):
         return False
     # With "I'm", an unlisted verb is more often a state of mind: "I'm seeing", "I'm guessing".
-    takes_object = not found[1] and [*clause_words(rest), ""][0] in (OBJECT_STARTERS - {CODE_WORD}) | _PARTICLES
+    takes_object = (
+        not found[1] and [*clause_words(rest), ""][0] in (OBJECT_STARTERS - {CODE_WORD}) | _PARTICLES
+    )
     is_a_verb = any(map(is_action_verb, stems)) or (takes_object and not found[2].endswith("thing"))
     if re.match(r"(?:[\w-]*checking that|verifying|confirming|ensuring|making sure)\b", found[2] + rest):
         return not re.search(
@@ -157,7 +159,9 @@ def _is_a_headline(clause: str) -> bool:
 
 def _leads_up_to_a_statement(sequel: str) -> bool:
     """As "Looking at the log, the disk is full" and "Now, the catch: it is slow" do."""
-    found = re.match(r"[,:] (?!and |then |so |but |not |which |since |because |as |\w+(?<!th)ing )([^—;:]+)", sequel)
+    found = re.match(
+        r"[,:] (?!and |then |so |but |not |which |since |because |as |\w+(?<!th)ing )([^—;:]+)", sequel
+    )
     if not found or reads_as_an_order(found[1]):
         return False
     return bool(re.match(r"(?:i|we|you|it|this|there)\b", found[1])) or not is_noun_phrase(found[1])

@@ -112,7 +112,9 @@ def makes_a_statement(clause: str) -> bool:
             return word.endswith("s") or bool(after)
         if inflected and after and _is_an_adverb(before) and word not in LINKING_WORDS | OBJECT_STARTERS:
             return True  # "... silently loses data"
-        if word in _FINITE_VERBS or (word in _PLURAL_VERBS and (plural or after == "one" or before == "both")):
+        if word in _FINITE_VERBS or (
+            word in _PLURAL_VERBS and (plural or after == "one" or before == "both")
+        ):
             return True
         if word in _RESULT_WORDS and before not in ("it", "them") and (not after or after in LINKING_WORDS):
             return True

@@ -67,7 +67,9 @@ _HABIT = (
     r"|its)\w+[^s]s (?:in|under|instead)\b|\bbefore (?:each|claim)"
 )
 # After these, "Now ..." and "Back to ..." say what is different, and "Next, ..." goes on with a recipe.
-_TELLS_OF_A_CHANGE = r"(?:^|[.!] )(?:before[,:]|first, (?!let|i))|\b(?:previously|originally|used to|reverted)\b"
+_TELLS_OF_A_CHANGE = (
+    r"(?:^|[.!] )(?:before[,:]|first, (?!let|i))|\b(?:previously|originally|used to|reverted)\b"
+)
 _OPENING_VERB = r"(?:^|[.!:] )(?:just |now |then )?([a-z]+) (?:the|an?|it|one|ahead)\b"
 _SLOW_WORK = (
     r"\b(?:re-?)?(?:runn|build|test|train|install|deploy|start|launch|retry|verify|check|review|continu"

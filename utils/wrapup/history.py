@@ -8,9 +8,19 @@ from utils.spoken_secrets import redact_typed
 from utils.text import printable, shorten
 from utils.transcript.entries import ToolCall, ToolResult, TranscriptEntry, object_at, text_at
 from utils.transcript.reader import calls_with_results
-from utils.wrapup.restraints import bearing_on, remarks
+from utils.wrapup.asides import aside_weight
+from utils.wrapup.restraints import Remark, bearing_on, remarks
 
-STATUS_CAPS = {"requests": 5, "constraints": 40, "progress": 30, "decisions": 15, "tasks": 50, "files": 60}
+STATUS_CAPS = {
+    "requests": 5,
+    "constraints": 40,
+    "asides": 30,
+    "progress": 30,
+    "decisions": 15,
+    "tasks": 50,
+    "files": 60,
+}
+_WEIGHTED_PARTS = ("constraints", "asides")
 _PLAN_OPENING = "Implement the following plan:"  # Claude Code sends it in the person's name
 _SHORTEST_GOAL = 12  # "hi", "yes" and "go ahead" say nothing about the goal
 _EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
@@ -27,7 +37,7 @@ def note_in_status(status: JsonObject, part: str, key: str, value: object) -> No
     items.pop(key, None)
     items[key] = value
     if len(items) > STATUS_CAPS[part]:
-        del items[min(items, key=items.get) if part == "constraints" else next(iter(items))]
+        del items[min(items, key=items.get) if part in _WEIGHTED_PARTS else next(iter(items))]
 
 
 def _note_plan(status: JsonObject, plan: str, path: str) -> None:
@@ -36,23 +46,36 @@ def _note_plan(status: JsonObject, plan: str, path: str) -> None:
     note_in_status(status, "decisions", line, line)
 
 
+def _loosen(status: JsonObject, remark: Remark, restraints: list[str]) -> bool:
+    """Remove those that the remark lifts, and quote it beside those that it may. True if it bore on any."""
+    bearings = {
+        restraint: bearing_on(remark, restraint, restraint in status.get("just_stated", []))
+        for restraint in restraints
+    }
+    for restraint, bearing in bearings.items():
+        if bearing == "lifts":
+            status["constraints"].pop(restraint, None)
+        elif bearing:
+            words = [*status["qualified"].get(restraint, []), status_line(remark.sentence, 200)]
+            status["qualified"][restraint] = list(dict.fromkeys(words))[-2:]
+    return any(bearings.values())
+
+
 def _note_restraints(status: JsonObject, prompt: str) -> None:
     """`qualified` has the latest words that may have loosened a restraint, by restraint."""
-    restraints, qualified = status.setdefault("constraints", {}), status.get("qualified", {})
-    earlier, latest, stated = list(restraints), status.get("just_stated", []), []
+    restraints, qualified = status.setdefault("constraints", {}), status.setdefault("qualified", {})
+    earlier, stated = list(restraints), []
+    understood: dict[str, bool] = {}
     for remark in remarks(prompt):
         if remark.firmness:
             stated.append(line := status_line(remark.text, 600))
             note_in_status(status, "constraints", line, remark.firmness)
             qualified.pop(line, None)
-            continue
-        for restraint in earlier:
-            bearing = "" if restraint in stated else bearing_on(remark, restraint, restraint in latest)
-            if bearing == "lifts":
-                restraints.pop(restraint, None)
-            elif bearing:
-                words = [*qualified.get(restraint, []), status_line(remark.sentence, 200)]
-                qualified[restraint] = list(dict.fromkeys(words))[-2:]
+        used = remark.firmness or _loosen(status, remark, [each for each in earlier if each not in stated])
+        understood[remark.sentence] = understood.get(remark.sentence) or bool(used)
+    for sentence in (sentence for sentence, used in understood.items() if not used):
+        if weight := aside_weight(sentence, prompt):
+            note_in_status(status, "asides", status_line(sentence), weight)
     status["qualified"] = {key: words for key, words in qualified.items() if key in restraints}
     status["just_stated"] = stated[-STATUS_CAPS["constraints"] :]
 

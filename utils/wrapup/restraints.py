@@ -28,15 +28,15 @@ _FIRM_RESTRAINT = (
     r"|(?:stop|quit) (?:\w+ing|before|short)|stay|stick (?:to|with)|steer clear|preserve|retain|freeze|always"
     r"|(?:limit|restrict|confine) .* to|keep(?! (?:going|working|at it|it up|on|in mind|trying|digging)\b)"
     r"|leave|let .* (?:be$|be\.|alone)|wait (?:for|until|till|with|on)|make no"
-    r"|(?:ask|check with|confirm with|tell|warn|get my)\b.* (?:before|first))(?!\w)"
+    r"|(?:ask|check with|confirm with|tell|warn|get my)\b.* (?:before|first|prior))(?!\w)"
     r"|^(?:please |let'?s |(?:can|could) (?:you|we) (?:please )?)not\b"
     r"|\b(?:(?:must|shall|should|(?:you|we) may)(?: not| never|n'?t)(?! (?:be (?:a|an|too|hard)|have|take"
     r"|matter|we|it)\b)|(?:must|should|to) (?:still )?(?:stay|remain|be (?:kept|left|backwards?))"
-    r"|(?:must|should|has to|have to|needs? to) keep(?! in mind)|is a must"
+    r"|(?:must|should|has to|have to|needs? to) keep(?! in mind)|must(?! (?:be|have)\b)|is a must"
     r"|(?:can'?t|cannot|can not) (?:change|break|touch|move|be (?:changed|touched|modified|edited|moved))"
-    r"|(?:not|n't) (?:allowed to|to be|y?ours|in scope)|(?:you're|you are) not to|off[ -]limits|hands[ -]off"
+    r"|(?:not|n't) (?:allowed to|permitted|to be|y?ours|in scope)|(?:you're|you are) not to|off[ -]limits|hands[ -]off"
     r"|out of (?:scope|bounds)|(?:is|are|as) (?:frozen|read[ -]only|forbidden|banned|on hold|a no-go)"
-    r"|under no circumstances|on no account|(?:rather|prefer)(?: that| if)?(?: you| we)? (?:not|didn'?t"
+    r"|under no \w+|on no account|(?:rather|prefer)(?: that| if)?(?: you| we)? (?:not|didn'?t"
     r"|don'?t)|(?:i|we) (?:really )?(?:don'?t want|do not want|want no)|(?:don'?t|do not|never) (?:touch"
     r"|modify|edit)|(?:stays?|remains?) (?:as|the same|put|un\w+ed|frozen|intact)"
     r"|(?:want|need)\b.* (?:untouched|unchanged|left alone|intact))\b"
@@ -247,6 +247,7 @@ def bearing_on(remark: Remark, restraint: str, is_latest: bool) -> str:
     if is_outright and _lifts(said, _plain(restraint), named, subject):
         return "lifts"
     named = named | {part for word in named for part in _subject_words(re.sub(r"[./]", " ", word))}
-    if _loosens(said) and (2 * len(named & subject) >= len(subject) > 0 or (is_latest and not named)):
+    if _loosens(said) and (named & subject or (is_latest and not named)):
         return "qualifies"
-    return "qualifies" if subject and subject <= named and len(sentence) <= _MENTION_LIMIT else ""
+    is_about_it = 2 * len(named & subject) >= len(subject) > 0
+    return "qualifies" if is_about_it and len(sentence) <= _MENTION_LIMIT else ""

@@ -1,18 +1,19 @@
 """The status template's seven sections, as the whole wrap-up and as the essentials for the model."""
 
 import time
+from itertools import chain, zip_longest
 
 from utils.jsontypes import JsonObject
 from utils.text import shorten
 
-# Each heading, with the characters that it may take in the essentials. The client passes on 10,000 in all.
+# Each heading, with the characters that it may take in the essentials. Claude Code passes on 10,000 in all.
 # What a summary cannot know comes first.
 STATUS_SECTIONS = {
     "Critical context": 2000,
-    "Constraints": 4400,
+    "Constraints": 3400,
     "Goal": 500,
     "Next steps": 500,
-    "Key decisions": 400,
+    "Key decisions": 1400,
     "Progress": 200,
     "Relevant files": 200,
 }
@@ -39,6 +40,16 @@ def _restraint_lines(status: JsonObject) -> list[str]:
     ]
 
 
+def _aside_lines(status: JsonObject) -> list[str]:
+    asides, current = status.get("asides", {}), " ".join(status.get("current", []))
+    return [f"The user said: {text}" for text in sorted(asides, key=asides.get)[::-1] if text not in current]
+
+
+def _taking_turns(*lists: list[str]) -> list[str]:
+    """So that a budget cuts each list alike."""
+    return list(filter(None, chain.from_iterable(zip_longest(*lists))))
+
+
 def _section_items(status: JsonObject) -> dict[str, list[str]]:
     """Within a section, what matters most comes first."""
 
@@ -56,7 +67,7 @@ def _section_items(status: JsonObject) -> dict[str, list[str]]:
         _restraint_lines(status),
         _current_requests(status),
         steps,
-        latest_first("decisions"),
+        _taking_turns(latest_first("decisions"), _aside_lines(status)),
         latest_first("progress"),
         [path.removeprefix(status["root"] + "/") for path in latest_first("files")],
     )
@@ -93,7 +104,7 @@ def render_essentials(status: JsonObject, path: str) -> str:
     opening = (
         f"Wrap-up of this session, recorded at {_status_time(status)} before its context was compacted. "
         "It is a record, not a new request. The constraints are the user's own words: keep to them until "
-        "the user lifts them. "
+        "the user lifts them. What else the user said is no request, but may state a rule or lift one. "
         f"The whole wrap-up is in {path}"
     )
     sections = (
