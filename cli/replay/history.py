@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from cli.replay.sources import session_file
-from cli.replay.turn_ends import UNSHOWN_END, turn_ending
+from cli.replay.turn_ends import UNSHOWN_END, is_a_reminder, turn_ending
 from utils.background.polling import TURN_BREAKS
 from utils.inflight import launched_work, stopped_work_id
 from utils.jsontypes import JsonObject
@@ -117,6 +117,8 @@ class History:
             if entry.kind == "result":
                 if thread.reply:
                     thread.answers.append(entry)
+                continue
+            if is_a_reminder(entry):
                 continue
             yield from self._settle(thread, entry)
             if entry.kind == "reply":

@@ -16,6 +16,11 @@ _STORES_STOP_REASONS = (2, 1, 59)  # older versions of Claude Code store null fo
 _RESUME_TEXTS = ("Continue from where you left off", "No response requested")
 
 
+def is_a_reminder(entry: TranscriptEntry) -> bool:
+    """Claude Code adds these at any time, so only what comes next shows whether the turn went on."""
+    return entry.kind == "other" and entry.text.startswith("<system-reminder>")
+
+
 def _stores_stop_reasons(reply: TranscriptEntry) -> bool:
     numbers = text_at(reply.record, "version")[:20].partition("-")[0].split(".")
     return all(map(str.isdecimal, numbers)) and tuple(map(int, numbers)) >= _STORES_STOP_REASONS
@@ -25,8 +30,8 @@ def _breaks_off(following: TranscriptEntry, finished: bool) -> bool:
     """Whether this is what comes after a reply in the middle of a turn."""
     if following.kind in ("compaction", "summary"):
         return not (finished and object_at(following.record, "compactMetadata").get("trigger") == "manual")
-    if following.kind == "other":
-        return following.text.startswith(_RESUME_TEXTS)
+    if following.text.startswith(_RESUME_TEXTS) and not (finished and following.kind == "prompt"):
+        return True
     return following.kind in ("reply", "interrupt", "api_error") or (following.mid_turn and not finished)
 
 

@@ -165,6 +165,16 @@ ENDINGS = {
     "a compaction": ([assistant(STALL), compacted("auto")], {}, None),
     "an old compaction": ([assistant(STALL), user("So far...", isCompactSummary=True)], {}, None),
     "a resume": ([assistant(STALL), user("Continue from where you left off.", isMeta=True)], {}, None),
+    "an unmarked resume": ([assistant(STALL), user("Continue from where you left off.")], {}, None),
+    "an interrupt after a reminder": (
+        [
+            assistant(STALL),
+            user("<system-reminder>A file changed.</system-reminder>", isMeta=True),
+            user("[Request interrupted by user]"),
+        ],
+        {},
+        None,
+    ),
     "a resume that a hook saw": ([assistant(STALL), hook_ran("SessionStart:resume"), typed("Hi.")], {}, None),
     "a resume under a new id": ([assistant(STALL, sessionId="a"), user("Hi.", sessionId="b")], {}, None),
     "a prompt in mid-turn": ([assistant(STALL), queued("Also this.")], {}, None),

@@ -15,8 +15,8 @@ _ENDLESS_WORD = (
 _WATCHES = r"(?:\w+:)?watch(?::\S*)?|--watch(?!\w*=false)\S*|--reload|--hot|--follow"
 _AN_ADDRESS = r"--port(?:=\d+)?|(?:localhost|[\d.]*):\d{2,5}"
 _JOB_WORDS = frozenset(
-    """build test install lint check vet pytest jest vitest nextest xcodebuild mypy ruff eslint sync git -d --detach
-    --abort-on-container-exit""".split()
+    """build test install lint check vet pytest jest vitest nextest xcodebuild mypy ruff eslint sync git -d
+    --detach --abort-on-container-exit""".split()
 )
 _NO_TASK = ("cd", "echo", "mkdir", "rm", "cp", "cat", "grep", "curl", "wget", "gh")
 _SERVER_BANNER = (

@@ -26,7 +26,8 @@ from utils.stops.markdown import CODE_WORD
 # Talking, waiting, holding back and keeping a habit. Patterns stay strings, compiled on first use.
 NEEDS_NO_TOOL = (
     r"(?:know|explain|summari[sz]e|recap|clarify|rephrase|restate|elaborate|answer|say|tell|admit|mention"
-    r"|note|add that (?:the|this|it)|think(?=\W*$)|disagree|see (?:how (?:it|that|things)|(?:how|what) .* (?:goes|says))|stress"
+    r"|note|add that (?:the|this|it)|think(?=\W*$)|disagree"
+    r"|see (?:how (?:it|that|things)|(?:how|what) .* (?:goes|says))|stress"
     r"|acknowledge|apologi[sz]e|point out|flag|highlight|suggest|recommend|propose|offer|present|outline"
     r"|describe|push back|put it|call (?:it|th\w+)|report|respond|relay|notify|ping|share|surface|sign off"
     r"|face|ask(?! (?:the|an?|it|them)\b)|break \w+ down|wrap (?:it |this )?up|correct (?:my|what|some)\w*"
@@ -66,7 +67,9 @@ _HEADLINE = (
 )
 # "Looking good", "Running on port 3000" and "I'm using v2" say how things stand.
 _A_STATUS = (
-    r"working(?! (?:on|through))|(?:us|see|return|includ|pass|track)ing\b(?!.* (?:instead\W*$|to (?!the|an?\b)))|going to\b|(?:runn"
+    r"working(?! (?:on|through))|(?:us|see|return|includ|pass|track)ing\b(?!.* (?:instead\W*$"
+    r"|to (?!the|an?\b)))"
+    r"|going to\b|(?:runn"
     r"|build|train)ing\W*$|\w+ (?:(?:this |it )?as|well|fine|good|close|closer|there|by|only|low|idle"
     r"|forward to|this out|on port|(?:at|on) _code_\W*$)\b"
 )
