@@ -86,6 +86,9 @@ def test_advice_comes_once_in_each_streak(box, instant_advisor, steps, advised):
             "[test] --- FAIL: TestSum",
             "\x1b[31m1 failed\x1b[0m\r",
         ),
+        *("Executed 5 tests, with 1 failure (0 unexpected)", "DONE 12 tests, 1 failure in 0.5s"),
+        *("7 runs, 9 assertions, 0 failures, 2 errors", "make: *** [Makefile:3: test] Error 1"),
+        *("npm ERR! Test failed.", "  py311: FAIL code 1", "!!! Interrupted: 1 error during collection !!!"),
         *("50% tests passed\nThe following tests FAILED:", "web:test:  FAIL  src/a.test.ts"),
     ],
 )
@@ -100,6 +103,7 @@ def test_a_runners_failure_line(line):
         *("12 examples, 0 failures", "Tests run: 9, Failures: 0, Errors: 0", "--- PASS: TestFAIL (0.00s)"),
         *("error: connection failed", "✓ retries after 3 failed attempts", "not ok 2 - later # TODO"),
         *('return fmt.Errorf("failed")', "3 failed logins were recorded", "FAILOVER enabled"),
+        *("100% tests passed, 0 tests failed out of 2", "Executed 5 tests, with 0 failures (0 unexpected)"),
     ],
 )
 def test_a_line_of_a_run_that_passed(line):
