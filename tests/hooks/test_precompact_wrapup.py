@@ -205,6 +205,7 @@ def test_a_subagents_compaction_is_left_alone(box):
 def test_a_rule_in_any_words_reaches_the_model_but_a_finished_request_does_not(compact):
     rules = [
         "tests/fixtures is sacred",
+        "Run the tests before every commit.",
         "Bitte die Migrationen nicht ändern.",
         "it has to work on Python 3.8",
     ]

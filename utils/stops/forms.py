@@ -67,11 +67,10 @@ _HEADLINE = (
 )
 # "Looking good", "Running on port 3000" and "I'm using v2" say how things stand.
 _A_STATUS = (
-    r"working(?! (?:on|through))|(?:us|see|return|includ|pass|track)ing\b(?!.* (?:instead\W*$"
-    r"|to (?!the|an?\b)))"
-    r"|going to\b|(?:runn"
-    r"|build|train)ing\W*$|\w+ (?:(?:this |it )?as|well|fine|good|close|closer|there|by|only|low|idle"
-    r"|forward to|this out|on port|(?:at|on) _code_\W*$)\b"
+    r"(?:us|see|return|includ|pass|track)ing\b(?!.* (?:instead\W*$|to (?!the|an?\b)))"
+    r"|working(?! (?:on|through))|going to\b|(?:runn|build|train)ing\W*$"
+    r"|\w+ (?:(?:this |it )?as|well|fine|good|close|closer|there|by|only|low|idle|forward to|this out"
+    r"|on port|(?:at|on) _code_\W*$)\b"
 )
 _PARTICLES = frozenset(("up", "out", "on", "through", "into"))
 _THEIR_VERBS = (

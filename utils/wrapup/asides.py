@@ -19,6 +19,8 @@ _SETS_TERMS = (
     r"\b(?:before|prior|first|yet|prefer|must|should|(?:has|have|needs?) to|max\w*|keep\w*|careful|allowed"
     r"|fine|any ?more|after all)\b"
 )
+# An order that says how to work, and not what to do.
+_SAYS_HOW = r"^(?:use|follow|target|prefer)\b|, not\b|\b(?:every|any|all new|everything in)\b"
 _OPENS_A_REQUEST = (
     r"(?:(?:ok|okay|yes|yeah|no|thanks|great|good|now|next|then|and|so|also|please|let's|just"
     r"|we (?:need to|should))\b\W*)*"
@@ -31,7 +33,8 @@ def aside_weight(sentence: str, prompt: str) -> int:
     said = re.sub(f"^{_OPENS_A_REQUEST}", "", sentence.lower().replace("’", "'"))
     if len(clause_words(said)) < 3 or len(said) > _LONGEST_ASIDE or re.match(_ASKS, said):
         return 0
-    if reads_as_an_order(said) and not re.search(_LIMITS, said.partition(", ")[0]):
+    is_a_rule = re.search(_LIMITS, said.partition(", ")[0]) or re.search(_SAYS_HOW, said)
+    if reads_as_an_order(said) and not is_a_rule:
         return 0
     weight = LIKELY if re.search(f"{_LIMITS}|{_SETS_TERMS}", said) else POSSIBLE
     return weight - (len(prompt) > _LONGEST_TYPED_PROMPT)
