@@ -10,7 +10,8 @@ _FAILURE_LINES = (
     # A count that is not zero, on a line of totals: most runners.
     r"(?:=+ |Tests?(?: Suites| Files)?:? +|Summary \[.*\] )?(?:\d+ [\w ]+[,:|] *)*[1-9]\d* (?:tests? )?"
     r"(?:fail(?:ed|ing|ures?)?(?=$|[,.|;]| \(| \|| in \d)|errors? in \d[\d.]*s)",
-    r"(?:Executed |DONE )?\d+%? (?:tests?|runs|examples|of \d+)\b.{0,60}\b[1-9]\d* (?:tests )?(?i:fail|error)",
+    r"(?:Executed |DONE )?\d+%? (?:tests?|runs|examples|of \d+)\b.{0,60}"
+    r"\b[1-9]\d* (?:tests )?(?i:fail|error)",
     # What is left when `tail` keeps only the words of make, npm, tox or prove.
     r"(?:npm ERR!|npm error|ELIFECYCLE) +Test failed|make\S* \*\*\* \[.*(?:test|check).*\] Error|\w+: FAIL\b",
     r"!+ Interrupted: \d+ error|\[error\] Failed: ",  # pytest, sbt
