@@ -1,0 +1,1 @@
+"""`hookrack rules`: listing, testing, trying and switching the user's own rules."""

@@ -1,0 +1,1 @@
+"""The user's own rules for the security guard, and the refusals that they have excused."""

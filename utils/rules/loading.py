@@ -1,0 +1,160 @@
+"""Reading rules from settings and from rule files. A mistake costs only the rule that has it."""
+
+import os
+
+from utils.errors import UserError
+from utils.files import read_edited_json
+from utils.jsontypes import JsonObject
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+_RULE_TEXT_KEYS = ("id", "reason", "safer")
+_RULE_LIST_KEYS = ("command", "paths", "branches", "if_files")
+_RULE_CHOICES = {"action": ("deny", "ask"), "access": ("write", "read", "any")}
+_RULE_KEYS = (*_RULE_TEXT_KEYS, *_RULE_LIST_KEYS, *_RULE_CHOICES, "examples")
+_EXAMPLE_KEYS = ("stop", "pass", "branch", "files")
+# The guard reads every rule on every call, and a hook that runs out of time stops nothing.
+_RULE_FILE_BYTES = 256 * 1024
+_FOLDER_RULE_LIMIT = 1000
+
+
+def as_texts(value: object) -> list[str]:
+    """One string stands for a list of one."""
+    return [value] if isinstance(value, str) else value if isinstance(value, list) else []
+
+
+class CustomRule:
+    """A checked rule. `place` says where it is written, and `folder` is the project that brought it."""
+
+    def __init__(self, entry: JsonObject, place: str, folder: str = "") -> None:
+        self.entry = entry
+        self.place = place
+        self.folder = folder
+        self.id: str = entry["id"]
+        self.commands = as_texts(entry.get("command"))
+        self.paths = as_texts(entry.get("paths"))
+        self.branches = as_texts(entry.get("branches"))
+        self.if_files = as_texts(entry.get("if_files"))
+        self.action: Literal["deny", "ask"] = entry.get("action", "deny").strip().lower()
+        self.access: Literal["write", "read", "any"] = entry.get("access", "write").strip().lower()
+
+    @property
+    def subject(self) -> str:
+        """What it is about, in a few words."""
+        commands = ", ".join(f"`{command}`" for command in self.commands)
+        deed = {"write": "changing", "read": "reading", "any": "reading or changing"}[self.access]
+        paths = f"{f'{commands} on' if commands else deed} {', '.join(self.paths)}"
+        return (paths if self.paths else commands) + f" on {', '.join(self.branches)}" * bool(self.branches)
+
+    @property
+    def reason(self) -> str:
+        verb = "forbids" if self.action == "deny" else "asks before"
+        return self.entry.get("reason") or f"The user's own rule {verb} {self.subject}."
+
+
+def _unknown_key_problem(entry: JsonObject, known: tuple[str, ...]) -> str | None:
+    if (key := next((key for key in entry if key not in known), None)) is None:
+        return None
+    from difflib import get_close_matches
+
+    close = get_close_matches(key.lower(), known, n=1)
+    hint = f'did you mean "{close[0]}"?' if close else f"there are: {', '.join(known)}"
+    return f'has the unknown key "{key[:60]}" ({hint})'
+
+
+def _is_filled_text(value: object) -> bool:
+    return isinstance(value, str) and bool(value.strip()) and "\0" not in value
+
+
+def _holds_texts(value: object) -> bool:
+    return isinstance(value, str | list) and all(map(_is_filled_text, as_texts(value)))
+
+
+def _rule_value_problem(key: str, value: object) -> str | None:
+    if key in _RULE_TEXT_KEYS and not _is_filled_text(value):
+        return "must be a string that is not empty"
+    if key in _RULE_LIST_KEYS and not (value and _holds_texts(value)):
+        return "must be a string or a list of strings, and not empty"
+    if key in _RULE_CHOICES and not (isinstance(value, str) and value.strip().lower() in _RULE_CHOICES[key]):
+        return "must be " + " or ".join(f'"{choice}"' for choice in _RULE_CHOICES[key])
+    if key == "examples":
+        if not isinstance(value, dict) or not all(map(_holds_texts, value.values())):
+            return 'must be {"stop": [...], "pass": [...]}, with strings in the lists'
+        return _unknown_key_problem(value, _EXAMPLE_KEYS)
+    return None
+
+
+def rule_problem(entry: object) -> str | None:
+    """What is wrong with one rule, naming the key."""
+    if not isinstance(entry, dict):
+        return "must be an object"
+    if problem := _unknown_key_problem(entry, _RULE_KEYS):
+        return problem
+    for key, value in entry.items():
+        if problem := _rule_value_problem(key, value):
+            return f'has a wrong "{key}", which {problem}'
+    if "id" not in entry:
+        return 'needs an "id"'
+    if "command" not in entry and "paths" not in entry:
+        return 'needs a "command" or "paths"'
+    if "branches" in entry and "command" not in entry:
+        return 'has "branches", which needs a "command"'
+    return None
+
+
+class RuleSet:
+    """The rules that could be read, and a sentence for each that could not."""
+
+    def __init__(self) -> None:
+        self.rules: list[CustomRule] = []
+        self.problems: list[str] = []
+        self.ids: set[str] = set()  # of the broken ones too
+
+    def add_entries(self, entries: list[object], place: str, folder: str = "") -> None:
+        for number, entry in enumerate(entries, 1):
+            name = entry.get("id") if isinstance(entry, dict) else None
+            if isinstance(name, str):
+                self.ids.add(name)
+            if problem := rule_problem(entry):
+                label = f'rule "{name[:60]}"' if isinstance(name, str) else f"item {number}"
+                self.problems.append(f"{place}: {label} {problem}. That rule is off.")
+            elif isinstance(entry, dict):
+                self.rules.append(CustomRule(entry, place, folder))
+
+    def add_document(self, document: JsonObject, place: str, folder: str = "") -> None:
+        """One rule, or `{"description": ..., "rules": [...]}`."""
+        entries = document.get("rules", [document])
+        if "rules" in document and (problem := _unknown_key_problem(document, ("description", "rules"))):
+            self.problems.append(f"{place} {problem}.")
+        if isinstance(entries, list):
+            self.add_entries(entries, place, folder)
+        else:
+            self.problems.append(f'{place}: "rules" must be a list.')
+
+    def add_file(self, path: str, folder: str = "") -> None:
+        try:
+            if not os.path.isfile(path) or os.path.getsize(path) > _RULE_FILE_BYTES:
+                raise UserError(f"{path} must be a file of at most {_RULE_FILE_BYTES // 1024} KB.")
+            self.add_document(read_edited_json(path, unique_keys=("rules", *_RULE_KEYS)), path, folder)
+        except (UserError, OSError, ValueError) as error:
+            self.problems.append(str(error) if path in str(error) else f"{path} cannot be read: {error}.")
+
+    def add_folder(self, rules_folder: str, folder: str = "") -> None:
+        try:
+            names = sorted(name for name in os.listdir(rules_folder) if name[0] != ".")
+        except OSError as error:
+            self.problems.append(f"{rules_folder} cannot be read: {error.strerror}.")
+            return
+        limit = len(self.rules) + _FOLDER_RULE_LIMIT
+        for number, name in enumerate(names):
+            path = os.path.join(rules_folder, name)
+            if name.lower().endswith(".json"):
+                self.add_file(path, folder)
+            elif name.lower().endswith((".toml", ".yaml", ".yml", ".jsonc", ".json.txt")):
+                self.problems.append(f"{path} is not read: a rule file is JSON, and is named *.json.")
+            if self.rules[limit:] or number > _FOLDER_RULE_LIMIT:
+                del self.rules[limit:]
+                self.problems.append(f"{rules_folder} has over {_FOLDER_RULE_LIMIT} rules. The rest are off.")
+                return

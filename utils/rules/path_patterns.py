@@ -1,0 +1,100 @@
+"""Matching a rule's `paths`, which read much like lines of a .gitignore."""
+
+import os
+import sys
+from unicodedata import normalize
+
+from utils.danger.call import Call
+from utils.danger.marks import SOME_FILES
+from utils.paths import is_within
+from utils.rules.loading import CustomRule
+from utils.shell.options import matches_glob
+
+_OUTPUT_FOLDERS = ("build", "dist", "out", "target", "coverage")
+
+
+def _path_names(path: str) -> list[str]:
+    path = normalize("NFC", path)  # macOS and some editors write accents apart from their letters
+    path = path.lower() if sys.platform in ("darwin", "win32") else path
+    return [name for name in path.split("/") if name not in ("", ".")]
+
+
+def _starts_path(patterns: list[str], names: list[str]) -> bool:
+    """Whether the patterns name the path or a folder above it. `**` stands for any number of folders."""
+    reached = {0}
+    for pattern in patterns:
+        if pattern == "**":
+            reached = set(range(min(reached), len(names) + 1))
+        else:
+            here = (i for i in reached if i < len(names))
+            reached = {i + 1 for i in here if names[i] == pattern or matches_glob(names[i], pattern)}
+        if not reached:
+            return False
+    return True
+
+
+class PathPatterns:
+    """A bare name matches at any depth of the project, and one with a `/` inside from the project's root."""
+
+    def __init__(self, rule: CustomRule, call: Call) -> None:
+        self._context = context = call.context
+        self._roots = [*filter(None, [rule.folder]), *context.projects]
+        # Each is (whether it protects, whether it is absolute, its names).
+        self._patterns: list[tuple[bool, bool, list[str]]] = []
+        for text in rule.paths:
+            protects, text = text.strip()[0] != "!", text.strip().removeprefix("!").replace("\\", "/")
+            text = context.home + text[1:] if text == "~" or text[:2] == "~/" else text
+            if text[:1] == "/" or text[1:3] == ":/":
+                forms = (call.shell.path(text), context.paths.real(call.shell.path(text)))
+                self._patterns += [(protects, True, _path_names(form)) for form in dict.fromkeys(forms)]
+            else:
+                floats = "/" not in text.rstrip("/")
+                self._patterns.append((protects, False, ["**"] * floats + _path_names(text)))
+
+    def _relative_forms(self, path: str) -> list[list[str]]:
+        """A worktree or checkout inside the project is a root too."""
+        roots = {*self._roots, self._context.root_holding(os.path.dirname(path))} - {""}
+        inside = (root for root in roots or [self._context.cwd] if is_within(path, root))
+        return [_path_names(path[len(root) :]) for root in inside]
+
+    def covers(self, path: str) -> bool:
+        """The last pattern that matches decides, so a later `!pattern` makes an exception."""
+        relative = self._relative_forms(path)
+        for protects, is_absolute, patterns in reversed(self._patterns):
+            if any(_starts_path(patterns, names) for names in ([_path_names(path)] if is_absolute else relative)):
+                return protects
+        return False
+
+    def first_covered(self, call: Call, path: str, with_contents: bool) -> str | None:
+        """The protected file that `path` names, links to, picks by a wildcard or holds."""
+        for form in dict.fromkeys((path, self._context.paths.real(path))):
+            if self.covers(form):
+                return form
+        is_pattern = any(mark in path for mark in ("*", "?", "[", SOME_FILES))
+        if not is_pattern and not (with_contents and os.path.isdir(path)):
+            return None
+        from utils.danger.listing import entries_below, existing_paths
+
+        for found in (existing_paths(path) or ()) if is_pattern else [path]:
+            if self._is_generated(found):
+                continue
+            enters = with_contents and os.path.isdir(found) and not os.path.islink(found)
+            below = (entry.path for entry in entries_below(found)) if enters else ()
+            held = found if self.covers(found) else next(filter(self.covers, below), None)
+            if held and (held == found or not _is_build_output(call, found)):
+                return held
+        return None
+
+    def _is_generated(self, path: str) -> bool:
+        """Clearing caches is no edit, and a dependency's own `migrations/` is not the one meant."""
+        from utils.danger.listing import is_generated
+
+        return any(is_generated("/".join(names)) for names in self._relative_forms(path))
+
+
+def _is_build_output(call: Call, folder: str) -> bool:
+    """Build output holds copies of protected files, under the same names."""
+    from utils.danger.work_tree import WorkTree
+
+    tree = WorkTree(call, os.path.dirname(folder))
+    return os.path.basename(folder) in _OUTPUT_FOLDERS and not tree.ask("ls-files", "--", folder)
