@@ -8,6 +8,7 @@ import argparse
 import os
 import sys
 
+from cli.allow.offers import offer_for_call
 from cli.terminal import print_json, print_table, say
 from utils.danger.answer import gravest_first, guard_reply
 from utils.danger.rules import GUARD_RULES
@@ -38,6 +39,10 @@ def list_rules(as_json: bool) -> None:
         {"rule": rule, "kind": kind, "loss": loss.replace(" ({})", "").format("…"), "safer": safer}
         for rule, (kind, loss, safer) in GUARD_RULES.items()
     ]
+    for own in GUARD_SETTINGS.load().get("rules", ()):
+        rules.append(
+            {"rule": own.id, "kind": "custom", "loss": own.reason, "safer": own.entry.get("safer", "")}
+        )
     if as_json:
         print_json(rules)
     else:
@@ -58,20 +63,28 @@ def run(options: argparse.Namespace) -> int:
     context = judge_tool_call(event, settings)
     reply, findings = guard_reply(event, context, dry_run=True), gravest_first(context.findings)
     verdict = reply.action if reply and reply.action in VERDICTS else "pass"
+    allow = offer_for_call(event, context) if verdict in ("deny", "ask") else ""
     if options.json:
         listed = [{field: getattr(finding, field) for field in FINDING_FIELDS} for finding in findings]
-        print_json({"verdict": verdict, "reason": reply.text if reply else "", "findings": listed})
+        print_json(
+            {"verdict": verdict, "reason": reply.text if reply else "", "findings": listed, "allow": allow}
+        )
         return 0
     say(*VERDICTS[verdict])
-    if reply is None:
+    if context.excused:
+        say("`hookrack allow` has excused it.")
+    elif reply is None:
         asked = any(answer is not None for answer in context.git_answers.values())
         say(
             "A rule was in play, but git found nothing to lose."
             if asked
             else "No rule in force applies to it."
         )
+    if reply is None:
         return 0
     say(reply.text or f"It breaks {reply.rule}, but it has the opt-out tag and tag_passes is on.")
     say()
     print_table(("Rule", "What would run"), ((finding.rule, finding.command) for finding in findings))
+    if allow:
+        say(f"\nTo allow just this: {allow}")
     return 0

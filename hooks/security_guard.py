@@ -7,7 +7,9 @@
 # group = "safety"
 # recommended = true
 # clients = "all"
-# on = [{ event = "PreToolUse", matcher = "Bash|Monitor|PowerShell|Read|Grep|Edit|MultiEdit|Write" }]
+# on = [
+#   { event = "PreToolUse", matcher = "Bash|Monitor|PowerShell|Read|Grep|Edit|MultiEdit|Write|NotebookEdit" },
+# ]
 # ///
 """Save work before a command discards it, and refuse what would lose data or secrets for good.
 
@@ -45,9 +47,9 @@ def handle(event: Event) -> Reply | None:
         from utils.danger.verdict import judge_tool_call
 
         reply = guard_reply(event, judge_tool_call(event, settings))
-    if problems and not_yet_reported(event, problems[0]):
+    if problems and not_yet_reported(event, problem := " ".join(problems[:3])):
         reply = reply or tell_person("")
-        reply.notice = f"security_guard is running without part of its settings. {problems[0]}"
+        reply.notice = f"security_guard is running without part of its settings. {problem}"
     return reply
 
 

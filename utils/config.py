@@ -69,11 +69,15 @@ def user_config_path() -> str:
     return os.path.join(config_dir(), "hookrack.json")
 
 
-def config_paths(cwd: str) -> list[str]:
-    """The user's file, then the project's."""
-    folders = (session_root(cwd), resolve_links(session_folder(cwd)))
+def configured_folders(cwd: str) -> list[str]:
+    """The folders whose `.claude` counts: the work tree, and where in it the session began."""
+    return list(dict.fromkeys((session_root(cwd), resolve_links(session_folder(cwd)))))
+
+
+def config_paths(cwd: str, folders: list[str] | None = None) -> list[str]:
+    """The user's file, then the project's. Giving the `configured_folders` saves looking for them again."""
     user = user_config_path()
-    project = dict.fromkeys(os.path.join(folder, ".claude", "hookrack.json") for folder in folders)
+    project = (os.path.join(f, ".claude", "hookrack.json") for f in folders or configured_folders(cwd))
     found = [path for path in project if os.path.isfile(path)]
     return [user, *(path for path in found if os.path.realpath(path) != os.path.realpath(user))]
 
@@ -116,10 +120,10 @@ def _own_project_layers(path: str, projects: object, cwd: str) -> list[ConfigLay
     return layers
 
 
-def config_layers(cwd: str) -> list[ConfigLayer]:
+def config_layers(cwd: str, folders: list[str] | None = None) -> list[ConfigLayer]:
     """Weakest first: the user's file, the repository's, and what the user's file says of this project."""
     layers, own = [], []
-    for position, path in enumerate(config_paths(cwd)):
+    for position, path in enumerate(config_paths(cwd, folders)):
         source: ConfigSource = "repository" if position else "user"
         try:
             whole = read_edited_json(path)
@@ -189,9 +193,12 @@ class Settings:
 
     def inspect(self, cwd: str = "") -> tuple[JsonObject, list[str]]:
         """The values, and a sentence for each thing in the files that had to be ignored."""
+        return self.merge(config_layers(cwd))
+
+    def merge(self, layers: list[ConfigLayer]) -> tuple[JsonObject, list[str]]:
         values: JsonObject = {key: setting.default for key, setting in self.keys.items()}
         problems = []
-        for layer in config_layers(cwd):
+        for layer in layers:
             section = layer.sections.get(self.section, {})
             if layer.problem or not isinstance(section, dict):
                 problems.append(layer.problem or f"{layer.place}.{self.section} must be an object.")

@@ -260,7 +260,9 @@ def record_decision(hook: str, event: Event, reply: Reply) -> None:
         return
     from utils.journal import append_to_journal
 
-    subjects = (event.tool_input.get(key) for key in ("command", "file_path", "path", "description", "to"))
+    subjects = map(
+        event.tool_input.get, ("command", "file_path", "notebook_path", "path", "description", "to")
+    )
     append_to_journal(
         "decisions",
         hook=hook,

@@ -3,6 +3,7 @@
 import argparse
 import os
 
+from cli.allow.offers import decision_id, offer_for_logged
 from cli.catalog import GROUPS, catalog, hook_name, unknown_name
 from cli.log.decisions import (
     add_filters,
@@ -50,13 +51,14 @@ def logged_decisions(since: float) -> list[JsonObject]:
         (text_at(line, "hook"), text_at(line, "event"), text_at(line, "tool_use_id") or position): line
         for position, line in enumerate(read_journal("decisions"))
     }
-    return [
-        {"time": time}
+    decisions: list[JsonObject] = [
+        {"id": decision_id(line), "time": time}
         | {key: text_at(line, key) for key in TEXT_FIELDS}
         | {key: key in line for key in FLAG_FIELDS}
         for line in distinct.values()
         if isinstance(line["at"], int | float) and line["at"] >= since and (time := local_time(line["at"]))
     ]
+    return [decision | {"allow": offer_for_logged(decision)} for decision in decisions]
 
 
 def hooks_meant(names: list[str]) -> set[str]:
@@ -104,6 +106,8 @@ def print_decision(decision: JsonObject, full: bool) -> None:
         lines = [gist_of(decision), *told_in_brief(decision)]
     for line in filter(None, lines):
         say(f"    {line}")
+    if decision["allow"]:
+        say(f"    to allow it: {decision['allow']}", "dim")
 
 
 def run(options: argparse.Namespace) -> int:

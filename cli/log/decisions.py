@@ -6,7 +6,6 @@ import re
 import time
 from datetime import datetime
 
-from utils.danger.rules import GUARD_RULES
 from utils.errors import UserError
 from utils.jsontypes import JsonObject
 from utils.text import shorten
@@ -80,8 +79,7 @@ def config_line(hook: str, **values: object) -> str:
 def line_that_disables(hook: str, *rules: str) -> str:
     """The config that switches these rules of one hook off, or nothing if it has no such setting."""
     if hook == "security_guard":
-        names = (rule if rule in GUARD_RULES else "custom" for rule in rules)
-        return config_line(hook, disabled_rules=list(dict.fromkeys(names)))
+        return config_line(hook, disabled_rules=list(dict.fromkeys(rules)))
     if hook == "stop_guard":
         check, _, name = rules[0].partition(":")
         if check == "prose":

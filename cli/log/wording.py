@@ -73,8 +73,6 @@ def silence_effect(line: str) -> str:
     for hook, values in json.loads(line)["hooks"].items() if line else ():
         for key, value in values.items():
             effect = _SILENCE_EFFECTS.get(key, f"Changes {key} for all that {hook} does.")
-            if key == "disabled_rules" and "custom" in value:
-                effect = "Switches off every custom rule of yours, in every project."
             sentences.append(
                 effect.format(value=", ".join(value) if isinstance(value, list | dict) else value)
             )

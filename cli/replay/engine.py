@@ -1,7 +1,7 @@
 """Showing each past event to the hooks that would have been sent it."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import groupby
 from pathlib import Path
 
@@ -30,7 +30,13 @@ def _is_sent(hook: Hook, event_name: str, tool: str) -> bool:
 
 
 class Replay:
-    def __init__(self, hooks: list[Hook], since: float, advance: Callable[[int], None]) -> None:
+    def __init__(
+        self,
+        hooks: list[Hook],
+        since: float,
+        advance: Callable[[int], None],
+        judges: Mapping[str, tuple[str, Judge]] = JUDGES,
+    ) -> None:
         self.since = since
         self.advance = advance
         self.report = Report(hooks)
@@ -38,14 +44,14 @@ class Replay:
         self._listeners: dict[tuple[str, str], list[Listener]] = {}
         self._setting: tuple[str, bool] | None = None
         for hook in hooks:
-            self._enlist(hook)
+            self._enlist(hook, judges)
 
-    def _enlist(self, hook: Hook) -> None:
+    def _enlist(self, hook: Hook, judges: Mapping[str, tuple[str, Judge]]) -> None:
         if reason := why_not_replayed(hook):
             self.report.not_replayed[hook.name] = reason
-        elif hook.name in JUDGES:
+        elif hook.name in judges:
             load_hook(hook.name)  # which declares its settings
-            event_name, judge = JUDGES[hook.name]
+            event_name, judge = judges[hook.name]
             self._judges[hook.name] = {event_name}, judge
         else:
             try:

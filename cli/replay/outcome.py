@@ -15,6 +15,7 @@ class Outcome:
     caveat: str = ""  # what had to be assumed, because the transcript does not say
     depends_on_work_tree: bool = False
     matched: str = ""  # the part of a long command that the rule was about
+    allow: str = ""  # the `hookrack allow` command that excuses just this call
 
 
 @cache

@@ -128,7 +128,8 @@ function silencing(finding) {
     return [quiet("p", "No setting silences this. To do without the whole hook, leave it out, or run:"),
       copyable(`hookrack uninstall ${finding.hook}`)];
   }
-  return [quiet("p", "To silence it, merge this into ", make("code", {}, report.config_file), ". ",
+  const allowing = finding.allow ? [quiet("p", "To allow just this call, run:"), copyable(finding.allow)] : [];
+  return [...allowing, quiet("p", "To silence it, merge this into ", make("code", {}, report.config_file), ". ",
     make("strong", {}, finding.silence_effect)), copyable(finding.silence)];
 }
 

@@ -33,6 +33,7 @@ class Finding(Excerpt):
     tool: str
     prompt: str
     reason: str
+    allow: str
     silence: str
     silence_effect: str
     caveat: str
@@ -61,6 +62,7 @@ def _finding(hook: str, past: PastEvent, outcome: Outcome, history: History) -> 
             if reply.action == "capture"
             else opening(reply.text or reply.notice)
         ),
+        "allow": outcome.allow,
         "silence": silence,
         "silence_effect": silence_effect(outcome.silence),
         "caveat": " ".join(filter(None, (past.caveat, outcome.caveat))),

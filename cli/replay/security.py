@@ -2,6 +2,7 @@
 
 import os
 
+from cli.allow.offers import offer_for_call
 from cli.log.decisions import config_line, line_that_disables
 from cli.replay.history import PastEvent
 from cli.replay.outcome import Outcome, settings_in
@@ -14,6 +15,7 @@ from utils.danger.verdict import judge_tool_call
 from utils.jsontypes import JsonObject
 from utils.protocol import Event
 from utils.redact import contains_secret
+from utils.transcript.entries import text_at
 
 _RULES_THAT_LOOK_AT_FILES = ("delete-outside", "delete-failed-cd", "startup-file", "secret-destroy")
 _RULES_THAT_FIND_THE_PROJECT = ("delete-project", "delete-history")
@@ -62,18 +64,27 @@ def forget_passes() -> None:
     _paths = PathCache()
 
 
+def with_past_branch(past: PastEvent) -> Event:
+    """The transcript says which branch was checked out, and rules may depend on it."""
+    past.event.payload["git_branch"] = text_at(past.entry.record, "gitBranch")
+    return past.event
+
+
 def judge_security(past: PastEvent) -> Outcome | None:
-    event = past.event
-    call = hash((past.project, event.cwd, event.tool_name, event.input_text("command") or past.input_texts))
+    event, settings = past.event, settings_in(GUARD_SETTINGS, past.project)[0]
+    branch = "rules" in settings and with_past_branch(past).text("git_branch")
+    given = event.input_text("command") or past.input_texts
+    call = hash((past.project, event.cwd, branch, event.tool_name, given))
     if call in _passed:
         return None
-    context = judge_tool_call(event, settings_in(GUARD_SETTINGS, past.project)[0], False, _paths)
-    if reply := guard_reply(event, context, dry_run=True):
+    context = judge_tool_call(event, settings, False, _paths)
+    if context.findings and (reply := guard_reply(event, context, dry_run=True)):
         doubts = [_doubt_about(found, context) for found in context.findings]
         doubt = doubts[0] if all(doubts) else ""  # one sure finding is enough to stop the call
         matched = next((found.command for found in context.findings if found.rule == reply.rule), "")
         silence = "" if reply.action == "saved" else _narrowest_silence(event, context)
-        return Outcome(reply, silence, doubt, bool(doubt), matched)
+        allow = offer_for_call(event, context, reply.rule) if reply.action in ("deny", "ask") else ""
+        return Outcome(reply, silence, doubt, bool(doubt), matched, allow)
     if len(_passed) >= _REMEMBERED_PASSES:
         forget_passes()
     _passed.add(call)

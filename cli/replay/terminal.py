@@ -8,6 +8,8 @@ from cli.terminal import counted, print_table, say
 from utils.jsontypes import JsonObject
 from utils.text import shorten
 
+_ALLOW_LENGTH = 600  # the page and --json also give longer ones
+
 
 def _print_summary(report: JsonObject) -> None:
     days = dict.fromkeys((report["first"][:10], report["last"][:10]))
@@ -38,6 +40,8 @@ def _print_examples(findings: list[JsonObject]) -> None:
     for finding, following in zip(findings, [*findings[1:], {}], strict=False):
         project = shorten(os.path.basename(finding["project"]), 40)
         say(f"    {to_the_minute(finding['time'])}  {project}  {gist_of(finding)}")
+        if 0 < len(finding["allow"]) <= _ALLOW_LENGTH:
+            say(f"      allow just this: {finding['allow']}", "dim")
         if any(finding[key] != following.get(key) for key in ("silence", "caveat")):
             if finding["caveat"]:
                 say(f"      uncertain: {finding['caveat']}", "yellow")

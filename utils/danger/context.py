@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from typing import Literal
 
     from utils.danger.secret_lines import FileLine
+    from utils.rules.checking import RuleChecker
 
 
 class TreeHistory:
@@ -47,6 +48,8 @@ class GuardContext:
         self.settings = settings
         self.asks_git = asks_git
         self.findings: list[Finding] = []
+        self.excused: list[Finding] = []  # by `hookrack allow`
+        self.own_rules: RuleChecker | None = None
         self.tally = ScanTally()
         self.source = ""
         self.guessing = False  # inside text that could not be parsed
@@ -117,8 +120,10 @@ class GuardContext:
         kind, loss, safer = GUARD_RULES[rule]
         if is_within(target, self.home):
             target = "~" + target[len(self.home) :]
-        loss = loss.format(shorten(without_marks(shown_path(target)), 200))
-        self.add(Finding(rule, kind, loss, safer, command, at_risk))
+        target = shorten(without_marks(shown_path(target)), 200)
+        finding = Finding(rule, kind, loss.format(target), safer, command, at_risk)
+        finding.target = target
+        self.add(finding)
 
     def add(self, finding: Finding) -> None:
         disabled = self.settings["disabled_rules"]

@@ -6,8 +6,6 @@ from utils.danger.marks import DOWNLOAD, UNKNOWN, UNSET
 from utils.danger.programs.builtins import BUILTIN_PROGRAMS
 from utils.danger.programs.subcommands import judge_subcommand
 from utils.danger.programs.wrappers import WRAPPER_PROGRAMS
-from utils.danger.rules import Finding
-from utils.shell.options import after_phrase, matches_glob
 
 _REHEARSAL_FLAGS = frozenset(
     "--help -help --version --dry-run --dryrun --dry_run --pretend --preview-only --what-if -WhatIf "
@@ -31,20 +29,6 @@ def _plain_program_name(program: str) -> str:
         return "mkfs"
     unversioned = program.rstrip("0123456789.")
     return unversioned if FAMILY_OF_PROGRAM.get(unversioned) == "interpreters" else program.partition("@")[0]
-
-
-def _judge_by_custom_rules(call: Call) -> None:
-    for rule in call.context.settings["custom_rules"]:
-        program, _, phrase = rule["command"].strip().partition(" ")
-        names = program.rpartition("/")[2].lower().split("|")
-        if (
-            any(matches_glob(call.program, name) for name in names)
-            and after_phrase(call.arguments, phrase) is not None
-        ):
-            loss = rule.get("reason") or f"The user's own rule forbids `{rule['command']}`."
-            call.context.add(
-                Finding(rule["id"], "custom", loss, rule.get("safer") or "Ask the user.", call.text)
-            )
 
 
 def _run_unknown_program(call: Call) -> None:
@@ -90,6 +74,7 @@ def run_program(call: Call) -> str:
     elif call.words[0] in (UNKNOWN, UNSET):
         _run_unknown_program(call)
     else:
-        _judge_by_custom_rules(call)
+        if call.context.own_rules:
+            call.context.own_rules.check_call(call)
         output = _run_known_program(call)
     return UNKNOWN + "\n" if output is None else output

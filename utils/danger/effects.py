@@ -31,6 +31,10 @@ from utils.danger.rules import AtRisk
 from utils.paths import is_within
 from utils.shell.options import matches_glob
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
 _STARTUP_FILES = (
     ".bashrc",
     ".bash_profile",
@@ -59,6 +63,13 @@ def on_this_machine(call: Call, argument: str) -> tuple[Call, str] | None:
 def flag_path(call: Call, rule: str, path: str, at_risk: AtRisk | None = None) -> None:
     if not call.context.allows_path(path):
         call.flag(rule, path.replace(f"/{SOME_FILES}/", "/**/").replace(SOME_FILES, "*"), at_risk)
+
+
+def judge_by_own_rules(
+    call: Call, argument: str, access: "Literal['read', 'write']", with_contents: bool = False
+) -> None:
+    if call.context.own_rules:
+        call.context.own_rules.check_path(call, argument, access, with_contents)
 
 
 def _globbed_kind(path: str) -> str | None:
@@ -157,6 +168,7 @@ def delete_path(call: Call, argument: str, recursive: bool) -> None:
         return
     call, argument = found
     path = call.shell.path(argument)
+    judge_by_own_rules(call, argument, "write", with_contents=recursive)
     if (
         call.shell.cwd_if_cd_failed
         and without_wildcards(path) == call.shell.cwd
@@ -220,6 +232,7 @@ def write_path(
         return
     call, argument = found
     path, files = call.shell.path(argument), call.context.files
+    judge_by_own_rules(call, argument, "write")
     if path.startswith(("/dev/tcp/", "/dev/udp/")):
         send_text(call, content)
     elif replaces and path in call.context.old_versions:  # `git show HEAD:file > file`
@@ -267,6 +280,7 @@ def read_path(call: Call, argument: str, whole_folder: bool = False) -> str:
         return ""
     path = call.shell.path(argument)
     call.context.read_paths.add(path)
+    judge_by_own_rules(call, argument, "read")
     written = call.context.files.get(path, UNKNOWN)
     if UNKNOWN not in written or holds_secret(written):
         return written

@@ -1,4 +1,4 @@
-"""Read, Grep, Edit, MultiEdit and Write: what they would show of a secret, or destroy."""
+"""The tools that read and edit files: what they would show of a secret, or destroy."""
 
 import os
 import posixpath
@@ -7,7 +7,15 @@ from utils.credential_paths import ENV_FILE
 from utils.danger.call import Call, ShellState
 from utils.danger.context import GuardContext
 from utils.danger.disk import DISK
-from utils.danger.effects import flag_path, judge_output, overwrite_file, read_path, secret_kind, write_path
+from utils.danger.effects import (
+    flag_path,
+    judge_by_own_rules,
+    judge_output,
+    overwrite_file,
+    read_path,
+    secret_kind,
+    write_path,
+)
 from utils.danger.marks import SOME_FILES, holds_secret
 from utils.protocol import Event
 
@@ -83,9 +91,13 @@ def _change(call: Call, event: Event, path: str) -> None:
 
 
 def judge_file_tool(context: GuardContext, event: Event) -> None:
-    given = event.input_text("file_path") or event.input_text("path") or "."
+    given = (
+        event.input_text("file_path") or event.input_text("notebook_path") or event.input_text("path") or "."
+    )
     call = Call(ShellState(context), [event.tool_name, given], "")
     path = call.shell.path(os.path.expanduser(given))
+    if event.tool_name != "Grep" or event.input_text("output_mode") == "content":
+        judge_by_own_rules(call, path, "read" if event.tool_name in ("Read", "Grep") else "write")
     for form in dict.fromkeys((path, context.paths.real(path))):
         if event.tool_name in ("Read", "Grep"):
             judge_output(

@@ -269,6 +269,8 @@ class Finding:
         self.command = command
         self.uncertain = rule == "too-large"  # or found in text that could not be parsed
         self.at_risk = at_risk
+        self.target = ""  # what the command was aimed at
+        self.only_asks = False  # by the `action` of a user's rule
 
     @property
     def passes_once_saved(self) -> bool:

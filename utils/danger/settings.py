@@ -1,40 +1,58 @@
 """The guard's settings, and the calls that need nothing more of it to be loaded."""
 
-from utils.config import Setting, Settings
-from utils.jsontypes import JsonObject
+import os
 
+from utils.config import Setting, Settings, config_layers, configured_folders
+from utils.jsontypes import JsonObject
+from utils.paths import config_dir
+
+RULES_FOLDER = "hookrack-rules"  # beside either hookrack.json
 # Agents run these more than anything else, and no built-in rule is about them.
 _EVERYDAY_COMMANDS = ("git status ", "git branch ", "git fetch ", "git add ", "ls ", "pwd ")
 
 
 def _unknown_rules(names: list[str]) -> str | None:
-    from utils.danger.rules import GUARD_RULES
+    from utils.rules.sources import unknown_rule_problem
 
-    known = {*GUARD_RULES, *(kind for kind, _, _ in GUARD_RULES.values()), "custom"}
-    unknown = [name for name in names if name not in known]
-    return (
-        f"names no rule or kind: {', '.join(unknown)} (see `hookrack explain --rules`)" if unknown else None
-    )
+    return unknown_rule_problem(names, GUARD_SETTINGS.load().get("rule_ids", ()))
 
 
 def _malformed_rules(rules: list[JsonObject]) -> str | None:
-    for number, rule in enumerate(rules, 1):
-        texts = all(isinstance(value, str) and value.strip() for value in rule.values())
-        if not texts or not {"id", "command"} <= rule.keys() <= {"id", "command", "reason", "safer"}:
-            return f'item {number} needs the strings "id" and "command", and may have "reason" and "safer"'
-    return None
+    from utils.rules.loading import rule_problem
+
+    problems = ((number, rule_problem(rule)) for number, rule in enumerate(rules, 1))
+    return next((f"item {number} {problem}" for number, problem in problems if problem), None)
 
 
-GUARD_SETTINGS = Settings(
+class _GuardSettings(Settings):
+    """Where there are any, the values also have `rules`: those of `custom_rules` and of the rule files."""
+
+    def inspect(self, cwd: str = "") -> tuple[JsonObject, list[str]]:
+        projects = configured_folders(cwd)
+        layers = config_layers(cwd, projects)
+        places = {config_dir(): ""} | {os.path.join(project, ".claude"): project for project in projects}
+        folders = {os.path.join(place, RULES_FOLDER): project for place, project in places.items()}
+        folders = {folder: project for folder, project in folders.items() if os.path.isdir(folder)}
+        sections = (layer.sections.get(self.section) for layer in layers)
+        keys = (key for section in sections if isinstance(section, dict) for key in section)
+        if not folders and {"custom_rules", "disabled_rules"}.isdisjoint(keys):
+            return self.merge(layers)
+        from utils.rules.sources import settings_with_rules
+
+        return settings_with_rules(self, layers, folders)
+
+
+GUARD_SETTINGS = _GuardSettings(
     "security_guard",
     disabled_rules=Setting(
-        [], "Rule ids, or whole kinds, to switch off.", user_only=True, check=_unknown_rules
+        [], "Rule ids, your own too, or whole kinds, to switch off.", user_only=True, check=_unknown_rules
     ),
     allow_paths=Setting([], "Files, folders or globs that may be deleted, changed and read.", user_only=True),
     allow_commands=Setting([], "Simple commands that always pass. `*` is a wildcard.", user_only=True),
     custom_rules=Setting(
-        [], "More commands to refuse: `id`, `command`, `reason`, `safer`.", items=dict, check=_malformed_rules
+        [], "Your own [rules](rules.md) about commands and paths.", items=dict, check=_malformed_rules
     ),
+    exceptions=Setting([], "The refusals that `hookrack allow` has excused.", items=dict, user_only=True),
     save_and_pass=Setting(
         True,
         "Let a command discard named files once they are in a snapshot. If false, it is refused.",
@@ -51,6 +69,6 @@ GUARD_SETTINGS = Settings(
 
 def is_everyday_command(command: str, settings: JsonObject) -> bool:
     """One harmless command in plain words, for which loading the parser would be most of the cost."""
-    if settings["custom_rules"] or not f"{command[:20]} ".startswith(_EVERYDAY_COMMANDS):
+    if "rules" in settings or not f"{command[:20]} ".startswith(_EVERYDAY_COMMANDS):
         return False
     return all(char.isalnum() or char in " -_./=" for char in command)

@@ -1,8 +1,9 @@
 """Holding what a tool call would run, change and read against the user's own rules."""
 
-import os
+import posixpath
 
 from utils.danger.call import Call
+from utils.danger.disk import DISK
 from utils.danger.marks import is_known, without_marks
 from utils.danger.rules import Finding
 from utils.rules.commands import CommandPattern
@@ -40,7 +41,7 @@ def _paths_changed_by(call: Call) -> list[tuple[str, bool]]:
         return [(target, False), *((source, True) for source in sources if call.program == "mv")]
     edits_in_place = call.program in ("gofmt", "goimports", "shfmt", "prettier") and "-w" in call.arguments
     if edits_in_place or not _REWRITING_FLAGS.isdisjoint(call.arguments):
-        return [(name, False) for name in call.options().operands if os.path.lexists(call.shell.path(name))]
+        return [(name, False) for name in call.options().operands if DISK.lexists(call.shell.path(name))]
     return []
 
 
@@ -53,12 +54,12 @@ def _files_are_as_wanted(call: Call, wanted: list[str]) -> bool:
     root = call.context.root_holding(folder) or folder
     while True:
         found = [
-            any(os.path.exists(os.path.join(folder, name)) for name in term.lstrip("!").split("|"))
+            any(DISK.exists(posixpath.join(folder, name)) for name in term.lstrip("!").split("|"))
             for term in wanted
         ]
         if any(found) or len(folder) <= len(root):
             return found == [term[0] != "!" for term in wanted]
-        folder = os.path.dirname(folder)
+        folder = posixpath.dirname(folder)
 
 
 class RuleChecker:
@@ -96,7 +97,11 @@ class RuleChecker:
         self, call: Call, argument: str, access: "Literal['read', 'write']", with_contents: bool = False
     ) -> None:
         rules = [rule for rule in self._path_rules if rule.access in (access, "any")]
-        if not rules or not argument or (key := (call.shell.path(argument), access, with_contents)) in self._checked:
+        if (
+            not rules
+            or not argument
+            or (key := (call.shell.path(argument), access, with_contents)) in self._checked
+        ):
             return
         self._checked.add(key)
         for rule in rules:
@@ -142,6 +147,7 @@ class RuleChecker:
 def _report_broken_rule(rule: CustomRule, call: Call, path: str) -> None:
     shown = without_marks(path.removeprefix(call.context.cwd + "/"))[:200]
     loss = f"{rule.reason} ({shown})" if path else rule.reason
-    finding = Finding(rule.id, "custom", loss, rule.entry.get("safer") or "Ask the user.", call.text)
+    safer = rule.entry.get("safer") or ("Ask the user." if rule.action == "deny" else "")
+    finding = Finding(rule.id, "custom", loss, safer, call.text)
     finding.target, finding.only_asks = without_marks(path), rule.action == "ask"
     call.context.add(finding)

@@ -1,8 +1,10 @@
 """What rules need to know of a git command: its real flags, the files it changes, the branches it acts on."""
 
 import os
+import posixpath
 
 from utils.danger.call import Call
+from utils.danger.disk import DISK, guard_path, native_path
 from utils.danger.marks import is_known
 from utils.danger.work_tree import WorkTree
 from utils.shell.options import Options
@@ -31,7 +33,9 @@ class GitCall:
         own = call.arguments if call.program == "git" else []
         options = Options(own, "-C -c --git-dir --work-tree --namespace --config-env", leading=True)
         self.subcommand, *self.arguments = options.operands or [""]
-        self.tree = WorkTree(call, call.shell.path(os.path.join(".", *options.values("-C"))))
+        self.tree = WorkTree(
+            call, call.shell.path(posixpath.join(".", *map(guard_path, options.values("-C"))))
+        )
         self._branches = branches
 
     @property
@@ -63,7 +67,7 @@ class GitCall:
             return []
         paths = [self.tree.absolute(name) for name in options.operands[options.dashes :] if name != "."]
         is_unclear = self.subcommand == "checkout" and options.dashes is None  # it may name a branch
-        return [path for path in paths if not is_unclear or os.path.lexists(path)]
+        return [path for path in paths if not is_unclear or DISK.lexists(path)]
 
     @property
     def _key(self) -> str:
@@ -73,7 +77,7 @@ class GitCall:
     def current_branch(self) -> str:
         if self._key in self._branches:
             return self._branches[self._key]
-        return _branch_on_disk(self.tree.root) if self.tree.root else ""
+        return _branch_on_disk(native_path(self.tree.root)) if self.tree.root else ""
 
     def note_switch(self) -> None:
         options = Options(self.arguments, "-b -B -c -C --create --force-create --orphan")
@@ -90,7 +94,7 @@ class GitCall:
             self._branches[self._key] = names[0].partition("/")[2] if options.has("-t --track") else names[0]
 
     def _names_branch(self, name: str) -> bool:
-        if self.subcommand == "switch" or not os.path.lexists(self.tree.absolute(name)):
+        if self.subcommand == "switch" or not DISK.lexists(self.tree.absolute(name)):
             return name != "HEAD"
         return self.tree.ask("rev-parse", "--verify", "--quiet", f"refs/heads/{name}") is not None
 

@@ -16,7 +16,7 @@ _RULE_CHOICES = {"action": ("deny", "ask"), "access": ("write", "read", "any")}
 _RULE_KEYS = (*_RULE_TEXT_KEYS, *_RULE_LIST_KEYS, *_RULE_CHOICES, "examples")
 _EXAMPLE_KEYS = ("stop", "pass", "branch", "files")
 # The guard reads every rule on every call, and a hook that runs out of time stops nothing.
-_RULE_FILE_BYTES = 256 * 1024
+RULE_FILE_BYTES = 256 * 1024
 _FOLDER_RULE_LIMIT = 1000
 
 
@@ -135,8 +135,8 @@ class RuleSet:
 
     def add_file(self, path: str, folder: str = "") -> None:
         try:
-            if not os.path.isfile(path) or os.path.getsize(path) > _RULE_FILE_BYTES:
-                raise UserError(f"{path} must be a file of at most {_RULE_FILE_BYTES // 1024} KB.")
+            if not os.path.isfile(path) or os.path.getsize(path) > RULE_FILE_BYTES:
+                raise UserError(f"{path} must be a file of at most {RULE_FILE_BYTES // 1024} KB.")
             self.add_document(read_edited_json(path, unique_keys=("rules", *_RULE_KEYS)), path, folder)
         except (UserError, OSError, ValueError) as error:
             self.problems.append(str(error) if path in str(error) else f"{path} cannot be read: {error}.")

@@ -1,22 +1,16 @@
 """Matching a rule's `paths`, which read much like lines of a .gitignore."""
 
-import os
-import sys
+import posixpath
 from unicodedata import normalize
 
 from utils.danger.call import Call
+from utils.danger.disk import DISK, guard_path
 from utils.danger.marks import SOME_FILES
 from utils.paths import is_within
 from utils.rules.loading import CustomRule
 from utils.shell.options import matches_glob
 
 _OUTPUT_FOLDERS = ("build", "dist", "out", "target", "coverage")
-
-
-def _path_names(path: str) -> list[str]:
-    path = normalize("NFC", path)  # macOS and some editors write accents apart from their letters
-    path = path.lower() if sys.platform in ("darwin", "win32") else path
-    return [name for name in path.split("/") if name not in ("", ".")]
 
 
 def _starts_path(patterns: list[str], names: list[str]) -> bool:
@@ -38,7 +32,7 @@ class PathPatterns:
 
     def __init__(self, rule: CustomRule, call: Call) -> None:
         self._context = context = call.context
-        self._roots = [*filter(None, [rule.folder]), *context.projects]
+        self._roots = [*map(context.paths.real, filter(None, [rule.folder])), *context.projects]
         # Each is (whether it protects, whether it is absolute, its names).
         self._patterns: list[tuple[bool, bool, list[str]]] = []
         for text in rule.paths:
@@ -46,22 +40,29 @@ class PathPatterns:
             text = context.home + text[1:] if text == "~" or text[:2] == "~/" else text
             if text[:1] == "/" or text[1:3] == ":/":
                 forms = (call.shell.path(text), context.paths.real(call.shell.path(text)))
-                self._patterns += [(protects, True, _path_names(form)) for form in dict.fromkeys(forms)]
+                self._patterns += [(protects, True, self._names(form)) for form in dict.fromkeys(forms)]
             else:
                 floats = "/" not in text.rstrip("/")
-                self._patterns.append((protects, False, ["**"] * floats + _path_names(text)))
+                self._patterns.append((protects, False, ["**"] * floats + self._names(text)))
+
+    def _names(self, path: str) -> list[str]:
+        path = normalize("NFC", path)  # macOS and some editors write accents apart from their letters
+        path = path.lower() if self._context.paths.ignores_case else path
+        return [name for name in path.split("/") if name not in ("", ".")]
 
     def _relative_forms(self, path: str) -> list[list[str]]:
         """A worktree or checkout inside the project is a root too."""
-        roots = {*self._roots, self._context.root_holding(os.path.dirname(path))} - {""}
+        roots = {*self._roots, self._context.root_holding(posixpath.dirname(path))} - {""}
         inside = (root for root in roots or [self._context.cwd] if is_within(path, root))
-        return [_path_names(path[len(root) :]) for root in inside]
+        return [self._names(path[len(root) :]) for root in inside]
 
     def covers(self, path: str) -> bool:
         """The last pattern that matches decides, so a later `!pattern` makes an exception."""
         relative = self._relative_forms(path)
         for protects, is_absolute, patterns in reversed(self._patterns):
-            if any(_starts_path(patterns, names) for names in ([_path_names(path)] if is_absolute else relative)):
+            if any(
+                _starts_path(patterns, names) for names in ([self._names(path)] if is_absolute else relative)
+            ):
                 return protects
         return False
 
@@ -71,15 +72,15 @@ class PathPatterns:
             if self.covers(form):
                 return form
         is_pattern = any(mark in path for mark in ("*", "?", "[", SOME_FILES))
-        if not is_pattern and not (with_contents and os.path.isdir(path)):
+        if not is_pattern and not (with_contents and DISK.isdir(path)):
             return None
         from utils.danger.listing import entries_below, existing_paths
 
         for found in (existing_paths(path) or ()) if is_pattern else [path]:
             if self._is_generated(found):
                 continue
-            enters = with_contents and os.path.isdir(found) and not os.path.islink(found)
-            below = (entry.path for entry in entries_below(found)) if enters else ()
+            enters = with_contents and DISK.isdir(found) and not DISK.islink(found)
+            below = (guard_path(entry.path) for entry in entries_below(found)) if enters else ()
             held = found if self.covers(found) else next(filter(self.covers, below), None)
             if held and (held == found or not _is_build_output(call, found)):
                 return held
@@ -96,5 +97,5 @@ def _is_build_output(call: Call, folder: str) -> bool:
     """Build output holds copies of protected files, under the same names."""
     from utils.danger.work_tree import WorkTree
 
-    tree = WorkTree(call, os.path.dirname(folder))
-    return os.path.basename(folder) in _OUTPUT_FOLDERS and not tree.ask("ls-files", "--", folder)
+    tree = WorkTree(call, posixpath.dirname(folder))
+    return posixpath.basename(folder) in _OUTPUT_FOLDERS and not tree.ask("ls-files", "--", folder)

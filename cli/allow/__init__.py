@@ -1,0 +1,1 @@
+"""`hookrack allow`, and the words with which other commands offer it."""

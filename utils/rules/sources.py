@@ -1,0 +1,49 @@
+"""Gathering the rules in force from the layers of settings and the rule folders."""
+
+import os
+from collections.abc import Iterable
+
+from utils.config import ConfigLayer, Settings
+from utils.jsontypes import JsonObject
+from utils.rules.loading import RuleSet
+
+
+def unknown_rule_problem(names: list[str], own_ids: Iterable[str]) -> str | None:
+    if not (unknown := set(names).difference(own_ids, ["custom"])):
+        return None
+    from utils.danger.rules import GUARD_RULES
+
+    unknown -= {*GUARD_RULES, *(kind for kind, _, _ in GUARD_RULES.values())}
+    where = "see `hookrack explain --rules` and `hookrack rules list`"
+    return f"names no rule or kind: {', '.join(sorted(unknown))} ({where})" if unknown else None
+
+
+def settings_with_rules(
+    settings: Settings, layers: list[ConfigLayer], folders: dict[str, str]
+) -> tuple[JsonObject, list[str]]:
+    """The two lists are checked here item by item, so that one mistake does not cost a whole list.
+
+    `folders` maps each rule folder to the project that brought it. Rules only add up: none replaces another.
+    """
+    found, entries, disabled = RuleSet(), [], {}
+    for layer in layers:
+        section, place = layer.sections.get(settings.section), f"{layer.place}.{settings.section}"
+        if not isinstance(section, dict):
+            continue
+        if isinstance(section.get("custom_rules"), list):
+            entries += section["custom_rules"]
+            found.add_entries(section.pop("custom_rules"), f"{place}.custom_rules")
+        names = section.get("disabled_rules")
+        if layer.source != "repository" and isinstance(names, list) and all(type(n) is str for n in names):
+            disabled[f"{place}.disabled_rules"] = section.pop("disabled_rules")
+    for folder in {os.path.realpath(folder): folder for folder in reversed(folders)}.values():
+        found.add_folder(folder, folders[folder])
+    values, problems = settings.merge(layers)
+    values["custom_rules"] = entries
+    values["disabled_rules"] = [name for names in disabled.values() for name in names]
+    problems += found.problems
+    for place, names in disabled.items():
+        if problem := unknown_rule_problem(names, found.ids):
+            problems.append(f"{place} {problem}.")
+    values |= {"rule_ids": found.ids} if found.ids else {}
+    return values | ({"rules": found.rules} if found.rules else {}), problems
