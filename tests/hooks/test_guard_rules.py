@@ -218,6 +218,13 @@ def test_no_rule_however_odd_turns_the_guard_off(box):
         assert verdict("git commit -n - a=b > x; reboot")[0] == "deny"
 
 
+def test_rules_that_take_too_long_ask_and_leave_the_built_in_ones_on(box, monkeypatch):
+    own_rule(box, paths="docs")
+    monkeypatch.setattr("utils.rules.deadline._RULE_SECONDS", -1)
+    assert verdict("touch a") == verdict(tool_event("Edit", {"file_path": "a"})) == ("ask", "too-large")
+    assert verdict("touch a; reboot") == ("deny", "shutdown")
+
+
 def test_protect_main_knows_the_branch(box):
     pack(box, "protect-main")
     holds(

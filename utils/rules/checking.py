@@ -1,12 +1,14 @@
 """Holding what a tool call would run, change and read against the user's own rules."""
 
 import posixpath
+from collections.abc import Iterator
 
 from utils.danger.call import Call
 from utils.danger.disk import DISK
 from utils.danger.marks import is_known, without_marks
 from utils.danger.rules import Finding
 from utils.rules.commands import CommandPattern
+from utils.rules.deadline import RuleDeadline
 from utils.rules.loading import CustomRule
 from utils.shell.options import matches_glob
 
@@ -67,7 +69,8 @@ class RuleChecker:
 
     def __init__(self, rules: list[CustomRule], branches: dict[str, str]) -> None:
         self._branches = branches
-        self._commands = [(rule, CommandPattern(text)) for rule in rules for text in rule.commands]
+        self._rules = rules
+        self._deadline = RuleDeadline()
         self._path_rules = [rule for rule in rules if not rule.commands]
         self._needs_git = any(rule.branches for rule in rules) or bool(self._path_rules)
         self._by_program: dict[str, list[tuple[CustomRule, CommandPattern]]] = {}
@@ -75,15 +78,26 @@ class RuleChecker:
         self._checked: set[tuple[str, str, bool]] = set()
 
     def check_call(self, call: Call) -> None:
+        try:
+            self._check_call(call)
+        except TimeoutError as error:
+            _give_up_on_rules(call, error)
+
+    def _patterns_for(self, call: Call) -> Iterator[tuple[CustomRule, CommandPattern]]:
+        for rule in self._rules:
+            self._deadline.check()
+            for pattern in map(CommandPattern, rule.commands):
+                if any(map(pattern.names_program, {call.program, call.program.partition("@")[0]})):
+                    yield rule, pattern
+
+    def _check_call(self, call: Call) -> None:
         if call.program not in self._by_program:
-            program = call.program.partition("@")[0]
-            self._by_program[call.program] = [
-                pair for pair in self._commands if any(map(pair[1].names_program, {call.program, program}))
-            ]
+            self._by_program[call.program] = list(self._patterns_for(call))
         candidates, git = self._by_program[call.program], None
         if call.program == "git" and (candidates or self._needs_git):
             git = self._git_call(call)
         for rule, pattern in candidates:
+            self._deadline.check()
             if pattern.matches(call, git.flags if git else call.arguments):
                 self._check_conditions(rule, call)
         if self._path_rules:
@@ -104,10 +118,13 @@ class RuleChecker:
         ):
             return
         self._checked.add(key)
-        for rule in rules:
-            path = self._covered_path(rule, call, argument, with_contents)
-            if path and (not rule.if_files or _files_are_as_wanted(call, rule.if_files)):
-                _report_broken_rule(rule, call, path)
+        try:
+            for rule in rules:
+                path = self._covered_path(rule, call, argument, with_contents)
+                if path and (not rule.if_files or _files_are_as_wanted(call, rule.if_files)):
+                    _report_broken_rule(rule, call, path)
+        except TimeoutError as error:
+            _give_up_on_rules(call, error)
 
     def _git_call(self, call: Call) -> "GitCall":
         from utils.rules.git_calls import GitCall
@@ -139,9 +156,15 @@ class RuleChecker:
         if rule not in self._patterns:
             from utils.rules.path_patterns import PathPatterns
 
-            self._patterns[rule] = PathPatterns(rule, call)
+            self._patterns[rule] = PathPatterns(rule, call, self._deadline)
         covered = self._patterns[rule].first_covered(call, path, with_contents)
         return None if covered is None or call.context.allows_path(covered) else covered
+
+
+def _give_up_on_rules(call: Call, error: TimeoutError) -> None:
+    """The person is asked, and the built-in rules still judge the rest of the command."""
+    call.context.own_rules = None
+    call.flag("too-large", str(error))
 
 
 def _report_broken_rule(rule: CustomRule, call: Call, path: str) -> None:

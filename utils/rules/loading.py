@@ -17,12 +17,14 @@ _RULE_KEYS = (*_RULE_TEXT_KEYS, *_RULE_LIST_KEYS, *_RULE_CHOICES, "examples")
 _EXAMPLE_KEYS = ("stop", "pass", "branch", "files")
 # The guard reads every rule on every call, and a hook that runs out of time stops nothing.
 RULE_FILE_BYTES = 256 * 1024
-_FOLDER_RULE_LIMIT = 1000
+_PATTERNS_LENGTH = 10_000
+_RULE_COUNT_LIMIT = 1000  # for each list or folder
 
 
 def as_texts(value: object) -> list[str]:
     """One string stands for a list of one."""
-    return [value] if isinstance(value, str) else value if isinstance(value, list) else []
+    texts = value if isinstance(value, list) else [value]
+    return [text.strip() for text in texts if isinstance(text, str)]
 
 
 class CustomRule:
@@ -32,7 +34,7 @@ class CustomRule:
         self.entry = entry
         self.place = place
         self.folder = folder
-        self.id: str = entry["id"]
+        self.id: str = entry["id"].strip()
         self.commands = as_texts(entry.get("command"))
         self.paths = as_texts(entry.get("paths"))
         self.branches = as_texts(entry.get("branches"))
@@ -69,7 +71,7 @@ def _is_filled_text(value: object) -> bool:
 
 
 def _holds_texts(value: object) -> bool:
-    return isinstance(value, str | list) and all(map(_is_filled_text, as_texts(value)))
+    return all(map(_is_filled_text, value if isinstance(value, list) else [value]))
 
 
 def _rule_value_problem(key: str, value: object) -> str | None:
@@ -77,6 +79,8 @@ def _rule_value_problem(key: str, value: object) -> str | None:
         return "must be a string that is not empty"
     if key in _RULE_LIST_KEYS and not (value and _holds_texts(value)):
         return "must be a string or a list of strings, and not empty"
+    if key in _RULE_LIST_KEYS and sum(map(len, as_texts(value))) > _PATTERNS_LENGTH:
+        return f"must have at most {_PATTERNS_LENGTH:,} characters"
     if key in _RULE_CHOICES and not (isinstance(value, str) and value.strip().lower() in _RULE_CHOICES[key]):
         return "must be " + " or ".join(f'"{choice}"' for choice in _RULE_CHOICES[key])
     if key == "examples":
@@ -113,10 +117,12 @@ class RuleSet:
         self.ids: set[str] = set()  # of the broken ones too
 
     def add_entries(self, entries: list[object], place: str, folder: str = "") -> None:
-        for number, entry in enumerate(entries, 1):
+        if entries[_RULE_COUNT_LIMIT:]:
+            self.problems.append(f"{place} has over {_RULE_COUNT_LIMIT} rules. The rest are off.")
+        for number, entry in enumerate(entries[:_RULE_COUNT_LIMIT], 1):
             name = entry.get("id") if isinstance(entry, dict) else None
             if isinstance(name, str):
-                self.ids.add(name)
+                self.ids.add(name.strip())
             if problem := rule_problem(entry):
                 label = f'rule "{name[:60]}"' if isinstance(name, str) else f"item {number}"
                 self.problems.append(f"{place}: {label} {problem}. That rule is off.")
@@ -147,14 +153,14 @@ class RuleSet:
         except OSError as error:
             self.problems.append(f"{rules_folder} cannot be read: {error.strerror}.")
             return
-        limit = len(self.rules) + _FOLDER_RULE_LIMIT
+        limit = len(self.rules) + _RULE_COUNT_LIMIT
         for number, name in enumerate(names):
             path = os.path.join(rules_folder, name)
             if name.lower().endswith(".json"):
                 self.add_file(path, folder)
             elif name.lower().endswith((".toml", ".yaml", ".yml", ".jsonc", ".json.txt")):
                 self.problems.append(f"{path} is not read: a rule file is JSON, and is named *.json.")
-            if self.rules[limit:] or number > _FOLDER_RULE_LIMIT:
+            if self.rules[limit:] or self.problems[_RULE_COUNT_LIMIT:] or number > _RULE_COUNT_LIMIT:
                 del self.rules[limit:]
-                self.problems.append(f"{rules_folder} has over {_FOLDER_RULE_LIMIT} rules. The rest are off.")
+                self.problems.append(f"{rules_folder} has over {_RULE_COUNT_LIMIT} rules. The rest are off.")
                 return

@@ -7,6 +7,7 @@ from utils.danger.call import Call
 from utils.danger.disk import DISK, guard_path
 from utils.danger.marks import SOME_FILES
 from utils.paths import is_within
+from utils.rules.deadline import RuleDeadline
 from utils.rules.loading import CustomRule
 from utils.shell.options import matches_glob
 
@@ -30,13 +31,14 @@ def _starts_path(patterns: list[str], names: list[str]) -> bool:
 class PathPatterns:
     """A bare name matches at any depth of the project, and one with a `/` inside from the project's root."""
 
-    def __init__(self, rule: CustomRule, call: Call) -> None:
+    def __init__(self, rule: CustomRule, call: Call, deadline: RuleDeadline) -> None:
+        self._deadline = deadline
         self._context = context = call.context
         self._roots = [*map(context.paths.real, filter(None, [rule.folder])), *context.projects]
         # Each is (whether it protects, whether it is absolute, its names).
         self._patterns: list[tuple[bool, bool, list[str]]] = []
         for text in rule.paths:
-            protects, text = text.strip()[0] != "!", text.strip().removeprefix("!").replace("\\", "/")
+            protects, text = text[0] != "!", text.removeprefix("!").replace("\\", "/")
             text = context.home + text[1:] if text == "~" or text[:2] == "~/" else text
             if text[:1] == "/" or text[1:3] == ":/":
                 forms = (call.shell.path(text), context.paths.real(call.shell.path(text)))
@@ -58,6 +60,7 @@ class PathPatterns:
 
     def covers(self, path: str) -> bool:
         """The last pattern that matches decides, so a later `!pattern` makes an exception."""
+        self._deadline.check()
         relative = self._relative_forms(path)
         for protects, is_absolute, patterns in reversed(self._patterns):
             if any(

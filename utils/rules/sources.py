@@ -36,7 +36,10 @@ def settings_with_rules(
         names = section.get("disabled_rules")
         if layer.source != "repository" and isinstance(names, list) and all(type(n) is str for n in names):
             disabled[f"{place}.disabled_rules"] = section.pop("disabled_rules")
-    for folder in {os.path.realpath(folder): folder for folder in reversed(folders)}.values():
+    distinct: dict[str, str] = {}
+    for folder in folders:
+        distinct.setdefault(os.path.realpath(folder), folder)
+    for folder in distinct.values():
         found.add_folder(folder, folders[folder])
     values, problems = settings.merge(layers)
     values["custom_rules"] = entries
