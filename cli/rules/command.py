@@ -10,6 +10,8 @@ from cli.log.decisions import start_of_period
 from cli.rules.examples import run_examples
 from cli.rules.files import Draft, rules_folder, shipped_packs
 from cli.terminal import counted, print_json, print_table, say, warn
+from cli.wiring.scopes import visible_scopes
+from cli.wiring.survey import survey
 from utils.command import add_verb
 from utils.danger.settings import GUARD_SETTINGS
 from utils.errors import UserError
@@ -148,7 +150,9 @@ def _add(options: argparse.Namespace) -> int:
             + (f" beside {rule.if_files[0]}." if rule.if_files else ".")
         )
     reach = "this project. Commit it to share it" if options.project else "every project"
-    say(f"{path} holds for {reach}. The security_guard hook enforces it.")
+    say(f"{path} holds for {reach}.")
+    if not any("security_guard" in wiring.names for wiring in survey(visible_scopes())):
+        warn("Claude Code obeys it only once the guard is on: hookrack install security_guard")
     return 0
 
 

@@ -46,6 +46,11 @@ def main():
         costs = compare(box, large, 3)
         met += [report(name, cost.cpu, 1, " s") for name, cost in costs.items()]
         report("100 KB of chained rm, times bare", costs["100 KB of chained rm -f x, harmless"].cpu / bare)
+        for pack in ("protect-main", "no-verify", "one-package-manager"):
+            box.hookrack("rules", "add", pack).check_returncode()
+        box.configure("security_guard", custom_rules=[{"id": "frozen", "paths": "migrations/"}])
+        costs = compare(box, {"bare": (BARE, ""), "rules": (direct, status)}, 30)
+        report("git status, with every pack and a path rule", costs["rules"].cpu / costs["bare"].cpu)
     return 0 if all(met) else 1
 
 

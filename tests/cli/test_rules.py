@@ -76,7 +76,7 @@ def test_a_failing_example_or_a_typo_fails_the_test_and_is_never_added(box, hook
 
 def test_a_projects_rule_is_added_once_and_switched_off_for_that_project(box, hookrack):
     box.write("rule.json", RULE)
-    hookrack("rules add rule.json --project")
+    assert "install security_guard" in hookrack("rules add rule.json --project")
     assert guard("deploy") == "deny" and guard("deploy", cwd=str(box.tmp)) == "pass"
     box.write("rule.json", RULE | {"action": "ask"})
     assert "--replace" in hookrack("rules add rule.json --project", 1)
