@@ -1,6 +1,6 @@
 """The page that `hookrack replay --html` writes, in headless Chromium."""
 
-import json
+import shlex
 
 import pytest
 
@@ -56,7 +56,9 @@ def test_the_timeline_and_filters_work(box):
         assert shown_after(page.choose, "#hook", "stop_guard") == ["Let me check the config:"]
         assert shown_after(page.choose, "#project", str(shop)) == ["Let me check the config:"]
         assert shown_after(page.choose, "#rule", "git-reset-hard") == ["git reset --hard"]
-        assert "work tree" in page.texts(".doubt")[0] and "allow_commands" in page.texts(".copyable code")[0]
+        assert "work tree" in page.texts(".doubt")[0]
+        allow, silence = page.texts(".copyable code")
+        assert allow.startswith("hookrack allow ") and "allow_commands" in silence
         assert len(shown_after(page.click, "#hooks tr:nth-child(2) button")) == 2
         assert shown_after(page.type, "#search", "shop STOP_GUARD") == ["Let me check the config:"]
         assert shown_after(page.type, "#search", "hard git") == ["git reset --hard"]
@@ -104,9 +106,9 @@ def test_it_works_by_keyboard_and_on_a_phone(box):
         page.send("Browser.grantPermissions", permissions=["clipboardReadWrite", "clipboardSanitizedWrite"])
         tabs_to(page, ".copyable button")
         press(page, "Enter")
-        wait_for(lambda: page.texts(".copyable button") == ["Copied"])
+        wait_for(lambda: page.texts(".copyable button")[:1] == ["Copied"])
         copied = page.send("Runtime.evaluate", expression="navigator.clipboard.readText()", awaitPromise=True)
-        assert "security_guard" in json.loads(copied["result"]["value"])["hooks"]
+        assert shlex.split(copied["result"]["value"])[-2:] == ["--command", command]
 
         page.click("#clear")
         page.click("#more")

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
         size: int  # of the files that are directly in it
         subfolders: dict[str, str]  # the tree of each
         ignored: dict[str, bool]  # its ignored folders and large ignored files: whether git tracks each
-        left_out: dict[str, LeftOutReason]
+        left_out: "dict[str, LeftOutReason]"
         details: bytes  # a marshalled FolderDetails, which an unchanged folder never needs
 
     class FolderDetails(TypedDict):
