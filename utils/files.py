@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 
 from utils.errors import UserError
 from utils.jsontypes import JsonObject
@@ -62,6 +63,17 @@ def flush_to_disk(path: str | os.PathLike[str]) -> None:
             raise
 
 
+def _rename_over(draft: str, target: str) -> None:
+    """Windows refuses while anyone has the target open, as another hook or a virus scanner briefly may."""
+    for _ in range(100 if os.name == "nt" else 0):
+        try:
+            os.replace(draft, target)
+            return
+        except PermissionError:
+            time.sleep(0.02)
+    os.replace(draft, target)
+
+
 def write_atomically(
     path: str | os.PathLike[str], content: str | bytes, mode: int = 0o600, *, durable: bool = False
 ) -> None:
@@ -81,7 +93,7 @@ def write_atomically(
             if old.st_uid and os.geteuid() == 0:  # root must not take a file from its owner
                 os.chown(draft, old.st_uid, old.st_gid)
             os.chmod(draft, old.st_mode & 0o7777)
-        os.replace(draft, target)
+        _rename_over(draft, target)
         if durable:
             flush_to_disk(os.path.dirname(target))
     finally:

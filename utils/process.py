@@ -3,6 +3,9 @@
 import os
 import sys
 
+# CREATE_NO_WINDOW and CREATE_NEW_PROCESS_GROUP. Windows has no sessions, and ends a process with its console.
+OWN_CONSOLE_FLAGS = 0x08000200 if sys.platform == "win32" else 0
+
 
 def spawn_detached(command: list[str], cwd: str | None = None) -> int:
     """Start a process in a session of its own with stdio closed, so that it survives the client's exit."""
@@ -10,13 +13,28 @@ def spawn_detached(command: list[str], cwd: str | None = None) -> int:
 
     null = subprocess.DEVNULL
     return subprocess.Popen(
-        command, cwd=cwd, stdin=null, stdout=null, stderr=null, start_new_session=True
+        command,
+        cwd=cwd,
+        stdin=null,
+        stdout=null,
+        stderr=null,
+        start_new_session=True,
+        creationflags=OWN_CONSOLE_FLAGS,
     ).pid
 
 
 def process_exists(pid: int) -> bool:
-    if sys.platform == "win32":  # signal 0 is Ctrl-C there, so assume the best
-        return True
+    if sys.platform == "win32":  # signal 0 is Ctrl-C there
+        import _winapi
+
+        try:
+            process = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, pid)
+        except OSError as error:
+            return isinstance(error, PermissionError)
+        try:
+            return _winapi.WaitForSingleObject(process, 0) == _winapi.WAIT_TIMEOUT
+        finally:
+            _winapi.CloseHandle(process)
     try:
         os.kill(pid, 0)
     except PermissionError:

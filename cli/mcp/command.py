@@ -5,10 +5,11 @@ import shlex
 import shutil
 import subprocess
 
-from cli.catalog import RACK
 from cli.terminal import say
+from cli.wiring.entries import LAUNCH, START, has_shell
 from utils.companion import companion_command, companion_environment
 from utils.errors import UserError
+from utils.programs import lasting_python
 
 EXAMPLE = (
     "hookrack mcp install    # register it with Claude Code\nhookrack mcp            # what a client runs"
@@ -45,7 +46,8 @@ def run_quietly(command: list[str]) -> str | None:
 
 
 def register(claude: str | None) -> None:
-    start = ["sh", (RACK / "cli" / "launch.sh").as_posix(), SERVER_SCRIPT]
+    starter = ["sh", LAUNCH.as_posix()] if has_shell() else [lasting_python(), "-I", "-S", START.as_posix()]
+    start = [*starter, SERVER_SCRIPT]
     adding = ["mcp", "add", "--scope", "user", SERVER_NAME, "--", *start]
     if not claude:
         raise UserError(f"claude is not on PATH. Where it is, run: {shlex.join(['claude', *adding])}")

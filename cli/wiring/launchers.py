@@ -14,6 +14,7 @@ from utils.files import write_atomically
 from utils.programs import lasting_python
 
 TAG = "hookrack launcher: written by `hookrack install`, removed by `hookrack uninstall`"
+_BATCH_ENCODING = "oem" if sys.platform == "win32" else "utf-8"  # cmd reads the console's code page
 COMMAND_SCRIPTS = {
     "hookrack": "cli/main.py",
     "claude-advisor": "advisor/claude_advisor.py",
@@ -32,7 +33,7 @@ def launcher_files(command: str, platform: str = sys.platform) -> dict[Path, byt
     if platform == "win32":
         start = f'"{lasting_python()}" -I -S "{START}"'.replace("%", "%%")
         batch = f"@rem {TAG}\r\n@{start} {COMMAND_SCRIPTS[command]} %*\r\n"
-        files[launcher_folder() / f"{command}.cmd"] = batch.encode()
+        files[launcher_folder() / f"{command}.cmd"] = batch.encode(_BATCH_ENCODING, "replace")
     return files
 
 

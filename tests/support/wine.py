@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sysconfig
 from pathlib import Path
 
 from tests.support.parts import CACHE, RACK, missing
@@ -40,6 +41,7 @@ class Wine:
         quiet = {"env": self.env, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "timeout": 600}
         subprocess.run([self.server, "--persistent=600"], check=True, **quiet)
         subprocess.run([self.program, "wineboot", "--init"], check=True, **quiet)
+        subprocess.run([self.program, "winecfg", "-v", "win10"], check=True, **quiet)
 
     def stop(self):
         """Ends this prefix's processes, and no others."""
@@ -88,7 +90,9 @@ class WindowsBox(Sandbox):
         return self.windows(PYTHON / "python.exe", *arguments, **options)
 
     def hookrack(self, *arguments, **options):
-        return self.python(RACK / "cli" / "main.py", *arguments, **options)
+        """Its packages are pure Python, so this machine's copies do."""
+        packages = {"PYTHONPATH": self.wine.spell(sysconfig.get_path("purelib"))}
+        return self.python(RACK / "cli" / "main.py", *arguments, env=packages, **options)
 
     def run_hook(self, name, payload, **options):
         text = json.dumps(self.payload(**payload), ensure_ascii=False)

@@ -8,6 +8,7 @@ import time
 from utils.errors import UserError
 from utils.jsontypes import JsonObject
 from utils.paths import config_dir, session_root
+from utils.process import OWN_CONSOLE_FLAGS
 from utils.state import read_state, state_path
 
 DELIVER_FLAG = "--deliver"
@@ -37,6 +38,7 @@ def dispatch_message(script: str, message: JsonObject, *, wait: bool = False) ->
         stdout=null,
         stderr=null,
         start_new_session=True,
+        creationflags=OWN_CONSOLE_FLAGS,
     )
     assert sender.stdin is not None
     with sender.stdin:

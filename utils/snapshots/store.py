@@ -65,7 +65,7 @@ class SnapshotError(UserError):
 
 def is_too_wide_to_save(folder: str) -> bool:
     """Whether this is a home, root or shared temp folder, or holds the home folder."""
-    shared = ("/tmp", "/var/tmp", os.environ.get("TMPDIR") or "/tmp")
+    shared = ("/tmp", "/var/tmp", os.environ.get("TMPDIR") or os.environ.get("TEMP") or "/tmp")
     return (
         os.path.dirname(folder) == folder
         or is_within(os.path.normcase(resolve_links(os.path.expanduser("~"))), os.path.normcase(folder))

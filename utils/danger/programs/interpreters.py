@@ -4,6 +4,7 @@ from utils.danger.call import Call, handlers_by_name
 from utils.danger.effects import read_path, write_path
 from utils.danger.marks import DOWNLOAD, UNKNOWN, holds_secret
 from utils.danger.programs.filters import after_substitution
+from utils.danger.programs.wrappers import WRAPPER_PROGRAMS
 from utils.shell.options import Options
 
 # program: (flags whose value is code, other flags that take a value)
@@ -106,7 +107,7 @@ def _javascript_runtime(call: Call) -> str | None:
         return _judge_code(call, DOWNLOAD)
     if operands[-1:] == ["-"]:
         return _judge_code(call, call.stdin)
-    return call.shell.run_words(["pnpm", *call.arguments], call.stdin)
+    return WRAPPER_PROGRAMS["pnpm"](call)
 
 
 INTERPRETER_PROGRAMS = handlers_by_name(
