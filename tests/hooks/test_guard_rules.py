@@ -241,6 +241,17 @@ def test_protect_main_knows_the_branch(box):
     assert verdict("git push") == ("deny", "protect-main")
 
 
+def test_the_nearest_lock_file_names_the_package_manager(box):
+    pack(box, "one-package-manager")
+    assert stopped("npm install", "yarn") == []
+    for name in ("pnpm-lock.yaml", "package-lock.json", "docs/yarn.lock"):
+        box.write(name)
+    holds(
+        ["npm i", "cd app && yarn", "cd docs && pnpm add a"],
+        ["pnpm i", "cd docs && yarn", "cd /tmp && npm i"],
+    )
+
+
 def test_without_rules_it_costs_two_looks(box, monkeypatch):
     looked, stat = [], os.stat
     monkeypatch.setattr(os, "stat", lambda path, **options: looked.append(str(path)) or stat(path, **options))
