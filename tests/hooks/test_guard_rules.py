@@ -105,9 +105,12 @@ def test_a_path_is_held_against_the_shell(box):
             "chmod +x migrations/001.sql",
         ),
         *("python -c \"open('migrations/001.sql', 'w')\"", "prettier --write migrations/001.sql"),
+        *("awk -i inplace 1 migrations/001.sql", "tar xf a.tar -C migrations", "unzip a -d migrations"),
+        "git apply <<E\n--- a/migrations/001.sql\n+++ b/migrations/001.sql\nE",
         "perl -pi -e s/a/b/ app/../migrations/001.sql",
     ]
     passes = [
+        *("tar cf /tmp/a.tar -C migrations .", "tar xf a.tar", "awk 1 migrations/001.sql"),
         *("cat migrations/001.sql", "cp migrations/001.sql /tmp/a", "git add migrations", "ls migrations"),
         *("echo x >> docs/migrations.md", "rm -rf node_modules dist", "find . -name __pycache__ -delete"),
         *(

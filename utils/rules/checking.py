@@ -23,10 +23,13 @@ if TYPE_CHECKING:
 _CHANGES_OPERANDS = {
     "touch": "-d -r -t --date --reference",
     "mkdir": "-m --mode",
-    **dict.fromkeys("rmdir chmod chown patch trash trash-put gzip gunzip dos2unix ed ex".split(), "-i"),
+    **dict.fromkeys(
+        "rmdir chmod chown patch trash trash-put gzip gunzip dos2unix ed ex vi vim nvim nano".split(), "-i"
+    ),
 }
 _COPYING_PROGRAMS = ("cp", "mv", "ln", "install", "rsync")
-_REWRITING_FLAGS = frozenset(("--write", "--fix", "--in-place", "--inplace"))
+_UNPACKING_FLAGS = {"tar": "-C --directory", "unzip": "-d"}
+_REWRITING_WORDS = frozenset(("--write", "--fix", "--in-place", "--inplace", "inplace"))
 
 
 def _paths_changed_by(call: Call) -> list[tuple[str, bool]]:
@@ -41,10 +44,25 @@ def _paths_changed_by(call: Call) -> list[tuple[str, bool]]:
         if not sources or options.has("--dry-run"):
             return []
         return [(target, False), *((source, True) for source in sources if call.program == "mv")]
+    if flags := _UNPACKING_FLAGS.get(call.program):
+        mode = "".join(call.arguments[:1])
+        unpacks = (
+            call.program == "unzip" or "--extract" in call.arguments or ("x" in mode and mode[:2] != "--")
+        )
+        return [(call.options(flags).value(flags) or ".", False)] if unpacks else []
     edits_in_place = call.program in ("gofmt", "goimports", "shfmt", "prettier") and "-w" in call.arguments
-    if edits_in_place or not _REWRITING_FLAGS.isdisjoint(call.arguments):
+    if edits_in_place or not _REWRITING_WORDS.isdisjoint(call.arguments):
         return [(name, False) for name in call.options().operands if DISK.lexists(call.shell.path(name))]
     return []
+
+
+def _paths_in_patch(call: Call) -> list[tuple[str, bool]]:
+    """Where the patch is written in the command itself."""
+    applies = call.program == "patch" or (call.program == "git" and "apply" in call.arguments)
+    if not applies or not {"--check", "--dry-run", "--stat"}.isdisjoint(call.arguments):
+        return []
+    names = (line[4:].partition("\t")[0] for line in call.stdin.splitlines() if line[:4] in ("--- ", "+++ "))
+    return [(name[2:] if name[:2] in ("a/", "b/") else name, False) for name in names]
 
 
 def _files_are_as_wanted(call: Call, wanted: list[str]) -> bool:
@@ -102,7 +120,7 @@ class RuleChecker:
                 self._check_conditions(rule, call)
         if self._path_rules:
             changed = [(path, True) for path in git.changed_paths] if git else _paths_changed_by(call)
-            for path, with_contents in changed:
+            for path, with_contents in changed + _paths_in_patch(call):
                 self.check_path(call, path, "write", with_contents)
         if git:
             git.note_switch()
