@@ -17,6 +17,10 @@ def _try_lock(descriptor: int) -> bool:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except (BlockingIOError, PermissionError):
         return False
+    except OSError as error:
+        if error.errno:
+            raise
+        return False  # Wine gives no reason for a lock that is taken
     return True
 
 

@@ -79,6 +79,10 @@ def _statement(node: ast.stmt, lines: list[str], first: int) -> Statement:
     text = "" if _is_helper_import(node) else _without_helper_imports(node, lines, first)
     table = symtable.symtable(text, "statement", "exec")
     binds = {s.get_name() for s in table.get_symbols() if s.is_assigned() or s.is_imported()}
+    if not isinstance(node, ast.FunctionDef | ast.ClassDef):
+        # From Python 3.12 on, the table lists a comprehension's own variables too.
+        targets = (inner.target for inner in ast.walk(node) if isinstance(inner, ast.comprehension))
+        binds -= {name.id for target in targets for name in ast.walk(target) if isinstance(name, ast.Name)}
     uses = set(_global_names(table))
     for inner in ast.walk(node):  # a quoted annotation names things too
         for annotation in filter(None, (getattr(inner, "annotation", None), getattr(inner, "returns", None))):

@@ -7,6 +7,7 @@ from utils.danger.effects import delete_path, read_path, write_path
 from utils.danger.marks import DOWNLOAD, UNKNOWN, holds_secret, is_known, narrowed
 from utils.danger.windows_paths import windows_argument, windows_variable
 
+RESTORE_POINTS = "(restore points)"  # stands for the objects that WMI lists
 _SAME_VALUE = frozenset(
     "fullname path pspath providerpath literalpath tostring trim trimend tolower toupper content "
     "rawcontent id processname invoke".split()
@@ -24,6 +25,19 @@ def parent_folder(shell: ShellState, path: str) -> str:
     return posixpath.dirname(shell.path(windows_argument(shell, path))) if is_known(path[:1]) else UNKNOWN
 
 
+def filtered_secrets(shell: ShellState, values: list[str], operator: str, operands: list[str]) -> list[str]:
+    """What `-replace`, `-split` or `-match` leaves of a credential file's lines."""
+    text, (pattern, *others) = "".join(value + "\n" for value in values), operands or [""]
+    filters = {
+        "replace": [["sed", "-E", f"s/{pattern}/{''.join(others)}/"]],
+        "split": [["cut", "-d", pattern, "-f", fields] for fields in ("1", "2-")],
+        "match": [["grep", "-iE", "-e", pattern]],
+        "notmatch": [["grep", "-viE", "-e", pattern]],
+    }
+    outputs = [shell.run_words(words, text) for words in filters.get(operator, ())] or [narrowed(text)]
+    return [output.rstrip("\n") for output in outputs]
+
+
 def member_value(shell: ShellState, value: str, name: str, arguments: list[str]) -> str:
     """`$value.name`, or `$value.name(arguments)`."""
     if name in _SAME_VALUE:
@@ -34,7 +48,9 @@ def member_value(shell: ShellState, value: str, name: str, arguments: list[str])
         return value.replace("\\", "/").rpartition("/")[2]
     if name in ("downloadstring", "downloaddata"):
         return DOWNLOAD
-    if name == "delete":
+    if name == "delete" and RESTORE_POINTS in value:
+        shell.call(["Delete()", value]).flag("backup-delete")
+    elif name == "delete":
         call = shell.call(["Delete()", value])
         delete_path(call, windows_argument(shell, value), recursive="True" in arguments)
     elif name == "kill":

@@ -6,6 +6,7 @@ from utils.danger.call import ShellState
 from utils.danger.effects import write_path
 from utils.danger.families import FAMILY_OF_PROGRAM
 from utils.danger.marks import EVERY_ID, SOME_FILES, UNKNOWN, holds_secret, narrowed
+from utils.danger.powershell.members import filtered_secrets
 from utils.danger.powershell.values import PsValues
 from utils.danger.windows_paths import program_words, windows_argument
 from utils.shell.powershell import PsStatement, PsWord, parse_powershell, ps_keyword, ps_text
@@ -153,7 +154,9 @@ class PsWalker(PsValues):
         tests = [(at, found[1]) for at, w in enumerate(words) if (found := _COMPARISON.fullmatch(ps_text(w)))]
         text = "".join(item + "\n" for item in items)
         if holds_secret(text):
-            return _items_of(narrowed(text))
+            at, test = tests[0] if len(tests) == 1 else (0, "")
+            pattern = [value for word in words[at + 1 : at + 2] for value in self.word(word)]
+            return _items_of("\n".join(filtered_secrets(self.shell, items, test, pattern)))
         subjects = " ".join(word[-1].text.lower() for word in words)
         if all(test.startswith("n") for _, test in tests) and (tests or "psiscontainer" in subjects):
             return items
@@ -224,6 +227,9 @@ class PsWalker(PsValues):
             return self.run_source(
                 "\n".join(v for v in values if v.lower() != "-command") or "\n".join(items)
             )
+        if name.lower() in ("set-variable", "new-variable"):
+            named, *given = [value for value in values if value[:1] != "-"] or [""]
+            self.assign(named.lower(), given)
         if name.lower() == "foreach-object" and not blocks:
             return self._member(items, "".join(values[-1:]).lower(), [])
         if blocks and name.lower() not in ("sort-object", "select-object", "group-object"):

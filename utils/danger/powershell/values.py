@@ -4,7 +4,7 @@ import re
 
 from utils.danger.call import ShellState
 from utils.danger.marks import UNKNOWN, UNSET, holds_secret, narrowed
-from utils.danger.powershell.members import member_value, static_value
+from utils.danger.powershell.members import filtered_secrets, member_value, static_value
 from utils.danger.windows_paths import windows_variable
 from utils.shell.powershell import PsPiece, PsStatement, PsWord, ps_text
 
@@ -93,6 +93,8 @@ class PsValues:
     def _member(self, values: list[str], name: str, arguments: list[str]) -> list[str]:
         if name == "where":
             return [narrowed(value + "\n")[:-1] for value in values]
+        if name == "split" and holds_secret("".join(values)):
+            return filtered_secrets(self.shell, values, name, arguments)
         if name == "foreach":
             return self.for_each("".join(arguments[:1]), values)
         return [member_value(self.shell, value, name, arguments) for value in values or [UNKNOWN]]
@@ -105,6 +107,8 @@ class PsValues:
             values = self._member(values, member[1].lower(), self._piece(rest.pop()) if has_arguments else [])
         if text[:1] == "[":  # one of the items
             rest.clear()
+            if text == "[0]" and values[1:]:
+                return values[:1]
             return [narrowed(value + "\n")[:-1] for value in values]
         return [" ".join(values) + text] if text else values
 
@@ -157,6 +161,8 @@ class PsValues:
                     self.shell.context.tally.spend(text.count("{") * len(value) // 100)
                     text = text.replace(f"{{{number}}}", value)
                 result = [text]
+            elif holds_secret(text):
+                result = filtered_secrets(self.shell, result, "".join(operator).lower().lstrip("-"), operand)
             else:
-                result = [narrowed(text) if holds_secret(text) and operator != ["-match"] else UNKNOWN]
+                result = [UNKNOWN]
         return result

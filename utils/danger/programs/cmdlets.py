@@ -6,7 +6,7 @@ import re
 from utils.danger.call import Call, ProgramHandler, handlers_by_name
 from utils.danger.effects import delete_path, flag_path, read_path, send_text, write_path
 from utils.danger.marks import DOWNLOAD, EVERY_ID, SECRET, SOME_FILES, UNKNOWN, holds_secret, narrowed
-from utils.danger.powershell.members import member_value, parent_folder
+from utils.danger.powershell.members import RESTORE_POINTS, member_value, parent_folder
 from utils.danger.windows_paths import program_words, typed_words, windows_argument
 
 # In the order in which a shortened name is tried.
@@ -28,7 +28,6 @@ _PS_PATH_NAMES = {
 }
 # Drives that hold no files: variables, the registry, certificates.
 _PS_PROVIDER = re.compile(r"(?i)[a-z]{2,}:")
-_RESTORE_POINTS = "(restore points)"
 
 
 class _Parameters:
@@ -39,7 +38,8 @@ class _Parameters:
         self.given: dict[str, list[str]] = {}
         self.operands: list[list[str]] = []
         known = [*switches.split(), *positions.split(), *_PS_SWITCHES, *_PS_VALUED]
-        words = iter(typed_words(call)[1:])
+        # PowerShell takes the dashes of pasted prose for hyphens.
+        words = (re.sub("^[\u2013\u2014]", "-", word) for word in typed_words(call)[1:])
         for word in words:
             typed, colon, value = word[1:].partition(":")
             if word[:1] != "-" or not typed[:1].isalpha():
@@ -70,6 +70,7 @@ class _Parameters:
     def paths(self, name: str = "path", piped: bool = True) -> list[str]:
         """With `piped`, those that come down the pipeline stand in when none is given."""
         names = self.given.get(name, self.call.stdin.splitlines() if piped else [])
+        names = [re.sub(r"(?i)^[\w.\\]*filesystem::", "", name) for name in names]
         return [windows_argument(self.call.shell, n) for n in names if n and not _PS_PROVIDER.match(n)]
 
     def filtered(self, path: str) -> list[str]:
@@ -248,7 +249,7 @@ def _invoke_sql(call: Call) -> None:
 
 
 def _remove_instance(call: Call) -> None:
-    if _RESTORE_POINTS in call.stdin or "shadowcopy" in call.text.lower():
+    if RESTORE_POINTS in call.stdin or "shadowcopy" in call.text.lower():
         call.flag("backup-delete")
 
 
@@ -286,7 +287,7 @@ CMDLET_PROGRAMS = handlers_by_name(
         "get-process stop-process": _processes,
         "invoke-sqlcmd": _invoke_sql,
         "get-wmiobject get-ciminstance": lambda call: (
-            _RESTORE_POINTS if "shadowcopy" in call.text.lower() else None
+            RESTORE_POINTS if "shadowcopy" in call.text.lower() else None
         ),
         "remove-wmiobject remove-ciminstance": _remove_instance,
         "format-volume clear-disk initialize-disk remove-partition": _always("disk-write"),

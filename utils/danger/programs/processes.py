@@ -74,7 +74,9 @@ def _windows_kill(call: Call) -> None:
     words = [word.lower().lstrip("/-") for word in call.arguments]
     names = [name for flag, name in pairwise(words) if flag == "im"]
     names += re.findall(r"(?i)(?:imagename eq |name=)\W?([\w.]+)", call.text)
-    if call.program != "wmic" or {"delete", "terminate"}.intersection(words):
+    if {"shadowcopy", "delete"}.issubset(words):
+        call.flag("backup-delete")
+    elif call.program != "wmic" or {"delete", "terminate"}.intersection(words):
         judge_ended_processes(call, " ".join(map(pids_matching, names)) + call.stdin)
 
 

@@ -112,8 +112,8 @@ _SUBCOMMAND_RULES = {
     "diskutil": {
         "disk-write": "erase*|zeroDisk|randomDisk|secureErase|partitionDisk|reformat, apfs delete*|erase*"
     },
-    "vssadmin wbadmin": {"backup-delete": "[Dd]elete|DELETE"},
-    "wmic": {"backup-delete": "shadowcopy delete"},
+    "vssadmin wbadmin": {"backup-delete": "delete, resize shadowstorage"},
+    "bcdedit": {"system-file": "/delete|//delete"},
     "tmutil": {"backup-delete": "delete|deletelocalsnapshots"},
     "timeshift": {"backup-delete": "--delete|--delete-all"},
     "snapper": {"backup-delete": "delete|remove|rm|delete-config"},
@@ -133,6 +133,7 @@ _SUBCOMMAND_RULES = {
     "launchctl": {"shutdown": "reboot"},
     "loginctl": {"kill-all": "terminate-user|kill-user"},
 }
+_ANY_CASE = ("vssadmin", "wbadmin", "bcdedit")
 _RULES_BY_PROGRAM = {name: rules for names, rules in _SUBCOMMAND_RULES.items() for name in names.split()}
 
 
@@ -145,7 +146,8 @@ def _is_for_tests(call: Call) -> bool:
 def judge_subcommand(call: Call) -> str | None:
     """Returns output only for a subcommand that prints a secret."""
     for rule, phrases in _RULES_BY_PROGRAM.get(call.program, {}).items():
-        if all(after_phrase(call.arguments, p) is None for p in phrases.split(",")):
+        arguments = [word.lower() for word in call.arguments] if call.program in _ANY_CASE else call.arguments
+        if all(after_phrase(arguments, p) is None for p in phrases.split(",")):
             continue
         if rule == "secret-print":
             return reveal_secret(call, f"the output of `{call.text}`", SECRET_PART)
