@@ -16,7 +16,7 @@ from functools import cache
 from pathlib import Path
 from typing import TypeGuard
 
-from cli.export.prune import pruned, unused_methods
+from cli.export.prune import unused_methods, with_options, without_methods
 from utils.errors import UserError
 
 FINDS_HELPERS = re.compile(r"sys\.path\.insert\(|_(config|folders|found) = ")
@@ -76,7 +76,9 @@ def _without_helper_imports(node: ast.stmt, lines: list[str], first: int) -> str
 
 
 def _statement(node: ast.stmt, lines: list[str], first: int) -> Statement:
-    text = "" if _is_helper_import(node) else _without_helper_imports(node, lines, first)
+    text = "" if _is_helper_import(node) else "\n".join(lines[first : node.end_lineno])
+    if "from utils." in text:
+        text = _without_helper_imports(node, lines, first)
     table = symtable.symtable(text, "statement", "exec")
     binds = {s.get_name() for s in table.get_symbols() if s.is_assigned() or s.is_imported()}
     if not isinstance(node, ast.FunctionDef | ast.ClassDef):
@@ -209,7 +211,8 @@ def flatten(hook: Path, rack: Path, options: Mapping[str, object] | None = None)
     parsed = cache(Module)
 
     def load(path: Path) -> Module:
-        return parsed(path, pruned(path.read_text(encoding="utf-8"), options or {}, unused))
+        source = with_options(path.read_text(encoding="utf-8"), options or {})
+        return parsed(path, without_methods(source, unused))
 
     while (idle := unused_methods(source := Flattener(hook, rack, load).source())) - unused:
         unused |= idle
