@@ -14,7 +14,7 @@ import sys
 sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
 
 from utils.command import add_verb, build_command, run_command
-from utils.version import VERSION
+from utils.hookrack_version import VERSION
 
 NOT_VERBS = ("catalog", "clients", "main", "stores", "terminal", "wiring")
 

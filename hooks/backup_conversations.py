@@ -19,8 +19,11 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-# For a copy that needs no utils/ beside it: hookrack export backup_conversations
-sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
+# utils/ is beside hooks/. For a plain copy of this file, `hookrack install` leaves a pointer to it.
+_config = os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
+_folders = (os.path.realpath(f"{__file__}/../.."), f"{_config}/state/hookrack/helpers")
+_found = [folder for folder in _folders if os.path.isfile(f"{folder}/utils/hookrack_version.py")]
+sys.path.insert(0, _found[0] if _found else sys.exit("This copy lacks its helpers. Use `hookrack export`."))
 
 from utils.backup.destination import (
     BACKUP_SETTINGS,
@@ -123,7 +126,7 @@ def event_is_waiting() -> bool:
 
 if __name__ == "__main__":
     if event_is_waiting():
-        run_hook(handle)
+        run_hook(handle, name="backup_conversations")
     else:
         from utils.backup.command import BackupCommand
 

@@ -21,8 +21,11 @@ at the start of a session, once a day at most.
 import os
 import sys
 
-# For a copy that needs no utils/ beside it: hookrack export capture_learning
-sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
+# utils/ is beside hooks/. For a plain copy of this file, `hookrack install` leaves a pointer to it.
+_config = os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
+_folders = (os.path.realpath(f"{__file__}/../.."), f"{_config}/state/hookrack/helpers")
+_found = [folder for folder in _folders if os.path.isfile(f"{folder}/utils/hookrack_version.py")]
+sys.path.insert(0, _found[0] if _found else sys.exit("This copy lacks its helpers. Use `hookrack export`."))
 
 from utils.learning.classifier import find_lessons
 from utils.protocol import Event, Reply, run_hook, tell_person
@@ -79,7 +82,7 @@ if __name__ == "__main__":
     if sys.argv[1:2] == [SECOND_PASS_FLAG]:
         run_second_pass(sys.argv[2])
     else:
-        run_hook(handle, silent=True)
+        run_hook(handle, silent=True, name="capture_learning")
         # All is written. Even after gc.freeze(), a normal exit takes this hook to the edge of its budget.
         sys.stdout.flush()
         os._exit(0)

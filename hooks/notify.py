@@ -25,8 +25,11 @@ import os
 import sys
 import time
 
-# For a copy that needs no utils/ beside it: hookrack export notify
-sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
+# utils/ is beside hooks/. For a plain copy of this file, `hookrack install` leaves a pointer to it.
+_config = os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
+_folders = (os.path.realpath(f"{__file__}/../.."), f"{_config}/state/hookrack/helpers")
+_found = [folder for folder in _folders if os.path.isfile(f"{folder}/utils/hookrack_version.py")]
+sys.path.insert(0, _found[0] if _found else sys.exit("This copy lacks its helpers. Use `hookrack export`."))
 
 from utils.away.activity import note_activity
 from utils.away.dispatch import DELIVER_FLAG, dispatch_message, notify_state_path, settings_that_run_notify
@@ -77,4 +80,4 @@ if __name__ == "__main__":
     if sys.argv[1:] == [DELIVER_FLAG]:
         deliver()
     else:
-        run_hook(handle, silent=True)
+        run_hook(handle, silent=True, name="notify")

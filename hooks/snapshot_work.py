@@ -17,8 +17,11 @@ Snapshots go to a private store under state. Nothing is written to the project o
 import os
 import sys
 
-# For a copy that needs no utils/ beside it: hookrack export snapshot_work
-sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
+# utils/ is beside hooks/. For a plain copy of this file, `hookrack install` leaves a pointer to it.
+_config = os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
+_folders = (os.path.realpath(f"{__file__}/../.."), f"{_config}/state/hookrack/helpers")
+_found = [folder for folder in _folders if os.path.isfile(f"{folder}/utils/hookrack_version.py")]
+sys.path.insert(0, _found[0] if _found else sys.exit("This copy lacks its helpers. Use `hookrack export`."))
 
 from utils.protocol import Event, Reply, add_context, record_crash, run_hook, tell_person
 from utils.snapshots.read_only import is_plainly_read_only
@@ -106,4 +109,4 @@ if __name__ == "__main__":
         except Exception as error:
             record_crash("snapshot_work", error)
     else:
-        run_hook(handle, silent=True)
+        run_hook(handle, silent=True, name="snapshot_work")

@@ -15,8 +15,11 @@ Each prompt is judged as it is submitted, because the transcript may not hold it
 import os
 import sys
 
-# For a copy that needs no utils/ beside it: hookrack export teammate_guard
-sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
+# utils/ is beside hooks/. For a plain copy of this file, `hookrack install` leaves a pointer to it.
+_config = os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
+_folders = (os.path.realpath(f"{__file__}/../.."), f"{_config}/state/hookrack/helpers")
+_found = [folder for folder in _folders if os.path.isfile(f"{folder}/utils/hookrack_version.py")]
+sys.path.insert(0, _found[0] if _found else sys.exit("This copy lacks its helpers. Use `hookrack export`."))
 
 from utils.jsontypes import JsonObject
 from utils.protocol import Event, Reply, deny, opted_out, run_hook
@@ -124,4 +127,4 @@ def handle(event: Event) -> Reply | None:
 
 
 if __name__ == "__main__":
-    run_hook(handle)
+    run_hook(handle, name="teammate_guard")

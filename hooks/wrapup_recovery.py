@@ -16,8 +16,11 @@ They go to the session that was compacted, as it starts again or else with its n
 import os
 import sys
 
-# For a copy that needs no utils/ beside it: hookrack export wrapup_recovery
-sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
+# utils/ is beside hooks/. For a plain copy of this file, `hookrack install` leaves a pointer to it.
+_config = os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
+_folders = (os.path.realpath(f"{__file__}/../.."), f"{_config}/state/hookrack/helpers")
+_found = [folder for folder in _folders if os.path.isfile(f"{folder}/utils/hookrack_version.py")]
+sys.path.insert(0, _found[0] if _found else sys.exit("This copy lacks its helpers. Use `hookrack export`."))
 
 from utils.protocol import Event, Reply, add_context, run_hook
 from utils.wrapup.handover import take_handover
@@ -31,4 +34,4 @@ def handle(event: Event) -> Reply | None:
 
 
 if __name__ == "__main__":
-    run_hook(handle, silent=True)
+    run_hook(handle, silent=True, name="wrapup_recovery")

@@ -297,7 +297,8 @@ def run_hook(handle: Callable[[Event], Reply | None], *, silent: bool = False, n
     """Answer the event on stdin.
 
     A crash is logged for `doctor`. Then a guard fails loud, with a traceback and exit 1, which blocks
-    nothing; a `silent` hook exits 0 and prints nothing. The hook's `name` is its file's, unless given.
+    nothing; a `silent` hook exits 0 and prints nothing. A `name` begins each message, and stands in the
+    log whatever the file is called.
     """
     hook = name or os.path.basename(sys.argv[0]).removesuffix(".py")
     gc.set_threshold(100_000)  # hooks build trees and tables, which frequent collections walk for nothing
@@ -310,7 +311,7 @@ def run_hook(handle: Callable[[Event], Reply | None], *, silent: bool = False, n
         record_run(hook)
         if decisions := [(part, reply) for part in event.parts() if (reply := handle(part))]:
             part, reply = min(decisions, key=lambda d: (d[1].action != "deny", d[1].action != "ask"))
-            status = send_reply(event, settle_reply(hook, part, reply))
+            status = send_reply(event, settle_reply(name, part, reply))
             record_decision(hook, part, reply)
             sys.exit(status)
         else:

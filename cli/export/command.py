@@ -31,11 +31,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def exported_source(hook: Hook, client: str = "") -> str:
-    if hook.clients:
-        return flatten(hook.path, RACK, {"EXPORTED_FOR": client})
-    source = flatten(hook.path, RACK, {"WITH_ADAPTERS": False, "WITH_FULL_LOG": False})
+    options = {"TYPE_CHECKING": False, "EXPORTED_FOR": client, "WITH_ADAPTERS": bool(hook.clients)}
+    source = flatten(hook.path, RACK, options | {"WITH_FULL_LOG": bool(hook.clients)})
     needs_log = "\ndef redact(" in source or hook.slow  # what fails in the background is told by `notify`
-    return flatten(hook.path, RACK, {"WITH_ADAPTERS": False}) if needs_log else source
+    return flatten(hook.path, RACK, options) if needs_log and not hook.clients else source
 
 
 def run(options: argparse.Namespace) -> int:

@@ -22,14 +22,18 @@ def with_options(source: str, options: Mapping[str, object]) -> str:
         if value is False and f"if {name}" in source:
             branches = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.If))
             tested = re.compile(rf"{name}($| and )")
-            source = _without(source, (b for b in branches if tested.match(ast.unparse(b.test)) and not b.orelse))
+            source = _without(
+                source, (b for b in branches if tested.match(ast.unparse(b.test)) and not b.orelse)
+            )
     return source
 
 
 def _methods(source: str) -> dict[str, ast.stmt]:
     """By CLASS.NAME."""
     classes = (node for node in ast.parse(source).body if isinstance(node, ast.ClassDef))
-    return {f"{c.name}.{item.name}": item for c in classes for item in c.body if isinstance(item, ast.FunctionDef)}
+    return {
+        f"{c.name}.{item.name}": item for c in classes for item in c.body if isinstance(item, ast.FunctionDef)
+    }
 
 
 def without_methods(source: str, unused: Collection[str]) -> str:

@@ -18,10 +18,10 @@ sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.dirname(os.path.realp
 
 from utils.command import build_command
 from utils.errors import UserError
+from utils.hookrack_version import VERSION
 from utils.jsontypes import JsonObject
 from utils.memory.record import Memory
 from utils.memory.store import MemoryStore
-from utils.version import VERSION
 
 MOST_RESULTS = 200
 READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)

@@ -7,8 +7,8 @@ from pathlib import Path
 from cli.catalog import RACK, catalog
 from cli.wiring.entries import entries_for
 from cli.wiring.settings_file import add_entry
+from utils.hookrack_version import VERSION
 from utils.jsontypes import JsonObject
-from utils.version import VERSION
 
 PLUGIN_NAME = "hookrack"
 # No longer recommended, but an update must not take a hook from those who have the plugin.

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from cli.catalog import RACK
 from cli.wiring.entries import FAILURE_MESSAGE, Entry
+from cli.wiring.pointer import leave_pointer
 from cli.wiring.scopes import Scope
 from utils.companion import companion_environment
 from utils.errors import UserError
@@ -96,6 +97,7 @@ def prepare_machine(scope: Scope) -> None:
     if uv := find_program("uv"):
         remember_program("uv", uv)
     start_recording_runs()
+    leave_pointer()
     folders = (str(RACK / folder) for folder in ("utils", "hooks", "cli"))
     _run([lasting_python(), "-I", "-S", "-m", "compileall", "-qq", *folders], scope, dict(os.environ))
 
