@@ -59,8 +59,9 @@ def test_install_doctor_and_uninstall(windows):
     assert json.loads(settings.read_bytes()) == {"model": "opus"}
 
 
-def test_a_session_with_every_hook_that_needs_no_packages(windows):
+def test_a_session_with_every_hook_that_needs_nothing_else(windows):
     names = [name for name, hook in catalog().items() if not hook.dependencies and hook.group != "advisor"]
+    names = [name for name in names if name not in ("sync_config", "notify")]  # they need git and a topic
     succeeded(windows.hookrack("install", "--fast", *names))
     succeeded(windows.hookrack("memory", "add", "Deploy the façade-日本 service with make ship."))
     windows.configure("verify_before_done", command="echo 3 tests failed&& exit 1")
