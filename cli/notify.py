@@ -3,6 +3,7 @@
 import argparse
 import os
 
+from cli.clients.places import places_in_use
 from cli.terminal import say
 from utils.away.delivery import message_title, notify_destination, send_notification
 from utils.away.dispatch import settings_that_run_notify
@@ -25,6 +26,6 @@ def run(options: argparse.Namespace) -> int:
         command = settings["command"]
         where = command[0] if command else f"your topic on {notify_destination(settings)[0].url}"
         say(f"Messages go to {where}. `hookrack notify --test` sends one.")
-    if not settings_that_run_notify(project):
+    if not (settings_that_run_notify(project) or any("notify" in p.installed() for p in places_in_use())):
         say("Unless you added the hook by hand, it is not installed here: hookrack install notify")
     return 0

@@ -12,7 +12,7 @@
 #   { event = "Notification" },
 #   { event = "Stop" },
 #   { event = "StopFailure" },
-#   { event = "SessionEnd", timeout = 5 },
+#   { event = "SessionEnd", timeout = 3 },
 # ]
 # ///
 """Tell your phone or desktop when an agent waits for you, ends a long turn or gives up, or a backup fails.

@@ -3,6 +3,7 @@
 import argparse
 import json
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 from cli.catalog import GROUPS, Hook, catalog, hook_name, hooks_in_rack, hooks_named
@@ -52,7 +53,6 @@ def rewire(place: Place, names: set[str], *, dry_run: bool, refresh: bool = True
             say(f"The file as it was: {backup}")
         if is_spent:
             place.path.unlink()
-    place.record(file.installed)
     return changes
 
 
@@ -67,6 +67,9 @@ def install_for(place: Place, options: argparse.Namespace) -> int:
     names = {hook.name for hook in _chosen_hooks(client, options)}
     say(f"{'A dry run, for' if options.dry_run else 'Installing into'} {place.path}", "bold")
     names |= place.open().installed | (set() if options.names else place.recorded())
+    if not names:
+        say("Nothing is installed here, so there is nothing to repair.")
+        return 0
     if options.dry_run:
         carry_out(rewire(place, names, dry_run=True), dry_run=True)
         file = place.open()
@@ -76,6 +79,7 @@ def install_for(place: Place, options: argparse.Namespace) -> int:
     with owners_kept(place.path, Path(state_path())), settings_lock():
         prepare_machine(place.scope)
         carry_out(rewire(place, names, dry_run=False), dry_run=False)
+        place.record(place.installed() | (place.recorded() - names))  # lost entries stay known to doctor
     entries = {entry.command: entry for entry in place.open().entries if entry.names}.values()
     problems = [
         f"{e.names[0]} does not start: {problem}" for e in entries if (problem := probe(e, place.scope))
@@ -94,8 +98,10 @@ def uninstall_for(place: Place, typed: list[str], *, dry_run: bool) -> int:
     names = set(map(hook_name, typed))
     leaving = names | {hook.name for hook in hooks_named(names - installed)} if typed else installed
     say(f"{'A dry run, for' if dry_run else 'Uninstalling from'} {place.path}", "bold")
-    with owners_kept(place.path):
+    with owners_kept(place.path, Path(state_path())), nullcontext() if dry_run else settings_lock():
         changes = rewire(place, installed - leaving, dry_run=dry_run, refresh=False)
+        if not dry_run:
+            place.record(place.recorded() - leaving if typed else set())
     removals = [change for change in changes if change.verb != "on"]
     carry_out(removals, dry_run=dry_run)
     if not removals:

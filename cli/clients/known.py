@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cli.catalog import Hook
+from cli.clients.commented_json import CommentedFile
 from cli.clients.hook_files import CursorFile, OpenCodeBridge, PiBridge, VersionedFile
 from cli.wiring.settings_file import SettingsFile
 from utils.clients.adapter import Adapter
@@ -63,6 +64,7 @@ CLIENTS = {
             ("GEMINI_CLI_HOME", "~"),
             ".gemini/settings.json",
             ".gemini/settings.json",
+            CommentedFile,
             ticks_per_second=1000,
             advice="Gemini CLI runs hooks only in a folder that you trust.",
             project_advice="",
@@ -82,6 +84,7 @@ CLIENTS = {
             ("QWEN_HOME", "~/.qwen"),
             "settings.json",
             ".qwen/settings.json",
+            CommentedFile,
             project_advice="",
         ),
         Client(

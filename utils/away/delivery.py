@@ -83,7 +83,9 @@ def _turn_really_ended(session_id: str, stopped_at: float) -> bool:
         if session_activity(session_id)["state"] in ("working", "retrying") or time.monotonic() > deadline:
             break
         client = own_client_record()
-        if client.status != "busy" or not client_is_alive(client.pid, client.process_start):
+        # An agent that was started from Claude Code sees that one's record.
+        is_busy = client.status == "busy" and client.session_id in ("", session_id)
+        if not is_busy or not client_is_alive(client.pid, client.process_start):
             return True
         time.sleep(0.5)
     return False

@@ -6,7 +6,7 @@ from utils.jsontypes import JsonObject
 
 class CodexAdapter(Adapter):
     name = "codex"
-    events = COMMON_EVENTS | {"Notification": "PermissionRequest"}
+    events = COMMON_EVENTS | {"Notification": "PermissionRequest", "SessionEnd": "SessionEnd"}
     tools = "Bash apply_patch"
     can_ask = False
     windows_shell = "PowerShell"

@@ -2,7 +2,7 @@
 
 import json
 
-from utils.clients.adapter import Adapter
+from utils.clients.adapter import COMMON_EVENTS, Adapter
 from utils.jsontypes import JsonObject
 from utils.transcript.lines import lines_backward
 
@@ -20,6 +20,7 @@ def _copilots_last_message(transcript_path: str) -> str:
 
 class CopilotAdapter(Adapter):
     name = "copilot"
+    events = COMMON_EVENTS | {"SessionEnd": "SessionEnd"}
     tools = "Bash PowerShell Read Grep Edit Write"
 
     def recognises(self, raw: JsonObject) -> bool:
@@ -32,6 +33,10 @@ class CopilotAdapter(Adapter):
         raw = {_COPILOT_CAMEL_CASE.get(key, key): value for key, value in raw.items()}
         if "tool_input" in raw and "toolResult" not in raw:
             raw.setdefault("hook_event_name", "PreToolUse")
+        if isinstance(raw.get("tool_input"), str) and raw["tool_input"].startswith('{"'):
+            raw["tool_input"] = json.loads(raw["tool_input"])  # as its documentation has `toolArgs`
+        if str(raw.get("tool_name")).lower() in ("grep", "rg"):
+            raw["tool_input"] = {"output_mode": "files_with_matches"} | raw["tool_input"]
         if raw.get("source") == "new":
             raw["source"] = "startup"
         if raw.get("hook_event_name") == "Stop":

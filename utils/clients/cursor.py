@@ -9,6 +9,7 @@ class CursorAdapter(Adapter):
     name = "cursor"
     events = {  # noqa: RUF012
         "SessionStart": "sessionStart",
+        "SessionEnd": "sessionEnd",
         "UserPromptSubmit": "beforeSubmitPrompt",
         "PreToolUse": "preToolUse",
         "PostToolUse": "postToolUse",

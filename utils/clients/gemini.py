@@ -13,7 +13,7 @@ _GEMINI_EVENTS = {
 
 class GeminiAdapter(Adapter):
     name = "gemini"
-    events = _GEMINI_EVENTS | {"SessionStart": "SessionStart", "Notification": "Notification"}
+    events = _GEMINI_EVENTS | {name: name for name in ("SessionStart", "SessionEnd", "Notification")}
     tools = "run_shell_command read_file read_many_files grep_search replace write_file"
     can_ask = False
     notes_come_late = True

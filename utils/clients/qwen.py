@@ -6,7 +6,9 @@ from utils.jsontypes import JsonObject
 
 class QwenAdapter(Adapter):
     name = "qwen"
-    events = COMMON_EVENTS | {name: name for name in ("PostToolUse", "Notification", "StopFailure")}
+    events = COMMON_EVENTS | {
+        name: name for name in ("PostToolUse", "Notification", "StopFailure", "SessionEnd")
+    }
     tools = "run_shell_command monitor read_file grep_search edit write_file"
     notes_come_late = True
 

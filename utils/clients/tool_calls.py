@@ -33,6 +33,10 @@ _NEUTRAL_ARGUMENTS = {
         "replace_all": "replaceAll allow_multiple",
         "glob": "include include_pattern",
         "command": "patchText input",
+        "-i": "ignoreCase",
+        "-A": "after",
+        "-B": "before",
+        "literal": "fixed_strings",
     }.items()
     for name in names.split()
 }
@@ -87,13 +91,18 @@ def _calls_in_patch(patch: str) -> list[NeutralCall]:
     return calls + [("Bash", {"command": "; ".join(commands)})] * bool(commands)
 
 
+def _search_calls(name: str, given: JsonObject) -> list[NeutralCall]:
+    """Unlike Claude Code's search, these show the matching lines unless they are told not to."""
+    paths = given.pop("file_path", "") or given.pop("folder", "") or "."
+    given.setdefault("output_mode", "files_with_matches" if given.get("names_only") else "content")
+    if name in ("grep_search", "search_file_content"):
+        given["-i"] = not given.get("case_sensitive")
+    if given.get("literal"):
+        given["pattern"] = "".join(f"\\{c}" if c in "\\.^$*+?()[]{}|" else c for c in given["pattern"])
+    return [("Grep", given | {"path": path}) for path in ([paths] if isinstance(paths, str) else paths)]
+
+
 def _file_calls(tool: str, given: JsonObject) -> list[NeutralCall]:
-    if tool == "Grep":
-        paths = given.pop("file_path", "") or given.pop("folder", "") or "."
-        mode = {"output_mode": "files_with_matches"} if given.get("names_only") else {}
-        return [
-            (tool, given | mode | {"path": path}) for path in ([paths] if isinstance(paths, str) else paths)
-        ]
     first, last = given.get("view_range") or (given.get("start_line", 0), given.get("end_line", 0))
     if first or last:
         given |= {"offset": first or 1} | ({"limit": last - (first or 1) + 1} if last > 0 else {})
@@ -121,7 +130,7 @@ def neutral_calls(name: str, arguments: object, cwd: str, shell: str) -> list[Js
             cwd = os.path.join(cwd, given.pop("folder")) if given.get("folder") else cwd
             calls = [(shell if tool == "Bash" else tool, given | {"command": given["command"]})]
         else:
-            calls = _file_calls(tool, given)
+            calls = _search_calls(name.lower(), given) if tool == "Grep" else _file_calls(tool, given)
     except (KeyError, TypeError, AttributeError, ValueError):
         raise UserError(f"The tool {name} came with arguments that hookrack does not know.") from None
     return [{"tool_name": tool, "tool_input": tool_input, "cwd": cwd} for tool, tool_input in calls]

@@ -64,6 +64,12 @@ def adapter_for(raw: JsonObject, named: str) -> Adapter | None:
     )
 
 
+def _dialog_subject(payload: JsonObject) -> str:
+    """With no transcript to look in, only the event says what a permission dialog is about."""
+    about = payload.get("tool_input") or payload.get("details")
+    return str((isinstance(about, dict) and about.get("command")) or payload.get("message") or "")
+
+
 def neutral_payload(adapter: Adapter, raw: JsonObject) -> JsonObject:
     """Claude Code's payload, with `client`, `can_ask`, and in `parts` what differs for each call."""
     payload = adapter.payload(raw)
@@ -80,7 +86,7 @@ def neutral_payload(adapter: Adapter, raw: JsonObject) -> JsonObject:
         shell = adapter.windows_shell if sys.platform == "win32" else "Bash"
         parts = neutral_calls(payload.get("tool_name") or "", payload.get("tool_input"), cwd, shell)
     elif event == "Notification" and "permission" in f"{own_name}{payload.get('notification_type')}".lower():
-        parts = [{"notification_type": "permission_prompt"}]
+        parts = [{"notification_type": "permission_prompt", "message": _dialog_subject(payload)}]
     neutral: JsonObject = {"hook_event_name": event, "cwd": cwd, "client": adapter.name, "tool_input": {}}
     # Our readers know only Claude Code's transcripts.
     return {"parts": parts, "can_ask": adapter.can_ask} | payload | neutral | {"transcript_path": ""}

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterator
 
+from cli.clients.places import places_in_use
 from cli.doctor.problem import Problem
 from cli.wiring.scopes import visible_scopes
 from cli.wiring.survey import survey
@@ -29,6 +30,7 @@ def check_remote_approval(settings: JsonObject) -> None:
 
 def check(cwd: str) -> Iterator[Problem]:
     installed = {name for wiring in survey(visible_scopes(cwd)) for name in wiring.names}
+    installed.update(*(place.installed() for place in places_in_use(cwd)))
     checks: dict[str, Callable[[JsonObject], None]] = {
         "notify": check_notify,
         "remote_approval": check_remote_approval,
