@@ -49,11 +49,7 @@ def handle(event: Event) -> Reply | None:
         reply = recall.for_call(command, files)
     else:
         reply = recall.at_start() if event.name == "SessionStart" else recall.for_prompt()
-    for warning in recall.warnings:
-        from utils.journal import log_error
-
-        log_error("memory_recall", warning, "Run `hookrack memory list` to see whether it is still so.")
-    return reply
+    return recall.with_warnings(reply)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
 """The file that `hookrack memory export` writes and `import` reads."""
 
 import json
+import re
 from datetime import UTC, datetime
 
 from utils.errors import UserError
-from utils.memory.record import MEMORY_DETAILS, Memory, new_memory
+from utils.jsontypes import JsonObject
+from utils.memory.record import MEMORY_DETAILS, MEMORY_LISTS, Memory, new_memory
 
 EXPORT_VERSION = 1
 
@@ -23,6 +25,15 @@ def _in_utc(created: str) -> str:
     return moment.replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
 
 
+def written_details(record: JsonObject) -> JsonObject:
+    """As a person writes them: one string may stand for a list, with commas between its items."""
+    details = {key: record[key] for key in MEMORY_DETAILS if record.get(key) is not None}
+    for key in MEMORY_LISTS:
+        if isinstance(given := details.get(key), str):
+            details[key] = re.split(r",\s" if key == "commands" else r"[,\n]", given)
+    return details
+
+
 def _imported(record: object, project: str) -> Memory:
     if not isinstance(record, dict):
         raise UserError('It must be an object with a "text".')
@@ -36,7 +47,7 @@ def _imported(record: object, project: str) -> Memory:
             raise UserError(f'"{key}" must be a string.')
         fields[key] = record[key]
     created = fields["created"] and _in_utc(fields["created"])
-    details = {key: record[key] for key in MEMORY_DETAILS if record.get(key) is not None}
+    details = written_details(record)
     return new_memory(fields["text"], fields["project"].strip(), fields["source"], created, **details)
 
 

@@ -8,6 +8,8 @@ import pytest
 
 from cli.doctor.checks.memory import check
 from cli.memory.export_file import parse_export
+from cli.memory.learnings_file import read_learnings
+from tests.support.events import event
 from tests.support.ollama import ScriptedOllama, unused_host
 from tests.support.parts import RACK
 from tests.support.postgres import database, free_port, postgres_server  # noqa: F401
@@ -155,6 +157,15 @@ def test_a_file_written_by_hand_is_read(encoding):
     assert (read.text, read.project, read.created) == ("Café", "here", "2026-02-28T23:00:00Z")
 
 
+def test_details_are_read_as_a_person_writes_them(box):
+    written = {"text": "Use pnpm.", "triggers": "yarn, add package,", "paths": "web/", "commands": "npm i"}
+    notes = "- Use pnpm.\r\n  - **Triggers:** yarn, add package\r\n  path: `web/`\r\n  * Command: `npm i`\r\n"
+    from_json = parse_export(json.dumps([written]).encode(), "f", "")
+    from_notes = read_learnings(str(box.write("notes.md", notes)), "", [])
+    details = {"triggers": ["yarn", "add package"], "paths": ["web/"], "commands": ["npm i"]}
+    assert [(read.text, read.details()) for read in from_json + from_notes] == [("Use pnpm.", details)] * 2
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -163,7 +174,7 @@ def test_a_file_written_by_hand_is_read(encoding):
         ('{"version": 2, "memories": []}', "version 2"),
         ('[{"text": "fine"}, {"text": 3}]', 'memory 2: "text" must be a string'),
         ('[{"text": "a", "Project": "b"}]', '"Project" is not a field'),
-        ('[{"text": "a", "triggers": "b, c"}]', '"triggers" must be a list of strings'),
+        ('[{"text": "a", "triggers": 3}]', '"triggers" must be a list of strings'),
         ('[{"text": "a", "created": "01/02/2026"}]', "must be a date"),
     ],
 )
@@ -195,3 +206,13 @@ def test_doctor_names_each_fault(box, monkeypatch):
     found = problems()
     for cause in ("cannot be read", "waiting to be sent: 1", "daily backup is stale", "words alone"):
         assert cause in found
+
+
+@pytest.mark.parametrize("name", ["UserPromptSubmit", "PreToolUse"])
+def test_recall_imports_nothing_heavy(box, name):
+    MemoryStore().add("Use pnpm.", commands=["npm install"])
+    stdin = json.dumps(event(name, prompt="make it blue", tool_input={"command": "npm test"}).payload)
+    done = box.run(sys.executable, "-S", "-X", "importtime", RACK / "hooks" / "memory_recall.py", stdin=stdin)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert ("sqlite3" in imported, "utils.memory.recall" in imported) == (name != "PreToolUse",) * 2
+    assert imported & {"dataclasses", "typing", "pathlib", "subprocess", "hashlib", "utils.redact"} == set()

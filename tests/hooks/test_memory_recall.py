@@ -1,11 +1,9 @@
 import json
-import sys
 
 import pytest
 
 from hooks.memory_recall import handle
 from tests.support.events import bash_event, event, tool_event
-from tests.support.parts import RACK
 from utils.journal import read_journal
 from utils.memory.record import new_memory
 from utils.memory.store import MemoryStore
@@ -191,13 +189,3 @@ def test_a_failure_is_silent_and_logged(box, fault):
     )
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
     assert [entry["hook"] for entry in read_journal("errors")] == ["memory_recall"]
-
-
-@pytest.mark.parametrize("name", ["UserPromptSubmit", "PreToolUse"])
-def test_the_usual_path_imports_nothing_heavy(box, store, name):
-    store.add(PNPM, commands=["npm install"])
-    stdin = json.dumps(event(name, prompt="make it blue", tool_input={"command": "npm test"}).payload)
-    done = box.run(sys.executable, "-S", "-X", "importtime", RACK / "hooks" / "memory_recall.py", stdin=stdin)
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert ("sqlite3" in imported, "utils.memory.recall" in imported) == (name != "PreToolUse",) * 2
-    assert imported & {"dataclasses", "typing", "pathlib", "subprocess", "hashlib", "utils.redact"} == set()

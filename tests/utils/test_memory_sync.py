@@ -1,14 +1,17 @@
 """Memories on several machines, carried by a real git repository or by copying the folder's files."""
 
-import json
 import random
 import shutil
 
 import pytest
 
+from hooks.memory_recall import handle
 from tests.support.postgres import database, postgres_server  # noqa: F401
 from tests.support.sandbox import Sandbox
+from utils.journal import read_journal
 from utils.memory.store import MemoryStore
+from utils.protocol import Event
+from utils.state import read_state
 
 PNPM = "Install packages with pnpm, never npm."
 FOLDER = "hookrack-memories"
@@ -30,10 +33,10 @@ class Machine(Sandbox):
 
     def send_to(self, other):
         """What a push and a pull do to this machine's own file."""
-        for name in json.loads((self.state / "memory/machine.json").read_bytes())["names"].values():
-            if (self.folder / f"{name}.json").exists():
-                shutil.copy(self.folder / f"{name}.json", other.folder / "new")
-                (other.folder / "new").replace(other.folder / f"{name}.json")
+        for names in read_state(self.state / "memory/machine.json").get("written", {}).values():
+            for name in names:
+                shutil.copy(self.folder / name, other.folder / "new")
+                (other.folder / "new").replace(other.folder / name)
 
 
 @pytest.fixture
@@ -77,6 +80,56 @@ def test_two_clones_change_memories_at_once_and_git_meets_no_conflict(box, monke
         assert machine.texts() == ["Deploy with helm.", PNPM]
         assert machine.store().find([pnpm.id])[0].details() == {"commands": ["npm"], "pinned": True}
         assert machine.git("status", "--porcelain", cwd=machine.config) == ""
+
+
+@pytest.mark.parametrize(
+    ("away", "back"),
+    [
+        ("stash", "stash pop"),
+        ("reset --hard HEAD~", "merge --ff-only ORIG_HEAD"),
+        ("reset --hard HEAD~2", "merge --ff-only ORIG_HEAD"),
+    ],
+)
+def test_a_file_that_git_has_put_back_is_left_to_git(box, away, back):
+    def git(line):
+        box.git(*line.split(), cwd=box.config)
+
+    git("init -q")
+    git("commit --allow-empty -m start")
+    for text in ("One.", "Two."):
+        MemoryStore().add(text)
+        git(f"add {FOLDER}")
+        git("commit -m more")
+    MemoryStore().add("Three.")
+    git(away)
+    MemoryStore().add("Four.")
+    git(back)
+    shutil.rmtree(box.state)
+    assert sorted(m.text for m in MemoryStore().memories()) == ["Four.", "One.", "Three.", "Two."]
+
+
+def test_a_secret_that_an_older_release_stored_stays_on_this_machine(machines):
+    a = machines[0]
+    secret = "ghp_" + "".join(random.Random(1).choices("abcdefXYZ0123456789", k=36))
+    old = {"id": "0123456789ab", "text": f"Use {secret}.", "project": "", "created": "", "source": ""}
+    a.write(a.state / "memory/memories.json", {"version": 1, "memories": [old]})
+    store = a.store()
+    store.add(PNPM)
+
+    def synced():
+        return "".join(path.read_text() for path in a.folder.iterdir())
+
+    assert PNPM in synced() and secret not in synced() and len(a.texts()) == 2
+    assert "0123456789ab seems to hold a secret" in store.warnings[0]
+    store.edit([old["id"]], "Use the token in the vault.")
+    assert "in the vault" in synced()
+
+
+def test_the_person_hears_once_that_memories_go_into_the_repository(box):
+    MemoryStore().add(PNPM)
+    (box.config / ".git").mkdir()
+    first, second = (handle(Event({"hook_event_name": "SessionStart", "session_id": id})) for id in "ab")
+    assert "memory.sync off" in first.notice and not second.notice and read_journal("errors") == []
 
 
 def test_a_forgotten_memory_returns_only_when_it_is_added_again(machines):

@@ -109,7 +109,10 @@ class LocalMemories:
                 os.rename(self.path, kept)
                 state = f"was damaged, and is kept as {os.path.basename(kept)}"
             write_atomically(self.path, json.dumps({"version": 1, "memories": records}) + "\n", durable=True)
-            self.warnings.append(f"{self.path} {state}. Memories restored from its index: {len(records):,}.")
+            self.warnings.append(
+                f"{self.path} {state}. Memories restored from its index: {len(records):,}. "
+                "To remove memories, use `hookrack memory forget`."
+            )
         return records
 
     def _raise_if_busy(self, error: Exception) -> None:

@@ -15,7 +15,7 @@ from utils.memory.context import (
 from utils.memory.project import project_names
 from utils.memory.record import GLOBAL_SCOPE, Memory
 from utils.memory.tie_files import memory_file_stamp, saved_stamps, tied_records
-from utils.protocol import Event, Reply, add_context
+from utils.protocol import Event, Reply, add_context, tell_person
 from utils.state import StateEdit, read_state, session_state_path
 from utils.transcript.machine_text import is_machine_text, without_insertions
 
@@ -65,6 +65,21 @@ class SessionRecall:
         from utils.memory.store import MemoryStore
 
         return MemoryStore(self.event.cwd, warnings=self.warnings)
+
+    def with_warnings(self, reply: Reply | None) -> Reply | None:
+        """They go to the error log, except the one that the person must hear before their next push."""
+        for warning in dict.fromkeys(self.warnings):
+            from utils.journal import log_error
+            from utils.memory.store import FIRST_SYNC_NOTICE
+
+            if warning == FIRST_SYNC_NOTICE:
+                reply = reply or tell_person("")
+                reply.notice = warning
+            else:
+                log_error(
+                    "memory_recall", warning, "Run `hookrack memory list` to see whether it is still so."
+                )
+        return reply
 
     def at_start(self) -> Reply | None:
         earlier: list[str] = []

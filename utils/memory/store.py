@@ -30,6 +30,11 @@ COMMAND_TIMEOUT_SECONDS = 30.0
 SERVICE_REST_SECONDS = 60  # after a failure, so that prompt after prompt does not wait out the deadline
 QUERY_CHARACTERS = 2400
 EMBEDDING_BATCH = 64
+FIRST_SYNC_NOTICE = (
+    "The memories of all your projects are now copied to hookrack-memories/ in your ~/.claude repository, "
+    "for your other machines. If that repository is public, delete the folder and run: "
+    "hookrack config set memory.sync off"
+)
 
 
 def _query_ends(text: str, limit: int = QUERY_CHARACTERS) -> str:
@@ -253,6 +258,7 @@ class MemoryStore:
             known = ledger.get("entries", {})
             if not (stored or self.connection):
                 known = {id: entry for id, entry in known.items() if id in forgotten}
+            is_unasked = self.settings["sync"] == "auto" and not (known or os.path.isdir(sync_folder()))
             try:
                 entries, put, remove = MemorySync(sync_folder(), self.warnings).exchange(
                     known, stored, forgotten
@@ -260,6 +266,8 @@ class MemoryStore:
             except OSError as error:
                 self.warnings.append(f"Memories were not synced: {error}")
                 return stored
+            if is_unasked and entries:
+                self.warnings.append(FIRST_SYNC_NOTICE)
             if put or remove:
                 self.backend.change(put, remove)
             dead = [id for id, entry in entries.items() if not entry["memory"]]

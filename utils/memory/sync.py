@@ -1,6 +1,6 @@
 """Carrying memories between machines in the ~/.claude repository.
 
-Each machine writes one file there and reads them all, so git never has to merge one. An entry says how
+Each machine writes its own file there and reads them all, so git never has to merge one. An entry says how
 often a memory has been added and forgotten (`life`: even means forgotten), and how often each field has
 changed since. The higher count wins, so no clock matters, and an edit never undoes a `forget`.
 """
@@ -11,7 +11,7 @@ from zlib import crc32
 
 from utils.errors import UserError
 from utils.files import read_edited_json, write_atomically
-from utils.memory.record import Memory, is_memory_record
+from utils.memory.record import MEMORY_LISTS, Memory, is_memory_record
 from utils.paths import is_within, resolve_links
 from utils.state import StateEdit, state_path
 
@@ -31,14 +31,16 @@ if TYPE_CHECKING:
 SYNC_FILE_VERSION = 1
 
 
-def _own_file_name() -> str:
-    """A copy of this state on another machine, or in another folder, gets another name."""
-    import platform
+def _entries_checksum(entries: "SyncEntries") -> int:
+    return crc32(json.dumps(entries, sort_keys=True).encode())
 
-    with StateEdit(state_path("memory", "machine.json")) as machine:
-        place = f"{platform.node()} {state_path()}"
-        # macOS changes its host name with the network, and may come back to one.
-        return f"{machine.setdefault('names', {}).setdefault(place, os.urandom(6).hex())}.json"
+
+def _holds_secret(record: "JsonObject") -> bool:
+    """0.1.0 knew fewer forms of secret, and a file that was edited by hand was never checked."""
+    from utils.spoken_secrets import redact_typed
+
+    texts = [record["text"], *(item for key in MEMORY_LISTS for item in record.get(key, []))]
+    return any(redact_typed(text) != text for text in texts)
 
 
 def _portable_record(memory: Memory) -> "JsonObject":
@@ -118,19 +120,17 @@ class MemorySync:
 
     def __init__(self, folder: str, warnings: list[str]) -> None:
         self.folder = folder
-        self.own_path = os.path.join(folder, _own_file_name())
-        self.own: SyncEntries = {}
+        self.warnings = warnings
+        self.files: dict[str, SyncEntries] = {}
         self.shared: SyncEntries = {}
         for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
             if name.endswith(".json") and not name.startswith("."):
-                path = os.path.join(folder, name)
                 try:
-                    entries = _read_sync_file(path)
+                    self.files[name] = _read_sync_file(os.path.join(folder, name))
                 except (UserError, OSError) as error:
                     warnings.append(str(error))
                     continue
-                self.shared = _joined_entries(self.shared, entries)
-                self.own = entries if path == self.own_path else self.own
+                self.shared = _joined_entries(self.shared, self.files[name])
 
     def exchange(
         self, known: "SyncEntries", stored: list[Memory], forgotten: set[str]
@@ -139,16 +139,36 @@ class MemorySync:
         records = {memory.id: _portable_record(memory) for memory in stored}
         local = _with_local_changes(known, records, forgotten)
         entries = _joined_entries(local, self.shared)
-        if news := {id: entry for id, entry in entries.items() if entry != self.shared.get(id)}:
-            self._write({id: entries[id] for id in self.own} | news)
+        if news := {
+            id: e for id, e in entries.items() if e != self.shared.get(id) and self._may_share(id, e)
+        }:
+            self._write(news)
         put = [_local_memory(e["memory"]) for id, e in entries.items() if e["memory"] and e != local.get(id)]
         return entries, put, [id for id in records if not entries[id]["memory"]]
 
-    def _write(self, entries: "SyncEntries") -> None:
-        os.makedirs(self.folder, exist_ok=True)
-        document = {"version": SYNC_FILE_VERSION, "entries": entries}
-        text = json.dumps(document, indent=1, sort_keys=True) + "\n"
-        write_atomically(self.own_path, text, durable=True)
+    def _may_share(self, id: str, entry: "SyncEntry") -> bool:
+        if entry["memory"] and _holds_secret(entry["memory"]):
+            self.warnings.append(f"Memory {id} seems to hold a secret, and is not synced. Edit or forget it.")
+            return False
+        return True
+
+    def _write(self, news: "SyncEntries") -> None:
+        """Only to a file that is as this machine left it, or else to a new one.
+
+        One that git has put back, for a stash, a rebase or a reset, is about to be changed by git again.
+        """
+        import platform
+
+        with StateEdit(state_path("memory", "machine.json")) as machine:
+            # A copy of this state on another machine, or in another folder, owns none of the files.
+            written = machine.setdefault("written", {}).setdefault(f"{platform.node()} {state_path()}", {})
+            ours = (n for n in written if n in self.files and written[n] == _entries_checksum(self.files[n]))
+            name = next(ours, f"{os.urandom(6).hex()}.json")
+            own = {id: self.shared[id] for id in self.files.get(name, ())} | news
+            os.makedirs(self.folder, exist_ok=True)
+            text = json.dumps({"version": SYNC_FILE_VERSION, "entries": own}, indent=1, sort_keys=True)
+            write_atomically(os.path.join(self.folder, name), text + "\n", durable=True)
+            written[name] = _entries_checksum(own)
 
 
 def sync_ledger_path(connection: str) -> str:
