@@ -53,7 +53,7 @@ def log_error(hook: str, message: str, fix: str = "") -> None:
     if WITH_FULL_LOG:
         from utils.away.dispatch import notify_of_failure
 
-        notify_of_failure(hook, message)
+        notify_of_failure(hook, message, fix)
 
 
 def read_journal(journal: str) -> list[JsonObject]:

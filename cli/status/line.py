@@ -1,5 +1,6 @@
 """The one-line status. Claude Code's status line runs this file directly, to start fast."""
 
+import io
 import os
 import sys
 import time
@@ -36,9 +37,16 @@ def status_line() -> str:
     return printable(" · ".join(parts or ["no live session"]))
 
 
-if __name__ == "__main__":
+def print_status_line() -> int:
     try:
         line = status_line()
     except (UserError, OSError) as error:
         line = shorten(printable(f"hookrack: {error}"), 200)
-    sys.stdout.buffer.write(f"{line}\n".encode())
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    print(line)
+    return 0
+
+
+if __name__ == "__main__":
+    print_status_line()

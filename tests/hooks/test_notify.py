@@ -15,8 +15,9 @@ from tests.support.parts import RACK, wait_for
 from tests.support.transcripts import append_records, assistant, call, notification_text, typed
 from utils.away import delivery, dispatch
 from utils.away.activity import set_activity
+from utils.clients.translate import ADAPTERS, neutral_payload
 from utils.journal import log_error, read_journal
-from utils.protocol import CLIENT_VARIABLE
+from utils.protocol import CLIENT_VARIABLE, Event
 from utils.state import StateEdit, session_state_path
 
 hook = load_hook("notify")
@@ -161,12 +162,17 @@ def test_logged_failures_are_reported_only_while_the_hook_is_installed(box, sent
     box.write(box.config / "settings.json", {"hooks": {"Stop": [{"hooks": [entry]}]}})
     happen("UserPromptSubmit", prompt="Go.")
     for attempt in range(3):
-        log_error("backup_conversations", f"Attempt {attempt} failed.")
+        log_error("backup_conversations", f"Attempt {attempt} failed.", "Look.")
     log_error("memory_recall", "Not for the phone.")
-    log_error("iamok_stop_guard", "Gave up.")
+    log_error("iamok_stop_guard", "Gave up.", "Resume.")
+    log_error("pg backup", "Rows fell.")
     box.write(box.config / "settings.json", {})
     log_error("sync_config", "After.")
-    assert sent == ["The backup failed\nAttempt 0 failed.", "Gave up after an API error\nGave up."]
+    assert sent == [
+        "The backup failed\nAttempt 0 failed.",
+        "Gave up after an API error\nGave up.",
+        "A warning from pg backup\nRows fell.",
+    ]
 
 
 @pytest.mark.service
@@ -230,6 +236,34 @@ def test_another_agents_dialog_reaches_the_phone_without_a_transcript(box, ntfy)
         "notify", event("Notification", notification_type="ToolPermission", message="Run ls?"), env=env
     )
     assert ntfy.wait(env["CLAUDE_NOTIFS_TOPIC"])["message"].endswith("\nRun ls?")
+
+
+@pytest.mark.parametrize(
+    ("client", "dialog"),
+    [
+        ("codex", {"hook_event_name": "PermissionRequest", "tool_input": {"command": "git push"}}),
+        ("gemini", {"notification_type": "ToolPermission", "details": {"command": "git push"}}),
+        ("qwen", {"notification_type": "permission_prompt", "message": "git push"}),
+        ("opencode", {"notification_type": "permission_prompt", "message": "git push"}),
+    ],
+)
+def test_another_agents_dialog_and_long_turn_are_reported(box, sent, later, monkeypatch, client, dialog):
+    def tell(name, **fields):
+        own = {"hook_event_name": ADAPTERS[client].events[name], "session_id": "s", "cwd": str(box.project)}
+        for part in Event(neutral_payload(ADAPTERS[client], own | fields)).parts():
+            hook.handle(part)
+
+    # It was started from a Claude Code that is still busy.
+    monkeypatch.setenv("CLAUDE_PID", str(os.getpid()))
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(box.project))
+    record = {"pid": os.getpid(), "sessionId": "outer", "status": "busy"}
+    box.write(box.config / "sessions" / f"{os.getpid()}.json", record)
+    monkeypatch.setattr(delivery, "_OTHER_STOP_HOOKS_SECONDS", 5)
+    tell("UserPromptSubmit", prompt="Go.")
+    tell("Notification", **dialog)
+    later(720)
+    tell("Stop", last_assistant_message="Done.", prompt_response="Done.")
+    assert sent == ["Waiting for your permission or answer\ngit push", "Finished after 12m\nDone."]
 
 
 def test_no_test_can_reach_the_public_server(box):

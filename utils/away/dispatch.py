@@ -18,7 +18,6 @@ REPORTED_FAILURES = {
     "backup": ("failed", "The backup failed"),
     "sync_config": ("failed", "The settings sync failed"),
     "pg": ("failed", "A database backup or check failed"),
-    "postgres": ("failed", "A database backup or check failed"),
 }
 _UNWIRED_NOTIFY_SECONDS = 7 * 86400
 
@@ -72,18 +71,21 @@ def _notify_script() -> str:
     return next(filter(os.path.isfile, scripts), "")
 
 
-def notify_of_failure(source: str, text: str) -> None:
-    """Pass a line of the error log on, if it is of a kind that the person wants to hear of."""
+def notify_of_failure(source: str, text: str, fix: str) -> None:
+    """Pass a line of the error log on, if it is of a kind that the person wants to hear of.
+
+    A line with no `fix` is a warning or a crash, and must not claim that the job failed or gave up.
+    """
     kind = next((kind for start, kind in REPORTED_FAILURES.items() if source.startswith(start)), None)
     try:
         if kind and (script := _notify_script()):
-            reason, headline = kind
+            reason, headline = kind if fix else ("failed", f"A warning from {source}")
             message = {"reason": reason, "headline": headline, "text": text[:4000], "project": ""}
             if reason == "gave_up":  # the others concern the machine, not a project
                 message.update(
                     project=session_root(""), session_id=os.environ.get("CLAUDE_CODE_SESSION_ID", "")
                 )
             # systemd ends whatever a timer's job leaves behind, and no agent waits for such a job.
-            dispatch_message(script, message, wait=source.startswith(("pg", "postgres")))
+            dispatch_message(script, message, wait=source.startswith("pg"))
     except (OSError, UserError):  # the error log has the failure all the same
         return
