@@ -13,6 +13,7 @@ from tests.support.parts import RACK
 from tests.support.rack import installed_entries
 
 WRITING_COMMAND = "npm run build"
+EDIT = "echo $$ >>pkg0/module0/file0.py; "
 SOURCE = "def function_{0}(value):\n    return value + {0}\n" * 20
 
 
@@ -23,6 +24,10 @@ def add_files(box, numbers):
     box.git("-c", "gc.auto=0", "commit", "-qm", "More")
 
 
+def first_snapshot(box):
+    return measure(box, [sys.executable, RACK / "hooks" / "snapshot_work.py", "catch-up", box.project, ""])
+
+
 def costs_of(box, rounds):
     """Each as a multiple of bare Python."""
     entries = [
@@ -30,7 +35,7 @@ def costs_of(box, rounds):
     ]
     [entry] = entries
     shell = [shutil.which("sh"), "-c"]
-    first = measure(box, [sys.executable, RACK / "hooks" / "snapshot_work.py", "catch-up", box.project, ""])
+    first = first_snapshot(box)
 
     def call(command, before=""):
         payload = {"hook_event_name": "PreToolUse", "session_id": "session-1", "cwd": str(box.project)}
@@ -40,8 +45,7 @@ def costs_of(box, rounds):
     # The unchanged tree is measured in a run of its own, so that no edit has just been made.
     common = {"bare": (BARE, ""), "git": (["git", "status"], ""), "reading": call("git status")}
     costs = compare(box, common | {"unchanged": call(WRITING_COMMAND)}, rounds)
-    edit = "echo $$ >>pkg0/module0/file0.py; "
-    edited = compare(box, {"bare": (BARE, ""), "changed": call(WRITING_COMMAND, edit)}, rounds)
+    edited = compare(box, {"bare": (BARE, ""), "changed": call(WRITING_COMMAND, EDIT)}, rounds)
     ratios = {name: cost.cpu / costs["bare"].cpu for name, cost in costs.items()}
     return ratios | {
         "changed": edited["changed"].cpu / edited["bare"].cpu,
