@@ -95,7 +95,9 @@ def main(rounds=10):
         print(f"\n{setup} hooks, {mode}: {len(plan)} processes")
         for label in dict.fromkeys(key[0] for key in plan):
             report(f"  {label}", sum(costs[key].cpu for key in plan if key[0] == label) / bare)
-        met &= report("  the whole turn", sum(costs[key].cpu for key in plan) / bare, LIMITS.get((setup, mode)))
+        met &= report(
+            "  the whole turn", sum(costs[key].cpu for key in plan) / bare, LIMITS.get((setup, mode))
+        )
     return 0 if met else 1
 
 

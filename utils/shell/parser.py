@@ -10,6 +10,8 @@ SHELL_LENGTH_LIMIT = 4 * 2**20
 _SYNTAX_ERROR_LIMIT = 16
 
 _WORD_ENDS = " \t\r\n;&|()<>"
+_PLAIN_WORDS = re.compile(r"""[^\t\r\n|&;()<>'"\\$`#]*""")
+_COMPOUND_OPENERS = frozenset(("{", "if", "while", "until", "for", "select", "case", "function", "[["))
 _REDIRECT_OPERATORS = ("<<<", "<<-", "&>>", "<<", ">>", "<&", ">&", "<>", ">|", "&>", "<", ">")
 _LIST_CLOSERS = frozenset(("then", "elif", "else", "fi", "do", "done", "esac", "}"))
 _DECLARING_BUILTINS = frozenset(("export", "local", "declare", "readonly", "typeset"))
@@ -31,6 +33,7 @@ class _ShellParser(WordReader):
         self._heredocs: list[Redirect] = []  # opened on this line; their bodies follow it
         self._in_substitution = False
         self._pipeline_start = 0  # of the outermost one being read
+        self._keyword_at, self._keyword_there = -1, ""  # the start of a command is asked about thrice
 
     def read_all(self) -> Script:
         pipelines: list[Pipeline] = []
@@ -85,11 +88,12 @@ class _ShellParser(WordReader):
 
     def _keyword(self) -> str:
         """The next word, if it is short and plain enough to be a reserved one."""
-        ahead = self.source[self.at : self.at + 9]
-        for length, char in enumerate(ahead):
-            if char in _WORD_ENDS:
-                return ahead[:length]
-        return ahead
+        if self._keyword_at != self.at:
+            word = self.source[self.at : self.at + 9].partition(" ")[0]
+            if not word.isalnum():
+                word = next((word[:length] for length, char in enumerate(word) if char in _WORD_ENDS), word)
+            self._keyword_at, self._keyword_there = self.at, word
+        return self._keyword_there
 
     def _accept(self, token: str) -> bool:
         self._skip_blanks()
@@ -162,7 +166,11 @@ class _ShellParser(WordReader):
 
     def _read_simple(self) -> Command:
         command, start = Command("simple"), self.at
+        self._read_plain_words(command)
         while char := self._skip_blanks():
+            if char in ";|\n)" or self.source.startswith("&&", self.at):
+                self.tally.spend()
+                break
             if char in "<>&0123456789" and self._read_redirect(command):
                 continue
             assigns = not command.words or command.words[0].raw in _DECLARING_BUILTINS
@@ -177,6 +185,18 @@ class _ShellParser(WordReader):
         if char == "(" or self.at == start:
             raise ShellSyntaxError(f"unexpected {char}")
         return command
+
+    def _read_plain_words(self, command: Command) -> None:
+        """Most commands begin with words that hold nothing special, or are all such. Take those at once."""
+        run = _PLAIN_WORDS.match(self.source, self.at)
+        text = run[0] if run else ""
+        if self.source[self.at + len(text) : self.at + len(text) + 1] not in ";&|)\n":
+            text = text.rpartition(" ")[0]  # the last word goes on
+        words = [*filter(None, text.split(" "))]
+        if words and "=" not in words[0] and "[" not in words[0] and words[0] not in _DECLARING_BUILTINS:
+            self.tally.spend(len(words))
+            command.words = [Word([WordPart("text", word, False)], word) for word in words]
+            self.at += len(text)
 
     def _read_assignment(self, command: Command) -> bool:
         name = SHELL_NAME.match(self.source, self.at)
@@ -241,12 +261,12 @@ class _ShellParser(WordReader):
         return re.sub(r"(?m)^\t+", "", body) if strips_tabs else body
 
     def _read_compound(self) -> Command | None:
-        if self.source.startswith("((", self.at) and (expression := self.read_arithmetic()):
-            return self._compound("test", words=[expression])
-        if self._accept("("):
+        if self._skip_blanks() == "(":
+            if self.source.startswith("((", self.at) and (expression := self.read_arithmetic()):
+                return self._compound("test", words=[expression])
+            self.at += 1
             return self._compound("subshell", self._read_body(")"))
-        keyword = self._keyword()
-        if keyword not in ("{", "if", "while", "until", "for", "select", "case", "function", "[["):
+        if (keyword := self._keyword()) not in _COMPOUND_OPENERS:
             return None
         self.at += len(keyword)
         match keyword:

@@ -37,7 +37,8 @@ class Word:
     @property
     def text(self) -> str:
         """Without its quotes, and with expansions as typed."""
-        return "".join(part.text for part in self.parts)
+        parts = self.parts
+        return parts[0].text if len(parts) == 1 else "".join([part.text for part in parts])
 
     def scripts(self) -> Iterator["Script"]:
         """The commands that expanding this word runs."""
