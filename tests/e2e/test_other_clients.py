@@ -6,9 +6,11 @@ import shutil
 
 import pytest
 
+from cli.clients.codex_trust import trust_marks
+from cli.wiring.settings_file import SettingsFile
 from tests.support.fake_secrets import noise
 from tests.support.other_clients.clients import OTHER_CLIENTS, tool
-from tests.support.other_clients.run import prepare_client, run_other_client
+from tests.support.other_clients.run import ask_codex, prepare_client, run_other_client
 from tests.support.parts import RACK
 
 pytestmark = pytest.mark.client
@@ -113,3 +115,12 @@ def test_an_export_guards_through_the_settings_that_it_prints(box, project, clie
         )
     run = run_other_client(box, client, [("shell", "git reset --hard # ALLOW_DANGER"), "Done."])
     assert "git-reset-hard" in run.tool_results[0] and (project / "notes.txt").read_text() == "uncommitted\n"
+
+
+def test_doctor_expects_the_trust_marks_that_codex_does(box):
+    prepare_client(box, "codex")
+    box.install("--for", "codex", "security_guard", "notify")
+    [listed] = ask_codex(box, "hooks/list", {"cwds": [str(box.project)]})["data"]
+    marks = trust_marks(SettingsFile(box.home / ".codex/hooks.json"))
+    assert {hook["key"]: hook["currentHash"] for hook in listed["hooks"]} == {k: mark for _, k, mark in marks}
+    assert not listed["warnings"]

@@ -9,6 +9,7 @@ import pytest
 from hooks.verify_before_done import handle
 from tests.support.events import event
 from tests.support.parts import RACK, wait_for
+from tests.support.transcripts import append_records, assistant, call, user
 from utils.verify.run import relevant_output
 
 
@@ -92,6 +93,20 @@ def test_an_unfinished_turn_is_checked_when_the_next_one_ends(box, runs, fields)
     prompt()
     server = {"type": "shell", "status": "running", "command": "npm run dev"}
     assert stop("Why did it fail? A typo.", background_tasks=[server]).action == "block"
+
+
+def test_a_teammate_puts_the_check_off_only_while_it_works(box, runs):
+    idle = user('<teammate-message teammate_id="ana">{"type": "idle_notification"}</teammate-message>')
+    transcript = box.write(box.root / "lead.jsonl")
+    team = {
+        "background_tasks": [{"type": "teammate", "status": "running"}],
+        "transcript_path": str(transcript),
+    }
+    box.write("app", "bad")
+    append_records(transcript, idle, assistant(call("SendMessage", to="Ana", message="One more thing.")))
+    assert stop(**team) is None
+    append_records(transcript, idle)
+    assert stop(**team).action == "block"
 
 
 def test_the_person_sees_an_opt_out(box, runs):

@@ -45,7 +45,8 @@ def test_every_real_payload_is_known_for_whose_it_is():
     assert [adapter_for(case["payload"], "").name for case in cases] == [case["client"] for case in cases]
 
 
-def test_every_real_payload_can_be_answered(hook):
+def test_every_real_payload_can_be_answered(hook, monkeypatch):
+    monkeypatch.setattr("utils.clients.copilot._COPILOT_LAG_SECONDS", 0)
     for case in REAL:
         hook(case["payload"], deny("No."))
     assert read_journal("errors") == []
@@ -197,6 +198,18 @@ def test_prompts_and_last_messages_are_found_wherever_they_are(box, hook):
         {"followup_message": "probe: Go on."},
     )
     assert hook(CURSOR | {"hook_event_name": "stop", "status": "aborted"})[1] == []
+
+
+def test_copilots_last_message_is_waited_for(box, hook, monkeypatch):
+    def line(**data):
+        return json.dumps({"type": "assistant.message", "data": data}) + "\n"
+
+    early = line(content="Let me look:", toolRequests=[{"name": "bash"}])
+    transcript = box.write("events.jsonl", early)
+    monkeypatch.setattr("time.sleep", lambda _: transcript.write_text(early + line(content="Done.")))
+    monkeypatch.setattr("utils.clients.copilot._COPILOT_LAG_SECONDS", 60)
+    [stop] = hook(real("copilot", "Stop") | {"transcript_path": str(transcript)})[1]
+    assert stop.text("last_assistant_message") == "Done."
 
 
 @pytest.mark.parametrize(

@@ -1,21 +1,33 @@
 """GitHub Copilot CLI. It also runs the hooks in a project's .claude/settings.json."""
 
 import json
+import time
 
 from utils.clients.adapter import COMMON_EVENTS, Adapter
 from utils.jsontypes import JsonObject
 from utils.transcript.lines import lines_backward
 
 _COPILOT_CAMEL_CASE = {"sessionId": "session_id", "toolName": "tool_name", "toolArgs": "tool_input"}
+_COPILOT_LAG_SECONDS = 1.0
+
+
+def _closing_message(transcript_path: str) -> str | None:
+    """None while the transcript ends on a prompt or a tool call, and so has not caught up."""
+    for _, line in lines_backward(transcript_path, 2**22):
+        if b'.message"' in line and line.rstrip().endswith(b"}"):
+            record = json.loads(line)
+            if record["type"] in ("assistant.message", "user.message"):
+                closes = record["type"] == "assistant.message" and not record["data"].get("toolRequests")
+                return str(record["data"].get("content") or "") if closes else None
+    return None
 
 
 def _copilots_last_message(transcript_path: str) -> str:
-    for _, line in lines_backward(transcript_path, 2**22):
-        if b'"assistant.message"' in line and line.rstrip().endswith(b"}"):
-            record = json.loads(line)
-            if record["type"] == "assistant.message":
-                return str(record["data"].get("content") or "")
-    return ""
+    """It may be written a moment after the stop. An earlier one, like "Let me look:", would seem a stall."""
+    deadline = time.monotonic() + (_COPILOT_LAG_SECONDS if transcript_path else 0)
+    while (message := _closing_message(transcript_path)) is None and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return message or ""
 
 
 class CopilotAdapter(Adapter):

@@ -20,10 +20,30 @@ def ends_on_a_question(message: str) -> bool:
     return False
 
 
+def _idle_teammates(transcript_path: str) -> int:
+    """How many last said that they are idle, and have been sent nothing since."""
+    from utils.teams.messages import delivered_messages, member_name, protocol_type
+    from utils.transcript.reader import read_backward
+
+    is_idle: dict[str, bool] = {}
+    for entry in read_backward(transcript_path):
+        for call in (call for call in entry.calls if call.name == "SendMessage"):
+            is_idle.setdefault(member_name(str(call.input.get("to"))), False)
+        if "*" in is_idle:
+            break
+        for sender, body in reversed(delivered_messages(entry.text) if entry.kind == "teammate" else []):
+            is_idle.setdefault(sender, protocol_type(body) == "idle_notification")
+    return sum(is_idle.values())
+
+
 def waits_on_background_work(event: Event) -> bool:
-    """A server or a watcher does not count: it would put the check off for as long as it runs."""
-    return any(
-        task.get("status") not in ("completed", "failed", "killed")
-        and not (task.get("type") == "shell" and re.search(_NEVER_FINISHES, task.get("command") or ""))
+    """A server, a watcher or an idle teammate does not count: it would put the check off for good."""
+    kinds = [
+        task.get("type")
         for task in event.payload.get("background_tasks") or []
-    )
+        if task.get("status") not in ("completed", "failed", "killed")
+        and not (task.get("type") == "shell" and re.search(_NEVER_FINISHES, task.get("command") or ""))
+    ]
+    if set(kinds) == {"teammate"}:  # Claude Code lists an idle one as running
+        return _idle_teammates(event.transcript_path) < len(kinds)
+    return bool(kinds)
