@@ -7,19 +7,10 @@ import pytest
 
 from cli.catalog import catalog
 from tests.support.events import bash_event
+from tests.support.manual import PAGES, code_blocks, text_of
 from tests.support.parts import RACK
 from tools.generate_docs import generated_files
 from utils.config import DECLARED_SETTINGS
-
-PAGES = [RACK / "README.md", RACK / "deprecated" / "CLAUDE.md", *sorted(RACK.glob("docs/*.md"))]
-
-
-def text_of(page):
-    return (RACK / page).read_text(encoding="utf-8")
-
-
-def code_blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", text_of(page), re.DOTALL | re.MULTILINE)
 
 
 def test_generated_files_are_current():
@@ -61,13 +52,17 @@ def test_every_example_of_settings_is_valid(box):
 
 
 def test_the_readmes_refusal_is_the_real_one(box):
-    box.commit({"src/main.py": "one"})
-    box.write("src/main.py", "two")
-    answer = json.loads(box.run_hook("security_guard", bash_event("git reset --hard")).stdout)
+    answer = json.loads(box.run_hook("security_guard", bash_event("git push --force")).stdout)
     assert (
         answer["hookSpecificOutput"]["permissionDecisionReason"]
         == code_blocks("README.md", "text")[0].strip()
     )
+
+
+def test_the_readme_counts_the_hooks_rightly():
+    hooks = catalog().values()
+    assert sum(hook.recommended for hook in hooks) == 8 and "eight recommended" in text_of("README.md")
+    assert sum(bool(hook.clients) for hook in hooks) == 6 and "Six also work" in text_of("README.md")
 
 
 def test_the_example_hook_works(box):

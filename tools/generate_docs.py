@@ -55,36 +55,42 @@ def client_table() -> Iterator[str]:
 
 def config_reference() -> Iterator[str]:
     for section, settings in declared_settings().items():
-        yield from (f"## hooks.{section}", "", table_row("Key", "Default", "Meaning"), "|---|---|---|")
+        yield from (f"### {section}", "")
         for key, setting in settings.keys.items():
-            name = f"`{key}`" + " (user only)" * setting.user_only
-            yield table_row(name, f"`{json.dumps(setting.default)}`", setting.purpose)
+            yield f"- `{key}`{'†' * setting.user_only} (`{json.dumps(setting.default)}`): {setting.purpose}"
         yield ""
 
 
-def command_reference(parser: argparse.ArgumentParser) -> Iterator[str]:
-    """Built from the parser, since the layout of `--help` differs between Python versions."""
+def leaf_commands(parser: argparse.ArgumentParser) -> Iterator[argparse.ArgumentParser]:
+    """Every command that can be run, as opposed to one that only groups others."""
     groups = [action for action in parser._actions if isinstance(action, argparse._SubParsersAction)]
-    yield from (
-        f"{'###' if ' ' in parser.prog else '##'} {parser.prog}",
-        "",
-        (parser.description or "").strip(),
-        "",
-    )
     if not groups:
-        example = [line.removeprefix("  ") for line in (parser.epilog or "").splitlines()[1:]]
-        yield from ("```sh", *example, "```", "")
-    arguments = [
-        a for a in parser._actions if a not in groups and a.dest != "help" and a.help != argparse.SUPPRESS
-    ]
-    for argument in arguments:
-        value = "|".join(map(str, argument.choices or ())) or str(argument.metavar or argument.dest.upper())
-        usage = " ".join([*argument.option_strings[-1:], *[value] * (argument.nargs != 0)])
-        yield f"- `{usage}`" + (f": {argument.help % vars(argument)}" if argument.help else "")
-    yield from [""] * bool(arguments)
+        yield parser
     for group in groups:
         for verb in dict.fromkeys(group.choices.values()):
-            yield from command_reference(verb)
+            yield from leaf_commands(verb)
+
+
+def usage_words(parser: argparse.ArgumentParser) -> list[str]:
+    """A command's operands, then the names of its options."""
+    shown = [a for a in parser._actions if a.dest != "help" and a.help != argparse.SUPPRESS]
+    operands = [
+        "|".join(map(str, a.choices or ())) or str(a.metavar or a.dest.upper())
+        for a in shown
+        if not a.option_strings
+    ]
+    return operands + [name for a in shown for name in a.option_strings if name.startswith("--")]
+
+
+def command_reference(program: argparse.ArgumentParser) -> Iterator[str]:
+    """One line for each command: `--help` has the rest."""
+    yield from (f"## {program.prog}", "")
+    for command in leaf_commands(program):
+        name = command.prog.removeprefix(f"{program.prog} ")
+        usage = " ".join(usage_words(command))
+        summary = (command.description or "").strip().partition("\n")[0]
+        yield f"- **{name}**" + f" `{usage}`" * bool(usage) + f": {summary}"
+    yield ""
 
 
 def pyproject_with_packages() -> str:
