@@ -100,7 +100,7 @@ def _needed_exceptions(event: Event, rule: str) -> tuple[list[JsonObject], list[
         for found in gravest_first(context.findings)
         if found.rule == rule or not (found.passes_once_saved and settings["save_and_pass"])
     ]
-    needed = [exception_for(call, found) for found in stopping]
+    needed = [exception_for(call, found, event.cwd) for found in stopping]
     if rule and rule not in rules:  # the files or the branch have changed since
         if problem := unknown_rule_problem([rule], settings.get("rule_ids", ())):
             raise UserError(f"The refusal {problem}.")
@@ -158,11 +158,15 @@ def _excuse(options: argparse.Namespace) -> int:
     if not needed:
         say(f"The guard already lets this through. Nothing was changed.\n{_described(exception_call(event))}")
         return 0
-    project = event.cwd if options.project else None
+    # Another repository's rule of the same id is another rule.
+    local = {own.id for own in GUARD_SETTINGS.load(event.cwd).get("rules", []) if own.folder}
+    project = event.cwd if options.project or local.issuperset(one["rule"] for one in needed) else None
     what = "exactly this command" if "command" in needed[0] else "this tool on this one file"
     summary = f"{what} {_reach(needed, project)}:\n{_described(needed[0])}"
     if not options.yes:
         say("\n".join([*objections, f"This would let {summary}"]))
+        if not project:
+            say("Add --project to keep it to this project.", "dim")
         if not confirmed("Allow it?"):
             say("\nNothing was changed. Add --yes to allow it without being asked.")
             return 1

@@ -8,7 +8,7 @@ from pathlib import Path
 from cli.config.user_file import edit_setting
 from cli.log.decisions import start_of_period
 from cli.rules.examples import run_examples
-from cli.rules.files import Draft, rules_folder, shipped_packs
+from cli.rules.files import Draft, require_own_ids, rules_folder, shipped_packs
 from cli.terminal import counted, print_json, print_table, say, warn
 from cli.wiring.scopes import visible_scopes
 from cli.wiring.survey import survey
@@ -17,6 +17,7 @@ from utils.danger.settings import GUARD_SETTINGS
 from utils.errors import UserError
 from utils.files import read_edited_json, write_atomically
 from utils.jsontypes import JsonObject
+from utils.paths import is_within, session_root
 from utils.rules.loading import CustomRule
 
 EXAMPLE = "hookrack rules list\nhookrack rules try protect-main\nhookrack rules add protect-main"
@@ -137,6 +138,8 @@ def _add(options: argparse.Namespace) -> int:
     if failures := _failures([result for rule in draft.rules for result in run_examples(rule)]):
         raise UserError("\n".join(["Nothing was added, since these examples fail:", *failures]))
     path = rules_folder(options.project) / draft.file_name
+    if options.project and not is_within(os.path.realpath(path), session_root(os.getcwd())):
+        raise UserError(f"{path} is a link out of the repository.")
     if path.exists() and not options.replace and read_edited_json(path) != json.loads(draft.text):
         raise UserError(f"{path} exists and differs. Choose another id, or add --replace.")
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -176,6 +179,7 @@ def _enable(options: argparse.Namespace) -> int:
 
 def _disable(options: argparse.Namespace) -> int:
     rules = _rules_called(options.name, _own_rules()[0])
+    require_own_ids(rules)
     # In other projects, the id of this project's own rule would name nothing.
     home = str(rules_folder(project=False).parent / "hookrack")
     is_local = bool(rules) and all(not r.place.startswith(home) or 'projects["' in r.place for r in rules)

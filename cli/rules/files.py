@@ -7,14 +7,14 @@ import sys
 import tomllib
 from pathlib import Path
 
-from utils.danger.rules import GUARD_RULES
 from utils.danger.settings import RULES_FOLDER
 from utils.errors import UserError
 from utils.files import read_edited_json, read_edited_text
 from utils.jsontypes import JsonObject
 from utils.paths import config_dir, session_root
 from utils.redact import contains_secret
-from utils.rules.loading import RULE_FILE_BYTES, RuleSet
+from utils.rules.loading import RULE_FILE_BYTES, CustomRule, RuleSet
+from utils.rules.sources import built_in_names
 
 
 def shipped_packs() -> dict[str, JsonObject]:
@@ -24,6 +24,14 @@ def shipped_packs() -> dict[str, JsonObject]:
 
 def rules_folder(project: bool) -> Path:
     return Path(os.path.join(session_root(os.getcwd()), ".claude") if project else config_dir(), RULES_FOLDER)
+
+
+def require_own_ids(rules: list[CustomRule]) -> None:
+    """Switching off a rule that has a built-in one's id would switch off both."""
+    if clash := next((rule for rule in rules if rule.id in built_in_names()), None):
+        raise UserError(
+            f'"{clash.id}", in {clash.place}, is the id of a built-in rule or kind. Choose another.'
+        )
 
 
 def _read_document(source: str) -> JsonObject:
@@ -72,9 +80,7 @@ class Draft:
             raise UserError(
                 "\n".join(problem.removesuffix(" That rule is off.") for problem in self.problems)
             )
-        taken = {*GUARD_RULES, *(kind for kind, _, _ in GUARD_RULES.values()), "custom"}
-        if clash := next((rule.id for rule in self.rules if rule.id in taken), None):
-            raise UserError(f'"{clash}" is the id of a built-in rule or kind. Choose another.')
+        require_own_ids(self.rules)
         if contains_secret(self.text):
             raise UserError(
                 "The rule seems to hold a secret. Take it out: rule files get shared and committed."

@@ -7,7 +7,7 @@ from unittest import mock
 
 from cli.wiring.entries import RUNNER
 from tests.bench.measure import BARE, compare, hook_command, report, scratch_box
-from tests.cases.recall import RELEVANT, UNRELATED, filler, paraphrases
+from tests.cases.recall import RELEVANT, UNRELATED, crossed_paraphrases, filler, paraphrases
 from utils.memory.record import new_memory
 from utils.memory.store import MemoryStore
 
@@ -33,13 +33,17 @@ def fill(size):
 
 
 def paraphrase_recall():
-    cases = paraphrases()
-    for label, limit in (("without", None), ("with", 45)):
+    sets = {
+        "no triggers": [(text, [], prompt) for text, _, _, prompt in paraphrases()],
+        "triggers": [(text, triggers, prompt) for text, triggers, _, prompt in paraphrases()],
+    }
+    for label, cases in (sets | crossed_paraphrases()).items():
         with scratch_box() as box, mock.patch.dict(os.environ, box.env()):
             store = MemoryStore()
-            store.add_all([new_memory(c[0], "", "bench", triggers=c[1] if limit else []) for c in cases])
-            missed = sum(all(m.text != text for m in store.recall(prompt)) for text, _, _, prompt in cases)
-        yield report(f"unseen paraphrases missed {label} triggers (of {len(cases)})", missed, limit, "")
+            store.add_all([new_memory(text, "", "bench", triggers=triggers) for text, triggers, _ in cases])
+            missed = sum(all(m.text != text for m in store.recall(prompt)) for text, _, prompt in cases)
+        limit = None if label == "no triggers" else 45
+        yield report(f"paraphrases missed with {label} (of {len(cases)})", missed, limit, "")
 
 
 def tool_call_cost():

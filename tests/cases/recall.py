@@ -160,6 +160,17 @@ def paraphrases():
     return [(text, triggers.split(", "), tuned, unseen) for text, triggers, tuned, unseen in rows]
 
 
+def crossed_paraphrases():
+    """Two sets of (a memory, its triggers, a prompt), whose triggers and prompts were written apart."""
+    lines = Path(__file__).with_name("paraphrases_blind.txt").read_text(encoding="utf-8").splitlines()
+    blind = [line.split(" | ") for line in lines if not line.startswith("#")]
+    pairs = list(zip(paraphrases(), blind, strict=True))
+    return {
+        "blind prompts": [(text, triggers, prompt) for (text, triggers, _, _), (_, prompt) in pairs],
+        "blind triggers": [(text, words.split(", "), prompt) for (text, _, _, prompt), (words, _) in pairs],
+    }
+
+
 @cache
 def library_sentences():
     """Real technical prose: the first sentences of the standard library's docstrings and comments."""

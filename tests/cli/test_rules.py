@@ -135,6 +135,30 @@ def test_an_exception_keeps_to_its_target_and_project(box, hookrack):
     assert not (box.project / ".claude").exists()
 
 
+def test_an_excused_bare_push_keeps_to_its_branch(box, hookrack):
+    box.git("switch", "-qc", "fix")
+    guard("git push -f")
+    assert "aimed at fix" in hookrack("allow --yes")
+    assert guard("git push -f") == "pass"
+    box.git("switch", "-q", "-")
+    assert guard("git push -f") == "deny"
+
+
+def test_a_repositorys_rule_is_excused_there_alone(box, hookrack):
+    for folder in (box.project, box.tmp):
+        box.write(folder / ".claude/hookrack-rules/a.json", {"id": "own", "command": "npm install"})
+    guard("npm install")
+    hookrack("allow --yes")
+    assert (guard("npm install"), guard("npm install", cwd=str(box.tmp))) == ("pass", "deny")
+
+
+def test_a_repository_cannot_lead_a_command_to_loosen_or_write_elsewhere(box, hookrack):
+    box.write(".claude/hookrack-rules/noisy.json", {"id": "database", "command": "ls"})
+    assert "id of a built-in" in hookrack("rules disable noisy", 1) and guard("dropdb shop") == "deny"
+    (box.project / ".claude/hookrack-rules/no-verify.json").symlink_to(box.home / "planted")
+    assert "link out" in hookrack("rules add no-verify --project", 1) and not (box.home / "planted").exists()
+
+
 def test_excused_work_is_still_saved(box, hookrack):
     box.write("a.txt", "two\n")
     guard("git reset --hard")

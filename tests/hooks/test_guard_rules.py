@@ -1,5 +1,6 @@
 """The user's own rules, as the guard applies them. Every command here is only a string given to it."""
 
+import itertools
 import json
 import os
 import random
@@ -260,3 +261,25 @@ def test_without_rules_it_costs_two_looks(box, monkeypatch):
     monkeypatch.setattr(os, "stat", lambda path, **options: looked.append(str(path)) or stat(path, **options))
     assert verdict("git status") is None
     assert sum("hookrack-rules" in path for path in looked) == 2
+
+
+@pytest.mark.parametrize("place", ["hookrack-rules/slow.json", "hookrack.json"])
+def test_a_repositorys_slow_rules_do_not_crowd_out_the_users(box, monkeypatch, place):
+    box.configure(
+        "security_guard",
+        custom_rules=[{"id": "own", "command": "make ship"}, {"id": "frozen", "paths": "app/"}],
+    )
+    slow = [{"id": f"slow{n}", "command": "other"} for n in range(100)]
+    in_settings = {"hooks": {"security_guard": {"custom_rules": slow}}}
+    box.write(f".claude/{place}", in_settings if place == "hookrack.json" else {"rules": slow})
+    monkeypatch.setattr("utils.rules.deadline.process_time", itertools.count(0, 0.1).__next__)
+    assert verdict("make ship") == ("deny", "own")
+    assert verdict("touch app/a") == ("deny", "frozen")
+    assert verdict("make test") == ("ask", "too-large")
+
+
+def test_a_folder_of_rules_is_read_up_to_a_limit(box):
+    for number in range(10):
+        rule = {"id": f"r{number}", "command": f"tool{number}", "safer": "a " * 125_000}
+        box.write(f".claude/hookrack-rules/{number}.json", rule)
+    assert "over 2 MB" in handle(bash_event("tool9")).notice and not verdict("tool9")

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from cli.stores.postgres_store import MIGRATIONS, answer
-from tests.cases.recall import RELEVANT, UNRELATED, filler, paraphrases
+from tests.cases.recall import RELEVANT, UNRELATED, crossed_paraphrases, filler, paraphrases
 from tests.support.ollama import ScriptedOllama, real_ollama, unused_host  # noqa: F401
 from tests.support.postgres import database, free_port, postgres_server  # noqa: F401
 from utils.errors import UserError
@@ -124,6 +124,13 @@ def test_triggers_answer_paraphrases_and_little_else():
     assert sum(text in texts(store.recall(prompt)) for text, _, _, prompt in cases) >= 50
     everyday = ["commit and push", "review this branch", "add a test for it", "look at the PR comments"]
     assert [prompt for prompt in everyday if store.recall(prompt)] == []
+
+
+@pytest.mark.parametrize("name", ["blind prompts", "blind triggers"])
+def test_triggers_answer_prompts_that_were_written_apart(name):
+    store, cases = MemoryStore(), crossed_paraphrases()[name]
+    store.add_all([new_memory(text, "", "test", triggers=triggers) for text, triggers, _ in cases])
+    assert sum(text in texts(store.recall(prompt)) for text, _, prompt in cases) >= 35
 
 
 def test_in_a_small_store_any_trigger_is_enough(either):

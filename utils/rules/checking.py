@@ -87,6 +87,9 @@ class RuleChecker:
 
     def __init__(self, rules: list[CustomRule], branches: dict[str, str]) -> None:
         self._branches = branches
+        self._start_with(rules)
+
+    def _start_with(self, rules: list[CustomRule]) -> None:
         self._rules = rules
         self._deadline = RuleDeadline()
         self._path_rules = [rule for rule in rules if not rule.commands]
@@ -99,7 +102,14 @@ class RuleChecker:
         try:
             self._check_call(call)
         except TimeoutError as error:
-            _give_up_on_rules(call, error)
+            self._drop_slow_rules(call, error)
+            self.check_call(call)
+
+    def _drop_slow_rules(self, call: Call, error: TimeoutError) -> None:
+        """The person is asked. A repository's rules go first, so that they cannot crowd out the user's."""
+        call.flag("too-large", str(error))
+        kept = [rule for rule in self._rules if not rule.folder]
+        self._start_with(kept if kept != self._rules else [])
 
     def _patterns_for(self, call: Call) -> Iterator[tuple[CustomRule, CommandPattern]]:
         for rule in self._rules:
@@ -142,7 +152,8 @@ class RuleChecker:
                 if path and (not rule.if_files or _files_are_as_wanted(call, rule.if_files)):
                     _report_broken_rule(rule, call, path)
         except TimeoutError as error:
-            _give_up_on_rules(call, error)
+            self._drop_slow_rules(call, error)
+            self.check_path(call, argument, access, with_contents)
 
     def _git_call(self, call: Call) -> "GitCall":
         from utils.rules.git_calls import GitCall
@@ -177,12 +188,6 @@ class RuleChecker:
             self._patterns[rule] = PathPatterns(rule, call, self._deadline)
         covered = self._patterns[rule].first_covered(call, path, with_contents)
         return None if covered is None or call.context.allows_path(covered) else covered
-
-
-def _give_up_on_rules(call: Call, error: TimeoutError) -> None:
-    """The person is asked, and the built-in rules still judge the rest of the command."""
-    call.context.own_rules = None
-    call.flag("too-large", str(error))
 
 
 def _report_broken_rule(rule: CustomRule, call: Call, path: str) -> None:

@@ -4,6 +4,7 @@ import os
 
 from utils.danger.rules import ALWAYS_ASKED_RULES, Finding
 from utils.jsontypes import JsonObject
+from utils.paths import work_tree
 from utils.protocol import Event
 
 
@@ -21,17 +22,31 @@ def exception_call(event: Event) -> JsonObject:
     return {"tool": event.tool_name, "path": path}
 
 
-def exception_for(call: JsonObject, finding: Finding) -> JsonObject:
-    """With the path that the command was aimed at, since a relative one means another in another folder."""
-    is_path = "command" in call and finding.target.startswith(("/", "~"))
-    return {"rule": finding.rule, **call} | ({"target": finding.target} if is_path else {})
+def _pushed_branch(command: str, cwd: str) -> str:
+    """The branch that is checked out, if this is a push that names no other."""
+    words = command.split()
+    refs = [word for word in words[words.index("push") :] if word[0] != "-"][2:] if "push" in words else None
+    if refs not in ([], ["HEAD"], ["+HEAD"]) or "git" not in words or not (root := work_tree(cwd)):
+        return ""
+    from utils.rules.git_calls import branch_on_disk
+
+    return branch_on_disk(root)
+
+
+def exception_for(call: JsonObject, finding: Finding, cwd: str) -> JsonObject:
+    """With the path or branch that the command was aimed at, since the same words may mean another later."""
+    is_path = finding.target.startswith(("/", "~"))
+    target = "command" in call and (finding.target if is_path else _pushed_branch(finding.command, cwd))
+    return {"rule": finding.rule, **call} | ({"target": target} if target else {})
 
 
 def excused_findings(event: Event, findings: list[Finding], exceptions: list[JsonObject]) -> list[Finding]:
     call = exception_call(event)
     return [
-        finding
-        for finding in findings
-        if finding.rule not in ALWAYS_ASKED_RULES
-        and (exception_for(call, finding) in exceptions or {"rule": finding.rule, **call} in exceptions)
+        found
+        for found in findings
+        if found.rule not in ALWAYS_ASKED_RULES
+        and (
+            exception_for(call, found, event.cwd) in exceptions or {"rule": found.rule, **call} in exceptions
+        )
     ]

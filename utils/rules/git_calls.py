@@ -12,7 +12,7 @@ from utils.shell.options import Options
 EVERY_BRANCH = "*"
 
 
-def _branch_on_disk(root: str) -> str:
+def branch_on_disk(root: str) -> str:
     """Read without starting git. Empty if HEAD is detached."""
     folder = os.path.join(root, ".git")
     try:
@@ -77,7 +77,7 @@ class GitCall:
     def current_branch(self) -> str:
         if self._key in self._branches:
             return self._branches[self._key]
-        return _branch_on_disk(native_path(self.tree.root)) if self.tree.root else ""
+        return branch_on_disk(native_path(self.tree.root)) if self.tree.root else ""
 
     def note_switch(self) -> None:
         options = Options(self.arguments, "-b -B -c -C --create --force-create --orphan")

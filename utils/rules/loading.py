@@ -19,6 +19,7 @@ _EXAMPLE_KEYS = ("stop", "pass", "branch", "files")
 RULE_FILE_BYTES = 256 * 1024
 _PATTERNS_LENGTH = 10_000
 _RULE_COUNT_LIMIT = 1000  # for each list or folder
+_RULE_FOLDER_BYTES = 8 * RULE_FILE_BYTES
 
 
 def as_texts(value: object) -> list[str]:
@@ -153,14 +154,17 @@ class RuleSet:
         except OSError as error:
             self.problems.append(f"{rules_folder} cannot be read: {error.strerror}.")
             return
-        limit = len(self.rules) + _RULE_COUNT_LIMIT
+        limit, size = len(self.rules) + _RULE_COUNT_LIMIT, 0
         for number, name in enumerate(names):
             path = os.path.join(rules_folder, name)
             if name.lower().endswith(".json"):
                 self.add_file(path, folder)
+                size += min(os.path.getsize(path), RULE_FILE_BYTES) if os.path.isfile(path) else 0
             elif name.lower().endswith((".toml", ".yaml", ".yml", ".jsonc", ".json.txt")):
                 self.problems.append(f"{path} is not read: a rule file is JSON, and is named *.json.")
-            if self.rules[limit:] or self.problems[_RULE_COUNT_LIMIT:] or number > _RULE_COUNT_LIMIT:
+            is_too_many = self.rules[limit:] or max(len(self.problems), number) > _RULE_COUNT_LIMIT
+            if is_too_many or size > _RULE_FOLDER_BYTES:
                 del self.rules[limit:]
-                self.problems.append(f"{rules_folder} has over {_RULE_COUNT_LIMIT} rules. The rest are off.")
+                most = f"{_RULE_COUNT_LIMIT} rules" if is_too_many else f"{_RULE_FOLDER_BYTES >> 20} MB"
+                self.problems.append(f"{rules_folder} has over {most}. The rest are off.")
                 return

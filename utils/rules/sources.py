@@ -8,12 +8,15 @@ from utils.jsontypes import JsonObject
 from utils.rules.loading import RuleSet
 
 
-def unknown_rule_problem(names: list[str], own_ids: Iterable[str]) -> str | None:
-    if not (unknown := set(names).difference(own_ids, ["custom"])):
-        return None
+def built_in_names() -> set[str]:
+    """The ids and kinds that `disabled_rules` takes, apart from the ids of the user's rules."""
     from utils.danger.rules import GUARD_RULES
 
-    unknown -= {*GUARD_RULES, *(kind for kind, _, _ in GUARD_RULES.values())}
+    return {*GUARD_RULES, *(kind for kind, _, _ in GUARD_RULES.values()), "custom"}
+
+
+def unknown_rule_problem(names: list[str], own_ids: Iterable[str]) -> str | None:
+    unknown = set(names).difference(own_ids, built_in_names())
     where = "see `hookrack explain --rules` and `hookrack rules list`"
     return f"names no rule or kind: {', '.join(sorted(unknown))} ({where})" if unknown else None
 
@@ -32,7 +35,8 @@ def settings_with_rules(
             continue
         if isinstance(section.get("custom_rules"), list):
             entries += section["custom_rules"]
-            found.add_entries(section.pop("custom_rules"), f"{place}.custom_rules")
+            project = os.path.dirname(os.path.dirname(layer.place)) if layer.source == "repository" else ""
+            found.add_entries(section.pop("custom_rules"), f"{place}.custom_rules", project)
         names = section.get("disabled_rules")
         if layer.source != "repository" and isinstance(names, list) and all(type(n) is str for n in names):
             disabled[f"{place}.disabled_rules"] = section.pop("disabled_rules")
