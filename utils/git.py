@@ -1,24 +1,55 @@
 """Asking git a question, with a deadline and without ever prompting."""
 
 import os
+import sys
+import time
+
+if sys.platform == "win32":
+
+    def _printed_by(command: list[str], environment: dict[str, str], timeout: float) -> bytes | None:
+        import subprocess
+
+        try:
+            done = subprocess.run(
+                command, stdin=subprocess.DEVNULL, capture_output=True, env=environment, timeout=timeout
+            )
+        except subprocess.TimeoutExpired:
+            return None
+        return done.stdout if done.returncode == 0 else None
+
+else:
+
+    def _printed_by(command: list[str], environment: dict[str, str], timeout: float) -> bytes | None:
+        """The guard asks before each deletion, and importing `subprocess` would take longer than git does."""
+        from select import select
+
+        deadline, pieces = time.monotonic() + timeout, []
+        reading, writing = os.pipe()
+        with open(reading, "rb", buffering=0) as output:
+            silenced = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in (0, 2)]
+            try:
+                streams = [(os.POSIX_SPAWN_DUP2, writing, 1), *silenced]
+                child = os.posix_spawnp(command[0], command, environment, file_actions=streams)
+            finally:
+                os.close(writing)
+            while (left := deadline - time.monotonic()) > 0 and select([output], [], [], left)[0]:
+                if not (piece := output.read(2**16)):
+                    return None if os.waitpid(child, 0)[1] else b"".join(pieces)
+                pieces.append(piece)
+        os.kill(child, 9)
+        os.waitpid(child, 0)
+        return None
 
 
 def git_output(folder: str, *arguments: str, timeout: float = 5.0) -> str | None:
     """What a read-only git command prints, or None if it fails, is too slow or git is missing."""
-    import subprocess
-
     # A repository's fsmonitor is a program of its choosing, and an index refresh would race the agent's git.
     command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"]
+    environment = {**os.environ, "GIT_TERMINAL_PROMPT": "0"}
     try:
-        done = subprocess.run(
-            [*command, "-C", folder, *arguments],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            env={**os.environ, "GIT_TERMINAL_PROMPT": "0"},
-            encoding="utf-8",
-            errors="replace",
-            timeout=timeout,
-        )
-    except (OSError, ValueError, subprocess.TimeoutExpired):
+        printed = _printed_by([*command, "-C", folder, *arguments], environment, timeout)
+    except (OSError, ValueError):
         return None
-    return done.stdout if done.returncode == 0 else None
+    if printed is None:
+        return None
+    return printed.decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n")

@@ -193,9 +193,11 @@ def delete_path(call: Call, argument: str, recursive: bool) -> None:
     if rule := _named_deletion_rule(call, path):
         flag_path(call, rule, path)
         return
-    may_exist = is_pattern or not call.context.asks_git or "hookrack" in path or DISK.lexists(path)
-    if may_exist and not judge_own_files(call, path, recursive or is_pattern):
-        _judge_deleted_work(call, real_place(call.shell, argument), recursive)
+    if is_pattern or not call.context.asks_git or DISK.lexists(path):
+        if not judge_own_files(call, path, recursive or is_pattern):
+            _judge_deleted_work(call, real_place(call.shell, argument), recursive)
+    elif "hookrack" in path:  # one of our own files counts even while it is missing
+        judge_own_files(call, path, recursive)
 
 
 def overwrite_file(call: Call, path: str) -> None:

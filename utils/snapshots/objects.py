@@ -21,6 +21,20 @@ def size_on_disk(size: int) -> int:
     return size // 4096 * 4096 + 4096
 
 
+def _object_id(data: bytes) -> str:
+    """Loading OpenSSL takes as long as Python's own code needs for a megabyte. Some builds lack that code."""
+    try:
+        if len(data) < 2**20:
+            import _sha1  # type: ignore[import-not-found]
+
+            return str(_sha1.sha1(data).hexdigest())
+    except ImportError:
+        pass
+    from hashlib import sha1
+
+    return sha1(data, usedforsecurity=False).hexdigest()
+
+
 class ObjectStore:
     """With `dry_run`, nothing is written: new trees stay in memory, and new blobs are only hashed."""
 
@@ -34,10 +48,8 @@ class ObjectStore:
         return f"{self.folder}/{object_id[:2]}/{object_id[2:]}"
 
     def write(self, content: bytes, kind: bytes = b"blob") -> str:
-        from hashlib import sha1
-
         data = b"%b %d\0%b" % (kind, len(content), content)
-        object_id = sha1(data, usedforsecurity=False).hexdigest()
+        object_id = _object_id(data)
         if self.dry_run:
             if kind == b"tree":
                 self._unwritten[object_id] = content

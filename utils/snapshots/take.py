@@ -36,7 +36,7 @@ def _left_out_among(
     root: str, reasons: "dict[str, LeftOutReason]", paths: Iterable[str]
 ) -> "dict[str, LeftOutReason]":
     found: dict[str, LeftOutReason] = {}
-    for path in filter(os.path.lexists, paths):
+    for path in filter(os.path.lexists, dict.fromkeys(paths)):
         inside = path_in_project(root, path)
         if inside is None:
             found[path] = "outside"
