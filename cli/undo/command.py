@@ -8,6 +8,7 @@ It changes files only: never HEAD, the index or the stash.
 import argparse
 import json
 import os
+from collections.abc import Iterable
 
 from cli.undo.diff import snapshot_diff
 from cli.undo.history import describe_snapshots, file_versions, print_snapshots
@@ -25,7 +26,14 @@ from utils.snapshots.restore_prompt import (
     snapshot_label,
     snapshot_time,
 )
-from utils.snapshots.store import SnapshotError, SnapshotStore, all_snapshot_stores, snapshot_root
+from utils.snapshots.store import (
+    SnapshotError,
+    SnapshotStore,
+    all_snapshot_stores,
+    is_linked_worktree,
+    is_too_wide_to_save,
+    snapshot_root,
+)
 from utils.text import printable
 
 EXAMPLE = """hookrack undo
@@ -62,13 +70,25 @@ def _folder_asked_for(options: argparse.Namespace) -> str:
         return os.path.realpath(os.environ.get("PWD", os.sep))
 
 
+def _nearest_root(roots: Iterable[str], folder: str) -> str | None:
+    """The project around the folder. It is found by its snapshots, since its .git may be gone."""
+    return max((root for root in roots if is_within(folder, root)), key=len, default=None)
+
+
 def _chosen_stores(options: argparse.Namespace) -> dict[str, SnapshotStore]:
-    """The nearest project around the folder. It is found by its snapshots, since its .git may be gone."""
-    stores, folder = _stores_by_root(), _folder_asked_for(options)
+    """Every store that may hold this project's files: its own, and those of the folders in and around it."""
+    stores, folder = dict(sorted(_stores_by_root().items())), _folder_asked_for(options)
     if options.all:
-        return dict(sorted(stores.items()))
-    nearest = max((root for root in stores if is_within(folder, root)), key=len, default=None)
-    return {nearest: stores[nearest]} if nearest else {}
+        return stores
+    here = _nearest_root(stores, folder) or folder
+    if is_too_wide_to_save(here):
+        return {}
+    alone = is_linked_worktree(here)  # the checkout around it is another agent's
+    return {
+        root: store
+        for root, store in stores.items()
+        if is_within(root, here) or (is_within(here, root) and not alone)
+    }
 
 
 def _explain_no_snapshots(options: argparse.Namespace) -> None:
@@ -86,27 +106,22 @@ def _explain_no_snapshots(options: argparse.Namespace) -> None:
 
 
 def _list(options: argparse.Namespace) -> int:
-    stores = _chosen_stores(options).values()
+    stores = list(_chosen_stores(options).values())
     if options.json:
-        rows = [row for store in stores for row in describe_snapshots(store, store.records(options.limit))]
-        print(
-            json.dumps(
-                sorted(rows, key=lambda row: row["time"], reverse=True) if options.all else rows, indent=2
-            )
-        )
-    elif not stores:
-        _explain_no_snapshots(options)
+        print(json.dumps([row for _, row in describe_snapshots(stores, options.limit)], indent=2))
+    elif stores:
+        print_snapshots(stores, options.limit or LISTED_BY_DEFAULT)
     else:
-        for store in stores:
-            print_snapshots(store, options.limit or LISTED_BY_DEFAULT)
+        _explain_no_snapshots(options)
     return 0
 
 
 def _versions(options: argparse.Namespace) -> int:
-    stores = _chosen_stores(options).items()
-    versions = [
-        v for root, store in stores for v in file_versions(store, snapshot_path(root, options.versions))
-    ]
+    stores, folder = _chosen_stores(options), _folder_asked_for(options)
+    here = _nearest_root(stores, folder) or folder
+    file = os.path.normpath(os.path.join(here, snapshot_path(here, options.versions)))
+    paths = {store: snapshot_path(root, file) for root, store in stores.items() if is_within(file, root)}
+    versions = file_versions(paths)
     if options.json:
         print(json.dumps([about for _, about in versions[: options.limit]], indent=2))
         return 0
@@ -132,7 +147,12 @@ def _diff(options: argparse.Namespace) -> int:
 
 
 def _purge(options: argparse.Namespace) -> int:
-    chosen = _chosen_stores(options)
+    related = _chosen_stores(options)
+    nearest = _nearest_root(related, _folder_asked_for(options))
+    chosen = {root: store for root, store in related.items() if options.all or root == nearest}
+    if others := related.keys() - chosen.keys():
+        print_plain_line("These keep their own snapshots. To delete those, add --project FOLDER:")
+        print_some_lines(sorted(others))
     # A first snapshot that never finished leaves a store with files in it and no record.
     stores = all_snapshot_stores() if options.all else [*chosen.values()]
     stores = stores or [s for s in [SnapshotStore.of(_folder_asked_for(options))] if os.path.isdir(s.folder)]

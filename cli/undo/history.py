@@ -1,6 +1,6 @@
 """Listing snapshots, and the saved versions of one file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from stat import S_ISDIR
 
@@ -70,7 +70,7 @@ def _basics(record: "SnapshotRecord") -> JsonObject:
     }
 
 
-def describe_snapshots(store: SnapshotStore, records: "list[SnapshotRecord]") -> list[JsonObject]:
+def _describe_records(store: SnapshotStore, records: "list[SnapshotRecord]") -> list[JsonObject]:
     """Each of the newest `records`, with what changed from it to the next, or for the newest, to now."""
     rows = []
     after, missed_after = present_tree(store, records[0]["root"]) if records else ("", {})
@@ -91,29 +91,53 @@ def describe_snapshots(store: SnapshotStore, records: "list[SnapshotRecord]") ->
     return rows
 
 
-def print_snapshots(store: SnapshotStore, limit: int) -> None:
-    records = store.records(limit)
-    if not records:
-        return
-    rows = describe_snapshots(store, records)
-    print_plain_line(f"Snapshots of {records[0]['root']}, newest first. Each was taken before its command.")
-    for record, row in zip(records, rows, strict=True):
+def _newest_first(
+    stores: Iterable[SnapshotStore], limit: int | None = None
+) -> "list[tuple[SnapshotStore, SnapshotRecord]]":
+    found = [(store, record) for store in stores for record in store.records(limit)]
+    return sorted(found, key=lambda pair: -pair[1]["time"])[:limit]
+
+
+def describe_snapshots(
+    stores: list[SnapshotStore], limit: int | None
+) -> "list[tuple[SnapshotRecord, JsonObject]]":
+    """The newest of all these stores, as one history."""
+    newest, rows = _newest_first(stores, limit), {}
+    for store in stores:
+        records = [record for owner, record in newest if owner is store]
+        rows[store] = iter(_describe_records(store, records))
+    return [(record, next(rows[store])) for store, record in newest]
+
+
+def print_snapshots(stores: list[SnapshotStore], limit: int) -> None:
+    listed = describe_snapshots(stores, limit)
+    roots = {record["root"] for record, _ in listed}
+    of = f" of {min(roots)}" if len(roots) == 1 else ""
+    print_plain_line(f"Snapshots{of}, newest first. Each was taken before its command.")
+    for record, row in listed:
         print_plain_line(f"{record['id']}  {snapshot_time(record)}  {snapshot_label(record)}")
+        if not of:
+            print_plain_line(f"{'':10}in {record['root']}")
         print_plain_line(f"{'':10}{'' if record['kind'] == 'stash' else 'then: '}{row['summary']}")
-    if (older := len(store.record_names()) - len(records)) > 0:
+    if (older := sum(len(store.record_names()) for store in stores) - len(listed)) > 0:
         print_plain_line(f"... and {older:,} older. --limit shows more.")
-    print_left_out(rows[0]["left_out"], "the newest")
+    print_left_out(listed[0][1]["left_out"] if listed else {}, "the newest")
     print_plain_line(f"To restore one: {undo_program()} ID [PATH ...]")
 
 
-def file_versions(store: SnapshotStore, path: str) -> "list[tuple[SnapshotRecord, JsonObject]]":
-    """Each different content and mode that the file has had, by the newest snapshot that holds it."""
+def file_versions(paths: dict[SnapshotStore, str]) -> "list[tuple[SnapshotRecord, JsonObject]]":
+    """Each content and mode that a file has had, by the newest snapshot. `paths` names it in each store."""
     versions: dict[TreeEntry, tuple[SnapshotRecord, JsonObject]] = {}
-    for record in store.records():
-        entry = store.objects.entry_at(record["tree"], path)
-        if entry and S_ISDIR(entry[0]) and not versions:
+    for store, record in _newest_first(paths):
+        path = paths[store]
+        try:
+            entry = store.objects.entry_at(record["tree"], path)
+            is_new = entry and not S_ISDIR(entry[0]) and entry not in versions
+            size = len(store.objects.read(entry[1])) if entry and is_new else 0
+        except UserError:  # one damaged snapshot must not hide the others
+            continue
+        if entry and is_new:
+            versions[entry] = record, _basics(record) | {"path": path, "size": size, "mode": f"{entry[0]:o}"}
+        elif entry and not versions:
             raise UserError(f"{path or record['root']} is a folder. Name one file in it.")
-        if entry and not S_ISDIR(entry[0]) and entry not in versions:
-            about = {"path": path, "size": len(store.objects.read(entry[1])), "mode": f"{entry[0]:o}"}
-            versions[entry] = record, _basics(record) | about
     return list(versions.values())

@@ -109,3 +109,20 @@ def test_mistakes_get_a_plain_message(box):
     ):
         done = box.hookrack("undo", *arguments, "--yes")
         assert done.returncode == 1 and message in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_nested_checkouts_snapshots_are_listed_with_those_around_it(box, accident):
+    inner = box.project / "vendor-app"
+    box.commit({"notes": "inner work"}, cwd=inner)
+    nested = snapshot(box, "rm vendor-app/notes", root=str(inner)).id
+    (inner / "notes").unlink()
+
+    def listed(*words, cwd=box.project):
+        return [row["id"] for row in json.loads(box.hookrack("undo", "--json", *words, cwd=cwd).stdout)]
+
+    assert listed() == listed(cwd=inner) == [nested, accident]
+    assert listed("--versions", "vendor-app/notes") == [nested]
+    assert listed("--versions", "notes") == [accident]
+    assert f"in {inner}\n          then: deleted notes" in box.hookrack("undo").stdout
+    assert str(inner) in box.hookrack("undo", "--purge", "--yes").stdout
+    assert listed() == [nested]

@@ -4,9 +4,9 @@ import os
 import time
 
 from utils.lock import FileLock
-from utils.snapshots.prune import expire_snapshot_store
-from utils.snapshots.store import SNAPSHOT_SETTINGS, SnapshotStore, all_snapshot_stores
+from utils.snapshots.store import SNAPSHOT_SETTINGS, SnapshotStore
 from utils.snapshots.take import SnapshotWriter
+from utils.snapshots.upkeep import apply_limits_to_all_stores, forget_damaged_copies
 from utils.state import prepare_state_folder
 
 _ROUND_SECONDS = 10  # what a round has done is safe from a kill
@@ -34,11 +34,8 @@ def catch_up_snapshots(root: str, session_id: str) -> None:
     prepare_state_folder(os.path.dirname(store.folder))
     try:
         with FileLock(store.folder + ".background.lock", timeout=0):
+            forget_damaged_copies(store)
             _save_in_rounds(store, root, session_id)
     except TimeoutError:  # another process is doing the same
         return
-    for other in all_snapshot_stores():
-        try:
-            expire_snapshot_store(other, SNAPSHOT_SETTINGS.load(root))
-        except TimeoutError:  # in use, so its own snapshots prune it
-            continue
+    apply_limits_to_all_stores()

@@ -4,6 +4,7 @@ Unlike git's own, these trees hold exact permissions and empty folders. Git can 
 """
 
 import os
+import time
 import zlib
 from collections.abc import Iterator
 from stat import S_ISDIR
@@ -46,6 +47,17 @@ class ObjectStore:
 
     def path_of(self, object_id: str) -> str:
         return f"{self.folder}/{object_id[:2]}/{object_id[2:]}"
+
+    def sizes(self, deadline: float = float("inf")) -> dict[str, int]:
+        """The disk space that each object takes. Raises TimeoutError."""
+        sizes = {}
+        for folder in os.listdir(self.folder) if os.path.isdir(self.folder) else ():
+            if time.monotonic() > deadline:
+                raise TimeoutError("the store could not be measured in time")
+            if len(folder) == 2:
+                with os.scandir(os.path.join(self.folder, folder)) as files:
+                    sizes |= {folder + file.name: size_on_disk(file.stat().st_size) for file in files}
+        return sizes
 
     def write(self, content: bytes, kind: bytes = b"blob") -> str:
         data = b"%b %d\0%b" % (kind, len(content), content)

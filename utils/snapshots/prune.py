@@ -6,7 +6,7 @@ from stat import S_ISDIR
 
 from utils.errors import UserError
 from utils.jsontypes import JsonObject
-from utils.snapshots.objects import ObjectStore, size_on_disk
+from utils.snapshots.objects import ObjectStore
 from utils.snapshots.store import SnapshotStore
 
 SNAPSHOT_COUNT_LIMIT = 2000
@@ -44,11 +44,7 @@ class _ReachableObjects:
         self.deadline = deadline
         self.found: set[str] = set()
         self.size = 0
-        self.sizes: dict[str, int] = {}
-        for folder in (name for name in os.listdir(objects.folder) if len(name) == 2):
-            self._check_time()
-            with os.scandir(os.path.join(objects.folder, folder)) as files:
-                self.sizes |= {folder + file.name: size_on_disk(file.stat().st_size) for file in files}
+        self.sizes = objects.sizes(deadline)
 
     def _check_time(self) -> None:
         if time.monotonic() > self.deadline:
@@ -120,14 +116,3 @@ def delete_snapshot_store(store: SnapshotStore) -> None:
     for path in (os.path.join(store.folder, "records"), store.folder):
         if os.path.exists(path):
             shutil.rmtree(path)
-
-
-def expire_snapshot_store(store: SnapshotStore, settings: JsonObject) -> None:
-    """Apply the limits to a project that nobody may be working in any more."""
-    with store.lock(timeout=0):
-        names, cache = store.record_names(), store.read_cache()
-        if names and _record_age_days(names[0]) > settings["max_age_days"]:
-            delete_snapshot_store(store)
-        elif cache and pruning_is_due(names, cache, settings):
-            prune_snapshots(store, cache, settings, float("inf"))
-            store.write_cache(cache)

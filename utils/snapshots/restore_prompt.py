@@ -74,7 +74,8 @@ def _preview_line(change: TreeChange) -> str:
 
 def _point_to_stashes(restore: Restore) -> None:
     """Undoing `git stash drop` changes no file: the work is in the stash's own snapshot."""
-    if "stash" in restore.record["command"] and restore.record["kind"] == "command":
+    commands = (restore.record["command"], *restore.record["earlier_commands"])
+    if restore.record["kind"] != "stash" and any("stash" in command for command in commands):
         stashes = [record for record in restore.store.records() if record["kind"] == "stash"]
         if stashes:
             print_plain_line("A stash is saved as a snapshot of its own. To get its files:")

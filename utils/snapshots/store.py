@@ -42,6 +42,9 @@ SNAPSHOT_SETTINGS = Settings(
     max_total_mb=Setting(
         2000.0, "The most disk space for one project's snapshots. The oldest go first.", user_only=True
     ),
+    max_all_projects_mb=Setting(
+        10000.0, "The most for all projects together. Those used longest ago give way first.", user_only=True
+    ),
     max_age_days=Setting(14.0, "Older snapshots are deleted.", user_only=True),
     skip_folders=Setting([], "More folders to leave out, as .gitignore patterns.", user_only=True),
 )
@@ -73,7 +76,7 @@ def is_too_wide_to_save(folder: str) -> bool:
     )
 
 
-def _is_linked_worktree(folder: str) -> bool:
+def is_linked_worktree(folder: str) -> bool:
     try:
         with open(os.path.join(folder, ".git"), "rb") as link:
             return b"/worktrees/" in link.read(4096)
@@ -87,7 +90,7 @@ def snapshot_root(cwd: str, chosen: str = "") -> str:
     root = next((f for f in (work_tree(start), start) if f and not is_too_wide_to_save(f)), None)
     here = work_tree(cwd) if cwd and not chosen else None
     if here and here != root and not is_too_wide_to_save(here):
-        apart = not root or not is_within(here, root) or _is_linked_worktree(here)
+        apart = not root or not is_within(here, root) or is_linked_worktree(here)
         root = here if apart else root
     if not root:
         raise SnapshotError(f"{start} is a home, root or temp folder, and those are never saved")
