@@ -7,12 +7,14 @@ from typing import TypedDict
 
 from cli.learnings.sessions import project_transcripts, with_progress
 from utils.errors import UserError
-from utils.learning.prose import prose_of, typed_sentences
+from utils.learning.prose import is_short_remark, prose_of, typed_sentences
 from utils.spoken_secrets import redact_typed
 from utils.state import StateEdit, project_state_path, read_state
 from utils.transcript.reader import may_hold_typed_text, read_forward
 
 END_LENGTH = 1200  # of a long prompt, this much of each end: people write before a paste or after it
+PASTE_PLACEHOLDER = re.compile(r"\[Pasted text #\d+[^\]\n]{,20}\]")
+INDENT_OF_LIST_ITEM = re.compile(r"(?m)^[ \t]+(?=(?:[-*•]|\d+[.)]) [^\W\d]+ [^:=\n]+$)")
 # A prompt with no other word only agrees, declines, thanks or picks an option.
 ASSENT_WORDS = frozenset(
     """
@@ -21,7 +23,8 @@ ASSENT_WORDS = frozenset(
     hi hello hmm is it its just k keep kk lets lgtm looks lol love makes me mind much nah never next nice no
     nope now of oh ok okay on one option perfect please pls problem proceed resume retry right second sense
     sgtm ship so sounds sure thank thanks that thats the them then third this thx to try ty very with works
-    worries y yea yeah yep yes you yup again n
+    worries y yea yeah yep yes you yup again n bitte claro danke gracias ja merci nein oui sí sim vale weiter
+    да нет спасибо はい 好 好的 继续 谢谢 네
     """.split()
 )
 
@@ -36,7 +39,10 @@ class ReviewPrompt(TypedDict):
 def own_words(prose: str) -> str:
     """What could hold a lesson: no paste, secret or bare assent."""
     # Redacted whole, since half a secret would not be recognised.
-    text = " ".join(typed_sentences(redact_typed(prose)))
+    text = redact_typed(PASTE_PLACEHOLDER.sub("", prose).strip())
+    # A model reads these, so a doubtful line costs less here than in the queue, and a lost lesson more.
+    if not is_short_remark(text):
+        text = " ".join(typed_sentences(INDENT_OF_LIST_ITEM.sub("", text)))
     words = re.findall(r"[^\W\d_]+", text.lower().replace("'", ""))
     if ASSENT_WORDS.issuperset(words) and not re.search(r"(?i)\bnever\b(?! mind)", text):
         return ""

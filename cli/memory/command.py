@@ -146,7 +146,7 @@ def export(store: MemoryStore, options: argparse.Namespace) -> None:
     elif not os.path.isdir(os.path.dirname(os.path.abspath(options.file))) or os.path.isdir(options.file):
         raise UserError(f"{options.file} must name a file in a folder that exists.")
     else:
-        write_atomically(options.file, export_text(memories))
+        write_atomically(options.file, export_text(memories), durable=True)
         say(f"Wrote {memories_counted(len(memories))} to {options.file}.")
 
 

@@ -8,6 +8,7 @@ import pytest
 import tomlkit
 
 from cli.learnings.batch import Batch
+from cli.learnings.review import own_words
 from hooks.capture_learning import handle
 from tests.support.events import event
 from tests.support.fake_secrets import fake_tokens
@@ -164,6 +165,22 @@ def write_session(box, name, *records):
 
 def batch(box, *options, **fields):
     return learnings(box, "batch", *options, stdin=tomlkit.dumps(fields))
+
+
+@pytest.mark.parametrize(
+    ("typed", "given"),
+    [
+        ("uv run everything", "uv run everything"),
+        ("+1, and always squash", "+1, and always squash"),
+        ("feedback on the output: never use tables", "feedback on the output: never use tables"),
+        ("remember:\n    - always squash\n\t2. no emojis", "remember: always squash no emojis"),
+        ("fix the job\n    - name: build it\n    - run", "fix the job"),
+        ("[Pasted text #1 +40 lines] fix this", "fix this"),
+        *((paste, "") for paste in ("git push -f origin", "Error: no such file", "ja bitte", "好的")),
+    ],
+)
+def test_review_keeps_typed_words_that_only_look_pasted(typed, given):
+    assert own_words(typed) == given
 
 
 def test_review_gives_the_persons_own_words_until_they_are_dealt_with(box):

@@ -59,6 +59,12 @@ def _is_pasted(line: str) -> bool:
     return stamped or first.strip("[]:") in ("INFO", "WARN", "WARNING", "ERROR", "DEBUG", "FAIL", "FAILED")
 
 
+def is_short_remark(prose: str) -> bool:
+    """One line of plain words, even if it begins like a command: "uv run everything"."""
+    is_plain = re.fullmatch(r"(?:\+1|[^\W\d])(?:[\w.,:'!? ]|\b-){,200}", prose) and len(prose.split()) > 2
+    return bool(is_plain) and not prose.removeprefix("+1").lower().startswith(_PASTED_LINE_OPENINGS)
+
+
 def is_written_brief(text: str) -> bool:
     """Whether this is a document or a template, whose "always" and "never" bind one task only."""
     if text.lower().replace("you're", "you are").startswith(_BRIEF_OPENINGS):

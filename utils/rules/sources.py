@@ -35,6 +35,7 @@ def settings_with_rules(
             continue
         if isinstance(section.get("custom_rules"), list):
             entries += section["custom_rules"]
+            # The place of a repository's layer begins with PROJECT/.claude/hookrack.json.
             project = os.path.dirname(os.path.dirname(layer.place)) if layer.source == "repository" else ""
             found.add_entries(section.pop("custom_rules"), f"{place}.custom_rules", project)
         names = section.get("disabled_rules")
