@@ -151,3 +151,16 @@ def test_doctor_tries_the_server_of_a_notify_that_only_another_agent_runs(monkey
     monkeypatch.setenv("CLAUDE_NOTIFS_TOPIC", "topic")
     wire("--for", "gemini", "notify")
     assert "notify cannot reach you" in hookrack("doctor").stdout
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_an_export_comes_with_settings_of_the_agents_own_kind(box, client, monkeypatch):
+    monkeypatch.setattr("cli.export.command.exported_source", lambda hook, client: "")
+    said = hookrack("export", "stop_guard", "--for", client, "-o", "out/").stdout
+    bridge = box.project / "out/stop_guard.js"
+    path = (
+        bridge if bridge.exists() else box.write("printed.json", said[said.index("{") : said.rindex("}") + 1])
+    )
+    entries = CLIENTS[client].file_kind(path).entries
+    assert CLIENTS[client].adapter.events["Stop"] in {entry.event for entry in entries}
+    assert all(str(box.project / "out/stop_guard.py") in entry.command for entry in entries)

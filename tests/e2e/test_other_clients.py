@@ -2,7 +2,9 @@
 
 import json
 import random
+import shlex
 import shutil
+import sys
 
 import pytest
 
@@ -114,6 +116,14 @@ def test_an_export_guards_through_the_settings_that_it_prints(box, project, clie
             box.home / ".codex/hooks.json", done.stdout[done.stdout.index("{") : done.stdout.rindex("}") + 1]
         )
     run = run_other_client(box, client, [("shell", "git reset --hard # ALLOW_DANGER"), "Done."])
+    assert "git-reset-hard" in run.tool_results[0] and (project / "notes.txt").read_text() == "uncommitted\n"
+
+
+def test_copilot_heeds_an_entry_under_its_own_event_name(box, project):
+    prepare_client(box, "copilot")
+    entry = {"type": "command", "bash": shlex.join([sys.executable, str(RACK / "hooks/security_guard.py")])}
+    box.write(box.home / ".copilot/hooks/mine.json", {"version": 1, "hooks": {"preToolUse": [entry]}})
+    run = run_other_client(box, "copilot", [("shell", "git reset --hard"), "Done."])
     assert "git-reset-hard" in run.tool_results[0] and (project / "notes.txt").read_text() == "uncommitted\n"
 
 

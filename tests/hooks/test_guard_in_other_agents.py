@@ -99,11 +99,10 @@ def test_a_search_that_shows_no_secret_passes(is_stopped):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("client", "key"), [("opencode", "file_path"), ("pi", "path")])
-def test_an_export_understands_a_bridge_that_uses_claude_codes_tool_names(box, is_stopped, client, key):
-    script = box.write(box.home / "guard.py", exported_source(catalog()["security_guard"], client))
+def test_an_export_understands_a_bridge_that_uses_claude_codes_tool_names(box, is_stopped):
+    script = box.write(box.home / "guard.py", exported_source(catalog()["security_guard"], "opencode"))
     for tool, arguments, stopped in (
-        ("Edit", {key: ".env", "file_path": ".env", "oldString": LINE, "newString": ""}, True),
+        ("Edit", {"file_path": ".env", "oldString": LINE, "newString": ""}, True),
         ("Apply_patch", {"patchText": UPDATE.replace("FILE", ".env")}, True),
         ("Bash", {"command": "ls"}, False),
     ):

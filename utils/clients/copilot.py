@@ -56,7 +56,9 @@ class CopilotAdapter(Adapter):
         return raw
 
     def answer(self, payload: JsonObject, answer: JsonObject) -> JsonObject:
+        """An entry under `preToolUse` is heard only at the top level, and so is context under any."""
         specific = dict(answer.get("hookSpecificOutput", {}))
-        if note := specific.pop("additionalContext", ""):
-            return answer | {"hookSpecificOutput": specific, "additionalContext": note}
-        return answer
+        lifted = {key: value for key, value in specific.items() if key != "hookEventName"}
+        if specific.pop("additionalContext", ""):
+            answer = answer | {"hookSpecificOutput": specific}
+        return answer | lifted
