@@ -283,3 +283,8 @@ def test_a_folder_of_rules_is_read_up_to_a_limit(box):
         rule = {"id": f"r{number}", "command": f"tool{number}", "safer": "a " * 125_000}
         box.write(f".claude/hookrack-rules/{number}.json", rule)
     assert "over 2 MB" in handle(bash_event("tool9")).notice and not verdict("tool9")
+
+
+def test_a_path_may_list_choices_in_braces(box):
+    own_rule(box, paths=["{app,lib}/**/*.{ts,tsx}", "{,}"])
+    holds(["touch app/a.ts", "touch lib/b/a.tsx"], ["touch app/a.js", "touch web/a.ts"])

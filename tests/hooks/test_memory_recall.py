@@ -189,3 +189,9 @@ def test_a_failure_is_silent_and_logged(box, fault):
     )
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
     assert [entry["hook"] for entry in read_journal("errors")] == ["memory_recall"]
+
+
+def test_a_tied_path_may_list_choices_in_braces(store):
+    store.add("No default exports.", paths=["{app,lib}/**/*.{ts,tsx}"])
+    assert not handle(bash_event("cat lib/a.js web/a.ts"))
+    assert "No default exports." in handle(bash_event("cat lib/b/a.tsx")).text

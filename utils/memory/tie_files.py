@@ -35,8 +35,11 @@ def _literal_words(pattern: str) -> tuple[str, ...]:
 
 def save_ties(memories: "list[Memory]", stamp: str, sync_stamp: str) -> None:
     """`stamp` and `sync_stamp` say which state of the store, and of the synced files, `memories` reflect."""
+    from utils.braces import brace_forms
+
     tied = [memory for memory in memories if memory.paths or memory.commands]
-    words = {_literal_words(pattern) for memory in tied for pattern in memory.paths + memory.commands}
+    patterns = (pattern for memory in tied for pattern in memory.paths + memory.commands)
+    words = {_literal_words(form) for pattern in patterns for form in brace_forms(pattern)}
     with StateEdit(state_path("memory", "tie-words.json")) as summary:
         with StateEdit(state_path("memory", "tied.json")) as data:
             data["memories"] = [memory.changed(triggers=[]).as_json() for memory in tied]

@@ -4,6 +4,7 @@ import os
 import unicodedata
 from fnmatch import fnmatchcase
 
+from utils.braces import brace_forms
 from utils.memory.record import GLOBAL_SCOPE, Memory
 from utils.paths import is_within, resolve_links, session_root
 
@@ -85,8 +86,9 @@ def touched_memories(memories: list[Memory], cwd: str, command: str, files: list
         # Outside git, a session may have begun below the folder that the memory belongs to.
         above = memory.project != GLOBAL_SCOPE and is_within(session, memory.project)
         roots = {session, memory.project} if above else {session}
+        patterns = [form for written in memory.paths for form in brace_forms(written)]
         return any(_runs(pattern, words) for pattern in memory.commands for words in commands) or any(
-            _touches(pattern, path, root) for pattern in memory.paths for path in paths for root in roots
+            _touches(pattern, path, root) for pattern in patterns for path in paths for root in roots
         )
 
     return list(filter(is_touched, memories))

@@ -3,6 +3,7 @@
 import posixpath
 from unicodedata import normalize
 
+from utils.braces import brace_forms
 from utils.danger.call import Call
 from utils.danger.disk import DISK, guard_path
 from utils.danger.marks import SOME_FILES
@@ -37,7 +38,8 @@ class PathPatterns:
         self._roots = [*map(context.paths.real, filter(None, [rule.folder])), *context.projects]
         # Each is (whether it protects, whether it is absolute, its names).
         self._patterns: list[tuple[bool, bool, list[str]]] = []
-        for text in rule.paths:
+        for text in (form for written in rule.paths for form in brace_forms(written) if form):
+            deadline.check()
             protects, text = text[0] != "!", text.removeprefix("!").replace("\\", "/")
             text = context.home + text[1:] if text == "~" or text[:2] == "~/" else text
             if text[:1] == "/" or text[1:3] == ":/":
