@@ -23,7 +23,7 @@ else:
         """The guard asks before each deletion, and importing `subprocess` would take longer than git does."""
         from select import select
 
-        deadline, pieces = time.monotonic() + timeout, []
+        deadline, pieces = time.monotonic() + timeout, list[bytes]()
         reading, writing = os.pipe()
         with open(reading, "rb", buffering=0) as output:
             silenced = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in (0, 2)]

@@ -10,7 +10,7 @@ from utils.danger.answer import guard_reply
 from utils.danger.context import GuardContext
 from utils.danger.path_cache import PathCache
 from utils.danger.rules import Finding
-from utils.danger.settings import GUARD_SETTINGS
+from utils.danger.settings import GUARD_SETTINGS, is_everyday_command
 from utils.danger.verdict import judge_tool_call
 from utils.jsontypes import JsonObject
 from utils.protocol import Event
@@ -73,9 +73,9 @@ def with_past_branch(past: PastEvent) -> Event:
 def judge_security(past: PastEvent) -> Outcome | None:
     event, settings = past.event, settings_in(GUARD_SETTINGS, past.project)[0]
     branch = "rules" in settings and with_past_branch(past).text("git_branch")
-    given = event.input_text("command") or past.input_texts
-    call = hash((past.project, event.cwd, branch, event.tool_name, given))
-    if call in _passed:
+    command = event.input_text("command")
+    call = hash((past.project, event.cwd, branch, event.tool_name, command or past.input_texts))
+    if call in _passed or (event.tool_name == "Bash" and is_everyday_command(command, settings)):
         return None
     context = judge_tool_call(event, settings, False, _paths)
     if context.findings and (reply := guard_reply(event, context, dry_run=True)):

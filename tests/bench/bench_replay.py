@@ -1,7 +1,7 @@
 """`hookrack replay --html` against a plain `json.loads` of every line, and its peak memory.
 
     python -m tests.bench.bench_replay                   # 1 GB of each kind
-    python -m tests.bench.bench_replay --megabytes 100   # within a minute; start-up weighs more, so no target
+    python -m tests.bench.bench_replay --megabytes 300   # below this, start-up weighs too much for a target
 
 The real client writes one session, in which it reads, searches and edits this project's own sources. Copies
 of it fill the folder, each with other commands, prompts and endings from the tests' cases. Commands, file
@@ -135,6 +135,6 @@ if __name__ == "__main__":
         scratch.commit({"README": "A project."})
         whole = real_session(scratch)
         dense = [line for line in whole if json.loads(line)["type"] in ("user", "assistant")]
-        met = costs(scratch, "As the client writes them", whole, megabytes, 3 if megabytes >= 1000 else None)
+        met = costs(scratch, "As the client writes them", whole, megabytes, 3 if megabytes >= 300 else None)
         met += costs(scratch, "Conversation lines only", dense, megabytes, None)
     sys.exit(not all(met))

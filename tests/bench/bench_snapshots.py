@@ -13,6 +13,7 @@ from tests.support.parts import RACK
 from tests.support.rack import installed_entries
 
 WRITING_COMMAND = "npm run build"
+DELETING_COMMAND = "rm pkg0/module0/file1.py"
 EDIT = "echo $$ >>pkg0/module0/file0.py; "
 SOURCE = "def function_{0}(value):\n    return value + {0}\n" * 20
 
@@ -44,11 +45,13 @@ def costs_of(box, rounds):
 
     # The unchanged tree is measured in a run of its own, so that no edit has just been made.
     common = {"bare": (BARE, ""), "git": (["git", "status"], ""), "reading": call("git status")}
-    costs = compare(box, common | {"unchanged": call(WRITING_COMMAND)}, rounds)
-    edited = compare(box, {"bare": (BARE, ""), "changed": call(WRITING_COMMAND, EDIT)}, rounds)
+    writing = {"unchanged": WRITING_COMMAND, "deleting": DELETING_COMMAND}
+    costs = compare(box, common | {name: call(command) for name, command in writing.items()}, rounds)
+    after_edit = {"changed": call(WRITING_COMMAND, EDIT), "saving": call("rm pkg0/module0/file0.py", EDIT)}
+    edited = compare(box, {"bare": (BARE, "")} | after_edit, rounds)
     ratios = {name: cost.cpu / costs["bare"].cpu for name, cost in costs.items()}
     return ratios | {
-        "changed": edited["changed"].cpu / edited["bare"].cpu,
+        **{name: edited[name].cpu / edited["bare"].cpu for name in after_edit},
         "first": first.cpu / costs["bare"].cpu,
     }
 
@@ -69,6 +72,8 @@ def main():
             met &= report("  hooks before `git status`", ratios["reading"], 2.8)
             met &= report(f"  hooks before `{WRITING_COMMAND}`, nothing changed", ratios["unchanged"], limit)
             met &= report(f"  hooks before `{WRITING_COMMAND}`, one file changed", ratios["changed"], limit)
+            met &= report("  hooks before `rm` of a committed file", ratios["deleting"], limit)
+            met &= report("  hooks before `rm` of unsaved work, which is saved", ratios["saving"], limit)
     return 0 if met else 1
 
 

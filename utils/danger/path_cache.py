@@ -25,16 +25,17 @@ class PathCache:
         self._real_folders: dict[str, str] = {}
         self._work_trees: dict[str, str | None] = {}
         self._listings: dict[str, dict[str, str]] = {}
+        self._case_checked: set[str] = set()
         self.own_paths: dict[tuple[str, ...], tuple[str, ...]] = {}  # hookrack's, by a call's projects
         self.ignores_case = sys.platform in ("win32", "darwin")
         self.home = self.real(os.path.expanduser("~"))
 
     def check_case_at(self, folder: str) -> None:
         """On Linux few disks ignore letter case, such as a Windows drive under WSL. One look decides."""
-        above, _, name = folder.rpartition("/")
-        self.ignores_case = self.ignores_case or (
-            name != name.swapcase() and DISK.exists(f"{above}/{name.swapcase()}")
-        )
+        if not self.ignores_case and folder not in self._case_checked:
+            self._case_checked.add(folder)
+            above, _, name = folder.rpartition("/")
+            self.ignores_case = name != name.swapcase() and DISK.exists(f"{above}/{name.swapcase()}")
 
     def _names_in(self, folder: str) -> dict[str, str]:
         """Each entry, under its own name and in lower case."""
