@@ -173,14 +173,10 @@ def _plan(request: Request, file: SettingsFile) -> list[Change]:
 
 def _rewire(request: Request, file: SettingsFile) -> list[Change]:
     """Give `file` the entries for its hooks and the new ones, and say what that means for each."""
-
-    def entries_by_hook() -> dict[str, str]:
-        return {name: repr([e for e in file.entries if name in e.names]) for name in file.installed}
-
-    before = entries_by_hook()
+    before = file.entries_by_hook()
     hooks = hooks_in_rack(request.hooks | file.installed)
     lost = file.set_entries(entries_for(hooks, request.scope.shell_word, fast=request.fast))
-    after = entries_by_hook()
+    after = file.entries_by_hook()
     changes = [Change("removed", f"{name}: hookrack no longer has it") for name in before.keys() - after]
     for name in (hook.name for hook in hooks):
         verb = "updated" if name in before else "added"

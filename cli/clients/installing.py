@@ -35,16 +35,16 @@ def _chosen_hooks(client: Client, options: argparse.Namespace) -> list[Hook]:
 def rewire(place: Place, names: set[str], *, dry_run: bool, refresh: bool = True) -> list[Change]:
     """Leave exactly these hooks in the file. Entries keep their places, by which Codex knows them."""
     file = place.open()
-    before = {name: repr([e for e in file.entries if name in e.names]) for name in file.installed}
+    before = file.entries_by_hook()
     if refresh:
         wanted = [entry for hook in hooks_in_rack(names) for entry in client_entries(place.client, hook)]
     else:
         wanted = [entry for entry in file.entries if names.intersection(entry.names)]
     changes = [Change("dropped", key) for key in file.set_entries(wanted)]
-    for name in sorted(before.keys() | file.installed):
-        now = repr([entry for entry in file.entries if name in entry.names])
-        verb = "added" if name not in before else "on" if now == before[name] else "updated"
-        changes.append(Change(verb if name in file.installed else "removed", name))
+    after = file.entries_by_hook()
+    for name in sorted(before | after):
+        verb = "added" if name not in before else "on" if after.get(name) == before[name] else "updated"
+        changes.append(Change(verb if name in after else "removed", name))
     if dry_run:
         return changes
     if file.changed:

@@ -95,6 +95,10 @@ class SettingsFile:
     def changed(self) -> bool:
         return self.settings != self._saved
 
+    def entries_by_hook(self) -> dict[str, str]:
+        """Each hook's entries as text, to tell later whether they changed."""
+        return {name: repr([e for e in self.entries if name in e.names]) for name in self.installed}
+
     def set_entries(self, wanted: list[Entry]) -> list[str]:
         """Make our entries exactly these. One that is there already keeps its place and the user's keys.
 
