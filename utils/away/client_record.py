@@ -26,7 +26,6 @@ class ClientRecord:
         self.session_id: str = texts.get("sessionId", "")
         self.cwd: str = texts.get("cwd", "")
         self.status: str = texts.get("status", "")
-        self.waiting_for: str = texts.get("waitingFor", "")
         self.since: float = numbers.get("statusUpdatedAt", numbers.get("startedAt", 0)) / 1000
 
 
