@@ -5,7 +5,7 @@
 # ///
 """Retired: hand the wrap-up to the model in PreCompact's own answer.
 
-The client rejects `hookSpecificOutput` on PreCompact, so after an automatic compaction the model never
+Claude Code rejects `hookSpecificOutput` on PreCompact, so after an automatic compaction the model never
 sees this text, and after /compact only as a quotation in an error message. Use hooks/precompact_wrapup.py
 with hooks/wrapup_recovery.py, which go through a file.
 """

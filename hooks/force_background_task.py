@@ -8,7 +8,7 @@
 # recommended = false
 # on = [{ event = "PreToolUse", matcher = "Agent|Task" }]
 # ///
-"""Start subagents in the background, where the client would have waited for them."""
+"""Start subagents in the background, where Claude Code would have waited for them."""
 
 import os
 import sys

@@ -11,7 +11,7 @@
 """Before a compaction, write down the git state, live work and what you ruled out, word for word.
 
 No model is asked. PreCompact cannot add context, so wrapup_recovery delivers the file afterwards.
-Nothing is printed: the client would add it to the summariser's instructions.
+Nothing is printed: Claude Code would add it to the summariser's instructions.
 """
 
 import os

@@ -39,7 +39,7 @@ SETTINGS = Settings(
     max_nags=Setting(2, "How many times a teammate is sent back over one message."),
     final_text_is_an_answer=Setting(
         False,
-        "Accept a turn's closing text, which the client passes on to the lead, in place of a SendMessage.",
+        "Accept a turn's closing text, which Claude Code passes on to the lead, in place of a SendMessage.",
     ),
 )
 

@@ -1,4 +1,4 @@
-"""The manners of every command that people type: help with an example, UTF-8, no needless traceback."""
+"""Shared argparse set-up and error handling: help with an example, UTF-8, no needless traceback."""
 
 import argparse
 import io

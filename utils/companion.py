@@ -53,9 +53,9 @@ def companion_command(script: str, *, configured: str = "", program: str = "", n
         if not os.path.isabs(path) or not os.path.isfile(path):
             raise UserError(f"{configured}, set in hookrack.json, must be the full path of a file.")
         return _script_command(path, needs) if path.endswith(".py") else [path]
-    in_rack = os.path.join(os.path.dirname(os.path.dirname(os.path.realpath(__file__))), script)
-    if os.path.isfile(in_rack):
-        return _script_command(in_rack, needs)
+    shipped = os.path.join(os.path.dirname(os.path.dirname(os.path.realpath(__file__))), script)
+    if os.path.isfile(shipped):
+        return _script_command(shipped, needs)
     if program and (found := which(program)):
         return [found]
     raise UserError(f"{script} is neither beside this hook nor on PATH. Give its path in hookrack.json.")

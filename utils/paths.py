@@ -1,4 +1,4 @@
-"""Where things are: the client's config folder, the work tree and the project."""
+"""Where things are: Claude Code's config folder, the work tree and the project."""
 
 import os
 
@@ -32,7 +32,7 @@ def work_tree(start: str) -> str | None:
 
 
 def session_folder(cwd: str) -> str:
-    """Where the session began. A payload's `cwd` follows the agent's `cd`; the client's variable stays."""
+    """Where the session began. A payload's `cwd` follows the agent's `cd`; Claude Code's variable stays."""
     return os.environ.get("CLAUDE_PROJECT_DIR") or cwd or os.getcwd()
 
 

@@ -1,4 +1,4 @@
-"""What the client sends a hook, what a hook may answer, and how a hook fails."""
+"""What Claude Code sends a hook, what a hook may answer, and how a hook fails."""
 
 import gc
 import json
@@ -112,7 +112,7 @@ class Reply:
         return f"Reply({', '.join(f'{key}={value!r}' for key, value in vars(self).items() if value)})"
 
     def as_json(self, event_name: str) -> JsonObject:
-        """What the client reads on stdout. It drops an answer with a null in it, so none is sent."""
+        """What Claude Code reads on stdout. It drops an answer with a null in it, so none is sent."""
         answer: JsonObject = {"systemMessage": self.notice} if self.notice else {}
         specific: JsonObject = {}
         if self.action == "approve":
@@ -141,7 +141,7 @@ def deny(reason: str, rule: str = "") -> Reply:
 
 
 def ask(reason: str, rule: str = "") -> Reply:
-    """Have the person decide. With nobody there, the client refuses."""
+    """Have the person decide. With nobody there, Claude Code refuses."""
     return Reply("ask", reason, rule)
 
 
@@ -156,7 +156,7 @@ def saved_first(note: str, rule: str = "") -> Reply:
 
 
 def mask_output(tool_response: object, note: str = "", rule: str = "") -> Reply:
-    """Replace a tool's output. The client ignores one that is not in the shape of its `tool_response`."""
+    """Replace a tool's output. Claude Code ignores one that is not in the shape of its `tool_response`."""
     return Reply("mask", note, rule, updated_output=tool_response)
 
 
@@ -185,7 +185,7 @@ def tell_person(notice: str) -> Reply:
 
 
 def opted_out(rule: str) -> Reply:
-    """Let through what `rule` would have stopped. The client hears nothing; `hookrack log` does."""
+    """Let through what `rule` would have stopped. Claude Code hears nothing; `hookrack log` does."""
     return Reply("opt-out", rule=rule)
 
 

@@ -20,7 +20,7 @@ _ACTION_NOUNS = {
 ACTION_NAMES = {action: one for action, (one, _) in _ACTION_NOUNS.items()}
 ACTION_PLURALS = {action: several for action, (_, several) in _ACTION_NOUNS.items()}
 
-_DEEDS = {
+_ACTION_PHRASES = {
     "deny": "refused {}",
     "ask": "asked you about {}",
     "saved": "saved your work, then allowed {}",
@@ -63,8 +63,8 @@ def what_it_would_do(hook: str, action: str, event_name: str, tool: str) -> str:
     if (action, event_name) == ("block", "Stop"):
         return "Would have sent the agent back to work"
     background = action == "rewrite" and hook.startswith("force_background")
-    deed = "moved {} to the background" if background else _DEEDS.get(action, "answered {}")
-    return "Would have " + deed.format(_OBJECTS.get(tool or event_name, f"a call to {tool}"))
+    phrase = "moved {} to the background" if background else _ACTION_PHRASES.get(action, "answered {}")
+    return "Would have " + phrase.format(_OBJECTS.get(tool or event_name, f"a call to {tool}"))
 
 
 def silence_effect(line: str) -> str:

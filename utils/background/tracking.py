@@ -50,7 +50,7 @@ def _listed_work(event: Event) -> WorkById:
 
 
 def _reconcile(work: WorkById, event: Event, now: float, ended: JsonObject) -> None:
-    """The client's list says what is live; only we know who started it."""
+    """Claude Code's list says what is live; only we know who started it."""
     listed = _listed_work(event)
     # The list has ids of its own for teammates, so those are told apart by their descriptions.
     teammates = [

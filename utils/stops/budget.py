@@ -1,4 +1,4 @@
-"""A count of the times a hook has continued a turn. The client's own cap resets at each tool call."""
+"""A count of the times a hook has continued a turn. Claude Code's own cap resets at each tool call."""
 
 import os
 

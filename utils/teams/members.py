@@ -20,7 +20,7 @@ def teams_are_on() -> bool:
 
 
 def read_client_json(*parts: str) -> object:
-    """One of the client's own files, or None: it rewrites and removes them at any moment."""
+    """One of Claude Code's own files, or None: it rewrites and removes them at any moment."""
     try:
         with open(os.path.join(config_dir(), *parts), "rb") as file:
             return json.loads(file.read())

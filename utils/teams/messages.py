@@ -1,6 +1,6 @@
 """Messages between members: as a transcript shows them, in an inbox, and in the ledger of those sent.
 
-The client empties an inbox long before its owner sees the message. In between, only the ledger has it.
+Claude Code empties an inbox long before its owner sees the message. In between, only the ledger has it.
 """
 
 import json
@@ -55,7 +55,7 @@ def delivered_messages(text: str) -> list[tuple[str, str]]:
 
 
 def _message_fingerprint(sender: str, body: str) -> str:
-    """Of letters and digits alone, since the client escapes markup on delivery."""
+    """Of letters and digits alone, since Claude Code escapes markup on delivery."""
     letters = "".join(filter(str.isalnum, body))
     return f"{sender}:{crc32(letters.encode(errors='replace')):08x}"
 

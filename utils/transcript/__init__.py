@@ -1,1 +1,1 @@
-"""Reading the client's session files. Start at `reader`."""
+"""Reading Claude Code's session files. Start at `reader`."""

@@ -67,13 +67,13 @@ class TranscriptEntry:
     command       a slash command, as `/name arguments`
     reply         the model's message: `text`, `calls`, `stop_reason`
     result        what tools answered: `results`
-    api_error     what the client wrote in place of a reply
+    api_error     what Claude Code wrote in place of a reply
     notification  a report on background work, or a hook's wake-up
     teammate      messages from other agents
     feedback      a hook's reason for continuing a turn
     interrupt     the person pressed Esc
     compaction    the point where the context was compacted; its `summary` follows
-    turn_end      the client's note that a turn ended, which old clients do not write
+    turn_end      Claude Code's note that a turn ended, which old versions do not write
     other         anything else stored as `user`: a skill's body, shell output, a subagent's brief
     """
 

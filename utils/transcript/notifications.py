@@ -1,4 +1,4 @@
-"""The `<task-notification>` prompts by which the client reports on background work."""
+"""The `<task-notification>` prompts by which Claude Code reports on background work."""
 
 from utils.transcript.machine_text import prompt_kind, tag_content
 

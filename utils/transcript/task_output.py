@@ -6,7 +6,7 @@ _CLOSING_LINES = (b"[exited with code ", b"[killed]")
 
 
 def task_output_closed(path: str) -> bool:
-    """Whether the client has written a command's closing line."""
+    """Whether Claude Code has written a command's closing line."""
     try:
         with open(path, "rb") as file:
             file.seek(max(0, os.path.getsize(path) - 512))
