@@ -2,6 +2,7 @@ import json
 import os
 import pty
 import random
+import shutil
 import subprocess
 import sys
 import threading
@@ -22,6 +23,9 @@ from utils.backup.moved_home import project_slug
 from utils.backup.status import backup_is_running, backup_lock, backup_state_path, read_backup_status
 from utils.backup.store import BACKUP_CHUNK_BYTES
 from utils.journal import read_journal
+from utils.learning.queue import LessonQueue
+from utils.memory.local import LocalMemories
+from utils.memory.record import Memory
 from utils.state import StateEdit, read_state, safe_file_name
 
 SCRIPT = RACK / "hooks" / "backup_conversations.py"
@@ -579,3 +583,52 @@ def test_a_damaged_memory_file_never_replaces_the_good_copy_and_is_mended_from_i
     assert "it is damaged" in folder.run()
     assert box.hookrack("backup", "--restore", box.config).returncode == 0
     assert read_state(str(path)) == {"memories": []}
+
+
+def remember(*texts):
+    LocalMemories().add([Memory(id=text, text=text, project="", created="", source="manual") for text in texts])
+
+
+def remembered():
+    return sorted(memory.text for memory in LocalMemories().memories())
+
+
+@pytest.mark.parametrize("accident", [os.unlink, lambda path: os.truncate(path, 0)], ids=["lost", "empty"])
+def test_a_restore_keeps_the_newer_memories_that_only_the_index_holds(folder, box, accident):
+    remember("backed up")
+    folder.run()
+    remember("newer")
+    accident(LocalMemories().path)
+    folder.run("--restore", box.config)
+    assert remembered() == ["backed up", "newer"]
+
+
+def test_a_new_machine_that_backs_up_before_it_is_restored_hides_nothing(either, box):
+    def add_lessons(*ids):
+        fields = {"score": 1, "times": 1, "source": "prompt", "queued": "2999-01-01T00:00:00Z"}
+        queue.add([{"id": id, **fields} for id in ids])
+
+    queue = LessonQueue(str(box.project))
+    remember("kept", "forgotten")
+    add_lessons("waiting", "skipped")
+    either.run()
+    assert box.hookrack("memory", "forget", "forgotten").returncode == 0
+    queue.close(["skipped"], "skipped")
+    either.run()
+
+    shutil.rmtree(box.state)
+    remember("new")
+    add_lessons("new")
+    either.run()
+    either.run("--restore", box.config)
+    assert remembered() == ["kept", "new"]
+    assert sorted(item["id"] for item in queue.items()) == ["new", "waiting"]
+
+
+def test_a_transcript_that_was_cut_back_is_restored_as_it_was_last(folder, box):
+    records = [b'{"timestamp": "2026-01-0%dT10:00:00Z"}\n' % day for day in (1, 2)]
+    for content in (b"".join(records), records[0]):
+        folder.local(CHAT, content)
+        folder.run()
+    folder.run("--restore", box.root / "restored")
+    assert tree(box.root / "restored") == {CHAT: records[0]}

@@ -1,19 +1,16 @@
 """Rebuilding conversations, memories and queued lessons from a backup, overwriting nothing."""
 
-import json
 import os
 import tempfile
-import time
 from dataclasses import dataclass, field
 
 from utils.backup.moved_home import MovedFolders, recorded_homes
+from utils.backup.restore_state import StateRestore
 from utils.backup.run import BackupProgress
-from utils.backup.sources import STATE_IN_BACKUP, is_backed_up_state, json_object_in
+from utils.backup.sources import is_backed_up_state
 from utils.backup.store import BACKUP_MANIFEST, BackupStore
+from utils.backup.versions import newest_copy, versions_by_name
 from utils.errors import UserError
-from utils.files import write_atomically
-from utils.jsontypes import JsonObject
-from utils.lock import FileLock
 
 
 @dataclass
@@ -57,58 +54,6 @@ def _restore_file(store: BackupStore, name: str, draft: str, path: str, moved: M
     return is_new
 
 
-def _with_missing_records(present: JsonObject, stored: JsonObject) -> JsonObject:
-    """What is here, and from the backup each record that is neither here nor dealt with here."""
-    merged = stored | present
-    for key in stored.keys() & present.keys():
-        ours, theirs = present[key], stored[key]
-        if isinstance(ours, dict) and isinstance(theirs, dict):
-            merged[key] = theirs | ours
-        elif isinstance(ours, list) and isinstance(theirs, list):
-            known = {*map(_record_id, ours), *present.get("closed", ())}
-            merged[key] = ours + [record for record in theirs if _record_id(record) not in known]
-    return merged
-
-
-def _record_id(record: object) -> str:
-    return str(record.get("id", record) if isinstance(record, dict) else record)
-
-
-def _restore_state(store: BackupStore, name: str, draft: str, path: str, moved: MovedFolders) -> bool:
-    """A new machine soon has a memory or two of its own, so the backup's are added to what is there."""
-    store.fetch(name, draft)
-    stored: JsonObject | None = json_object_in(draft)
-    if stored is None:
-        raise OSError(0, "the stored copy is damaged")
-    for record in stored.get("memories", ()):
-        record["project"] = moved.path(record["project"])
-    with FileLock(f"{path}.lock", 30):
-        present = json_object_in(path) if os.path.lexists(path) else {}
-        if present is None:
-            os.rename(path, f"{path}.corrupt-{time.time_ns()}")
-        elif present and present.get("version") != stored.get("version"):
-            raise OSError(0, "the file here is of another version, so the two cannot be joined")
-        merged = _with_missing_records(present or {}, stored)
-        if merged != present:
-            write_atomically(path, json.dumps(merged) + "\n", durable=True)
-    return merged != present
-
-
-def _restore_one(store: BackupStore, name: str, into: str, target: str, moved: MovedFolders) -> bool:
-    path = os.path.join(into, target)
-    if not is_backed_up_state(name) and os.path.lexists(path):
-        return False
-    if is_backed_up_state(name) and not os.path.exists(os.path.join(into, STATE_IN_BACKUP, ".gitignore")):
-        os.makedirs(os.path.join(into, STATE_IN_BACKUP), mode=0o700, exist_ok=True)
-        write_atomically(os.path.join(into, STATE_IN_BACKUP, ".gitignore"), "*\n")
-    os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=into, prefix=".hookrack-partial-") as scratch:
-        draft = os.path.join(scratch, "file")
-        if is_backed_up_state(name):
-            return _restore_state(store, name, draft, path, moved)
-        return _restore_file(store, name, draft, path, moved if target != name else None)
-
-
 def restore_backup(
     store: BackupStore, into: str, progress: BackupProgress, dry_run: bool, remap: dict[str, str]
 ) -> RestoreReport:
@@ -121,17 +66,27 @@ def restore_backup(
     report.remapped = {old: new for old, new in moved.moves.items() if old != new}
     targets = {name: moved.name(name) for name in names}
     done, total = 0, sum(sizes[name] for name in names)
+    versions, state = versions_by_name(sizes), StateRestore(store, sizes, into, moved)
+
+    def restore(name: str, path: str) -> bool:
+        """Whether the backup has added anything at `path`."""
+        if dry_run or (os.path.lexists(path) and not is_backed_up_state(name)):
+            return not os.path.lexists(path)
+        os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=into, prefix=".hookrack-partial-") as scratch:
+            draft = os.path.join(scratch, "file")
+            if is_backed_up_state(name):
+                return state.restore(name, draft, path)
+            newest = newest_copy(store, name, versions[name], sizes, draft)
+            return _restore_file(store, newest, draft, path, moved if targets[name] != name else None)
+
     if not dry_run:
         os.makedirs(into, mode=0o700, exist_ok=True)
     # A conversation that was carried on under a later home is there twice, and is longer the second time.
     for name in sorted(names, key=lambda name: (targets[name], targets[name] != name, -sizes[name])):
-        target = targets[name]
         try:
-            if dry_run:
-                is_new = not os.path.lexists(os.path.join(into, target))
-            else:
-                is_new = _restore_one(store, name, into, target, moved)
-            (report.restored if is_new else report.already_there).append(target)
+            is_new = restore(name, os.path.join(into, targets[name]))
+            (report.restored if is_new else report.already_there).append(targets[name])
         except OSError as error:
             report.set_aside[name] = error.strerror or str(error)
         progress(done := done + sizes[name], total)

@@ -2,7 +2,6 @@
 
 import os
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,7 +13,7 @@ from utils.backup.purged import PURGED, is_purged, purged_files
 from utils.backup.sources import FILE_UNREADABLE, LocalFile, json_object_in, local_files
 from utils.backup.status import backup_state_path
 from utils.backup.store import BACKUP_MANIFEST, BackupStore, FileRefused
-from utils.backup.versions import file_starts_with, original_name, version_name
+from utils.backup.versions import file_starts_with, original_name, version_name, versions_by_name
 from utils.errors import UserError
 from utils.state import StateEdit, read_state
 
@@ -79,7 +78,7 @@ class BackupRun:
         self.rejected: dict[str, list[int]] = {}
         self.sizes: dict[str, int] = {}
         self.stored_folders: set[str] = set()
-        self.versions: dict[str, list[str]] = defaultdict(list)
+        self.versions = versions_by_name(())
         self.refusals = 0
 
     def changed_files(self) -> list[LocalFile]:
@@ -240,8 +239,7 @@ class BackupRun:
         files = self.changed_files()
         for name in self.sizes if files else ():
             self.stored_folders.update(_folders_above(name))
-            if name.startswith("versions/"):
-                self.versions[original_name(name)].append(name)
+        self.versions = versions_by_name(self.sizes)
         batch: list[_StagedFile] = []
         done, total, saved_at = 0, sum(file.size for file in files), time.monotonic()
         try:
