@@ -317,7 +317,7 @@ def test_an_aws_secret_key_given_as_an_argument():
     assert json.loads(redact_json_lines(line)) == {"command": "aws configure set [REDACTED] --profile a"}
 
 
-@pytest.mark.parametrize(("cases", "share"), [("examples", 0.98), ("operations", 0.9), ("unseen", 0.85)])
+@pytest.mark.parametrize(("cases", "share"), [("examples", 0.98), ("operations", 0.9), ("unseen", 0.85), ("blind", 0.9)])
 @pytest.mark.slow
 def test_the_forms_that_operations_tools_print(cases, share):
     rng = random.Random(2)
@@ -328,12 +328,18 @@ def test_the_forms_that_operations_tools_print(cases, share):
 
 @pytest.mark.parametrize(
     "text",
-    ["DB_PASSWORD=§\n", "password: §\n", 'password = "§"', "x --password § -v", "db://a:§@h", "API_KEY=§"],
+    ["DB_PASSWORD=§\n", "password: §\n", 'password = "§"', "x --password § -v", "db://a:§@h", "API_KEY=§", "https://h/login?user=a&password=§&next=1"],
 )
 def test_brackets_do_not_make_a_password_look_like_code(text):
     rng, form = random.Random(3), {"text": text, "value": "{16}"}
     assert sum(leaks(form, rng, ALNUM + "()[]{}<>!@#$%^&*") for _ in range(200)) <= 3
     assert "2024" not in redact(text.replace("§", "Summer(2024)!"))
+    assert "walker" not in redact(text.replace("§", "Blue(sky)walker"))
+
+
+@pytest.mark.parametrize("rest", ["&next=1", "&amp;next=1", "&debug", "&", " HTTP/1.1"])
+def test_a_password_in_a_query_ends_at_the_next_parameter(rest):
+    assert through_transcript(f"/in?password=Salt(and&Pepper7{rest}") == f"/in?password=[REDACTED]{rest}"
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ _ENDS_A_NAME = rb"(?:s(?<!kens)|(?:-?(?:%s|\d{1,4})){0,2})(?![a-z\d])(?P<name>)"
 _WORD_SEARCHES = [
     search.replace(b"ENDS", _ENDS_A_NAME)
     for search in (
-        rb"""k(?=[eisodyl=])(?:
+        rb"""k(?=[eisodyl=:"\\])(?:
             ey(?<=private\ key)
           | (?: ey(?: (?<=[a-z.k-]...) | (?=\d|.{0,40}?[a-z\d+/]{11}) )  # a bare key only before a long word
               | en(?<=token)(?!-(?!value|data)[a-z])

@@ -37,6 +37,8 @@ _FLAG_JOINT = r"(?: +|\n|\\n|\\*+[\"'], ?(?=\\*+[\"']))(?!\\*+[\"']?-)"
 # As in an env file, where a password of several words needs no quotes.
 _WORDS_TO_LINE_END = r"[a-z\d]+(?: [a-z\d]+){3,23}(?=[\r\n\"]|\\[rn]|\Z)"
 _BARE_VALUE = r"(?:[^\s\"'`\\]++|\\++(?=[^\snrt\"'`])|(?<=\w)'(?=\w)){1,200}"
+# A password that was not encoded may hold an & of its own, so only the next parameter ends it.
+_QUERY_VALUE = r"(?:[^\s\"'`\\&]++|&(?!(?:amp;)?[a-z][\w.%\[\]-]{0,40}=|[a-z_]*+(?![^\s\"'`\\&])))++"
 _MOVED_VALUE = (
     rf"(?:[|>]-?{_NEXT_LINE}|\(?{_NEXT_LINE}[bfr]?{_QUOTE_MARK}(?=[\w+/]))"
     rf"(?P<secret>[^\s\"'`\\]++)(?!{_QUOTE_MARK}:|[ \t]+\w)"
@@ -86,7 +88,7 @@ def _bare_span(text: str, start: int, kind: str, name: str, joint: str) -> tuple
         if len(lengths) == 1 or words[0].count(" ") >= 11:  # groups of one length, or a seed phrase
             return start, words.end(), True
     in_query = name.startswith(("?", "&"))
-    pattern = r"\S{1,400}?(?=</)" if joint == ">" else r"[^\s\"'`\\&]++" if in_query else _BARE_VALUE
+    pattern = r"\S{1,400}?(?=</)" if joint == ">" else _QUERY_VALUE if in_query else _BARE_VALUE
     found = re.compile(pattern).match(text, start)
     if not found:
         return start, start, False
@@ -96,7 +98,7 @@ def _bare_span(text: str, start: int, kind: str, name: str, joint: str) -> tuple
     ends_line = (value == found[0] and at_line_end) or in_query
     if kind == "hint":
         return start, start + len(value), _is_hinted_secret(name, value)
-    return start, start + len(value), is_bare_secret(kind, name.lstrip("?&"), joint, value, ends_line)
+    return start, start + len(value), is_bare_secret(kind, name, joint, value, ends_line)
 
 
 def _is_hinted_secret(name: str, value: str) -> bool:

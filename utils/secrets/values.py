@@ -41,6 +41,8 @@ _CALL_OR_INDEX = r"[!&*]*(?:[A-Za-z_][\w.:?!>-]*)?[(\[<{]"
 _ATTRIBUTE = rf"{_SIGIL}[A-Za-z_]+\d{{0,3}}(?:(?:\??\.|->|::)[A-Za-z_]+\d{{0,3}})+!?"
 # A word, digits in brackets, and perhaps more: Summer(2024)!
 _WORD_WITH_BRACKETS = r"[A-Za-z\d]+[(\[<{]\d{2,}[)\]>}][^.?]*"
+# No call goes straight on after its bracket: Blue(sky)walker
+_TEXT_AFTER_BRACKETS = r"(?!map\[|func\()[A-Za-z\d]+[(\[{][^()\[\]{}]*[)\]}][A-Za-z\d@#$]"
 
 
 @lru_cache(4096)
@@ -181,8 +183,13 @@ def is_bare_secret(kind: str, name: str, joint: str, value: str, ends_line: bool
         return False
     if len(value) >= 10 and is_noise(value) and not re.search(r"[a-z]{2}\(\)|^[a-z]+\.[A-Za-z]+$", value):
         return True
+    in_query, name = name.startswith(("?", "&")), name.lstrip("?&")
     is_literal = (joint == "=" and name.isupper()) or joint == ">" or name.startswith("--")
     if re.match(_CALL_OR_INDEX, value):
+        if in_query:  # a URL holds no calls
+            return value[0].isalnum() or looks_random(value)
+        if kind == "password" and re.match(_TEXT_AFTER_BRACKETS, value):
+            return True
         is_setting = is_literal or (ends_line and kind == "password" and joint.strip() in (joint, ":"))
         return is_setting and kind != "token" and not _is_code_with_brackets(value, ends_line)
     if re.fullmatch(_ATTRIBUTE, value):
