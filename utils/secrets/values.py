@@ -188,7 +188,7 @@ def is_bare_secret(kind: str, name: str, joint: str, value: str, ends_line: bool
     if re.match(_CALL_OR_INDEX, value):
         if in_query:  # a URL holds no calls
             return value[0].isalnum() or looks_random(value)
-        if kind == "password" and re.match(_TEXT_AFTER_BRACKETS, value):
+        if kind != "token" and re.match(_TEXT_AFTER_BRACKETS, value):
             return True
         is_setting = is_literal or (ends_line and kind == "password" and joint.strip() in (joint, ":"))
         return is_setting and kind != "token" and not _is_code_with_brackets(value, ends_line)
