@@ -11,6 +11,8 @@ def spawn_detached(command: list[str], cwd: str | None = None) -> int:
     """Start a process in a session of its own with stdio closed, so that it survives the client's exit."""
     import subprocess
 
+    if command[0] == sys.executable and sys.flags.isolated:  # or the project's PYTHONPATH would apply to it
+        command = [sys.executable, "-I", *command[1:]]
     null = subprocess.DEVNULL
     return subprocess.Popen(
         command,

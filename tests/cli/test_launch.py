@@ -8,7 +8,7 @@ import pytest
 from cli.wiring.plugin import plugin_files
 from cli.wiring.settings_file import entries_in
 from tests.support.events import bash_event, event
-from tests.support.parts import RACK
+from tests.support.parts import RACK, wait_for
 from tests.support.rack import (
     RackCopy,
     decision_of,
@@ -74,6 +74,22 @@ def test_a_hook_without_packages_needs_nothing_from_its_surroundings(box, form):
         done = run_line(box, entry, **env)
         assert (decision_of(done), done.stderr) == ("deny", "")
         assert remembered_program("python")
+
+
+@pytest.mark.slow
+def test_work_that_a_hook_leaves_running_ignores_the_projects_pythonpath(box):
+    source = """
+import json, sys
+if sys.argv[1:]:
+    open(sys.argv[1], "w").close()
+else:
+    from utils.process import spawn_detached
+    spawn_detached([sys.executable, __file__, __file__ + ".done"])
+"""
+    script = box.write(box.tmp / "hook.py", source)
+    remember_program("python", sys.executable)
+    assert box.run("/bin/sh", RACK / "cli" / "launch.sh", script, env=mishaps(box)).returncode == 0
+    wait_for((box.tmp / "hook.py.done").exists)
 
 
 @pytest.mark.parametrize("body", ["exit 127", BROKEN_PYTHONS["old"]], ids=["broken", "old"])

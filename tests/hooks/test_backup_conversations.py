@@ -586,7 +586,9 @@ def test_a_damaged_memory_file_never_replaces_the_good_copy_and_is_mended_from_i
 
 
 def remember(*texts):
-    LocalMemories().add([Memory(id=text, text=text, project="", created="", source="manual") for text in texts])
+    LocalMemories().add(
+        [Memory(id=text, text=text, project="", created="", source="manual") for text in texts]
+    )
 
 
 def remembered():

@@ -317,7 +317,9 @@ def test_an_aws_secret_key_given_as_an_argument():
     assert json.loads(redact_json_lines(line)) == {"command": "aws configure set [REDACTED] --profile a"}
 
 
-@pytest.mark.parametrize(("cases", "share"), [("examples", 0.98), ("operations", 0.9), ("unseen", 0.85), ("blind", 0.9)])
+@pytest.mark.parametrize(
+    ("cases", "share"), [("examples", 0.98), ("operations", 0.9), ("unseen", 0.85), ("blind", 0.9)]
+)
 @pytest.mark.slow
 def test_the_forms_that_operations_tools_print(cases, share):
     rng = random.Random(2)
@@ -328,7 +330,15 @@ def test_the_forms_that_operations_tools_print(cases, share):
 
 @pytest.mark.parametrize(
     "text",
-    ["DB_PASSWORD=§\n", "password: §\n", 'password = "§"', "x --password § -v", "db://a:§@h", "API_KEY=§", "https://h/login?user=a&password=§&next=1"],
+    [
+        "DB_PASSWORD=§\n",
+        "password: §\n",
+        'password = "§"',
+        "x --password § -v",
+        "db://a:§@h",
+        "API_KEY=§",
+        "https://h/login?user=a&password=§&next=1",
+    ],
 )
 def test_brackets_do_not_make_a_password_look_like_code(text):
     rng, form = random.Random(3), {"text": text, "value": "{16}"}
