@@ -50,7 +50,8 @@ _WORD_WITH_SIGNS = r"(?<![^\s\"'`=])[^\s\"'`=:/.,]{12,64}+(?![^\s\"'`])"
 _LONG_WORD = r"(?<![\w+/$-])[A-Za-z0-9+/][\w+/-]{11,600}+=*+"
 # What the words just before a random value call it, when it is no secret.
 _PUBLIC_LABEL = (
-    r"(?:(?i:(?<![a-z])(?:(?<!secret )ids?|u[ul]id|rev|ref|etag|tag|h1|arn|kid|ssh-\w+|host|run|task|job|session|checkpoint)"
+    r"(?:(?i:(?<![a-z])(?:(?<!secret )ids?|u[ul]id|rev|ref|etag|tag|h1|arn|kid|ssh-\w+|host|run|task|job"
+    r"|session|checkpoint)"
     r"|sha-?\d*|md5|hash|digest|checksum|commit|integrity|version|fingerprint|pub(?:lic)?.?key|accessor"
     r"|request|signature|challenge|state|nonce|cert[\w-]*|base64,)|[a-z]I[Dd]s?)\W{0,24}\Z"
 )
