@@ -10,6 +10,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -500,3 +501,13 @@ def test_the_background_snapshot_gives_way_to_a_tool_call(box):
         writer = take.SnapshotWriter(store, str(box.project), SNAPSHOT_SETTINGS.load(), float("inf"))
         assert writer.save_files(give_way=lock.is_awaited).unfinished
     assert len(held(box, call.result())) == 80
+
+
+def test_the_guards_snapshot_serves_the_next_hook_once(box, monkeypatch):
+    monkeypatch.setattr(take, "time", SimpleNamespace(monotonic=lambda now=time.monotonic() + 60: now))
+    notes, project = box.write("notes.txt", "one"), str(box.project)
+    box.commit({"README": "A project."})
+    guards = take.take_snapshot(project, "rm notes.txt", first=[str(notes)])
+    assert take.take_snapshot(project, "rm notes.txt") is guards
+    notes.write_text("two, and more")
+    assert take.take_snapshot(project, "rm notes.txt").tree != guards.tree

@@ -50,7 +50,7 @@ class ObjectStore:
 
     def sizes(self, deadline: float = float("inf")) -> dict[str, int]:
         """The disk space that each object takes. Raises TimeoutError."""
-        sizes = {}
+        sizes: dict[str, int] = {}
         for folder in os.listdir(self.folder) if os.path.isdir(self.folder) else ():
             if time.monotonic() > deadline:
                 raise TimeoutError("the store could not be measured in time")

@@ -21,6 +21,8 @@ SNAPSHOT_SECONDS = 1.7
 _SAVED_COMMAND_LENGTH = 4000
 # When each project's last snapshot began, if it used up its time: two hooks in one process share one wait.
 _slow_snapshots: dict[tuple[str, str], tuple[float, "Snapshot | SnapshotError"]] = {}
+# What the guard has just saved, and when: `snapshot_work`, in the same process, need not scan again.
+_guards_snapshots: dict[tuple[str, str], tuple[float, "Snapshot | SnapshotError"]] = {}
 
 
 def path_in_project(root: str, path: str) -> str | None:
@@ -212,6 +214,8 @@ def take_snapshot(
     root = snapshot_root(cwd, root)
     started = time.monotonic()
     ended, result = _slow_snapshots.pop((root, command), (0.0, None))
+    if result is None and not first:
+        ended, result = _guards_snapshots.pop((root, command), (0.0, None))
     if result is None or started - ended > 0.25:
         try:
             result = _take_snapshot_of(root, command, session_id, first, seconds)
@@ -219,6 +223,8 @@ def take_snapshot(
             result = error
         if time.monotonic() - started > SNAPSHOT_SECONDS / 2:
             _slow_snapshots[root, command] = time.monotonic(), result
+        elif first and isinstance(result, Snapshot):
+            _guards_snapshots[root, command] = time.monotonic(), result
     if isinstance(result, SnapshotError):
         raise result
     return result
