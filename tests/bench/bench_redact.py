@@ -1,10 +1,12 @@
-"""Redaction takes time in proportion to its input, however hostile: python -m tests.bench.bench_redact"""
+"""What redaction removes, and that its time is linear on any input: python -m tests.bench.bench_redact"""
 
 import json
+import random
 import sys
 import time
 
 from tests.bench.measure import report
+from tests.utils.test_redact import leaks, secret_forms
 from utils.backup.json_lines import redact_json_lines
 from utils.redact import redact
 from utils.secrets.shapes import MARKED_TOKEN_SHAPES, TOKEN_SHAPES
@@ -62,6 +64,12 @@ def growth(opening, unit, length=5000):
 
 
 def main():
+    for name in ("examples", "operations", "unseen", "blind"):
+        rng, forms = random.Random(2), secret_forms(name)
+        removed = sum(not leaks(form, rng) for form in forms * 20)
+        report(
+            f"secrets removed, of the {len(forms)} forms in {name}.jsonl", 5 * removed / len(forms), unit="%"
+        )
     cases = sorted(((growth(o, u), o, u) for o in OPENINGS for u in UNITS), reverse=True)
     # Measure the worst again: one slow run on a busy machine proves nothing.
     ratio, opening, unit = max((min(growth(o, u, 40_000) for _ in range(2)), o, u) for _, o, u in cases[:4])

@@ -504,7 +504,8 @@ def test_the_background_snapshot_gives_way_to_a_tool_call(box):
 
 
 def test_the_guards_snapshot_serves_the_next_hook_once(box, monkeypatch):
-    monkeypatch.setattr(take, "time", SimpleNamespace(monotonic=lambda now=time.monotonic() + 60: now))
+    now = time.monotonic() + 60
+    monkeypatch.setattr(take, "time", SimpleNamespace(monotonic=lambda: now))
     notes, project = box.write("notes.txt", "one"), str(box.project)
     box.commit({"README": "A project."})
     guards = take.take_snapshot(project, "rm notes.txt", first=[str(notes)])
