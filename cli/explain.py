@@ -8,7 +8,7 @@ import argparse
 import os
 import sys
 
-from cli.allow.offers import offer_for_call
+from cli.log.offers import offer_for_call
 from cli.terminal import print_json, print_table, say
 from utils.danger.answer import gravest_first, guard_reply
 from utils.danger.rules import GUARD_RULES

@@ -7,9 +7,9 @@ import argparse
 import os
 import textwrap
 
-from cli.allow.offers import never_excused, offer_for_logged, why_not_excusable
 from cli.config.user_file import edit_setting
 from cli.log.command import logged_decisions
+from cli.log.offers import never_excused, offer_for_logged, why_not_excusable
 from cli.terminal import confirmed, print_json, say
 from utils.config import config_layers, user_config_path
 from utils.danger.answer import gravest_first

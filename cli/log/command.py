@@ -3,7 +3,6 @@
 import argparse
 import os
 
-from cli.allow.offers import decision_id, offer_for_logged
 from cli.catalog import GROUPS, catalog, hook_name, unknown_name
 from cli.log.decisions import (
     add_filters,
@@ -13,6 +12,7 @@ from cli.log.decisions import (
     to_the_minute,
     whole_number,
 )
+from cli.log.offers import decision_id, offer_for_logged
 from cli.log.stats import decision_stats, print_stats
 from cli.log.wording import ACTION_NAMES
 from cli.terminal import print_json, say

@@ -2,8 +2,8 @@
 
 import os
 
-from cli.allow.offers import offer_for_call
 from cli.log.decisions import config_line, line_that_disables
+from cli.log.offers import offer_for_call
 from cli.replay.history import PastEvent
 from cli.replay.outcome import Outcome, settings_in
 from utils.danger.answer import guard_reply
