@@ -2,6 +2,10 @@
 
 import os
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 
 def config_dir() -> str:
     return os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
@@ -11,6 +15,35 @@ def is_within(path: str, folder: str) -> bool:
     """Whether `path` is `folder` or lies below it. Both must be normalised."""
     separator = "/" if folder[:1] == "/" else os.sep
     return path == folder or path.startswith(folder.rstrip(separator) + separator)
+
+
+def _fits_segment(name: str, segment: str) -> bool:
+    """A name such as [id].tsx also matches itself."""
+    if name == segment or not any(mark in segment for mark in "*?["):
+        return name == segment
+    from fnmatch import fnmatchcase
+
+    return fnmatchcase(name, segment)
+
+
+def segments_match(
+    pattern: list[str], names: list[str], fits: "Callable[[str, str], bool]" = _fits_segment
+) -> bool:
+    """Whether a glob matches a path, both split at `/`. `**` is any number of names, yet is never slow."""
+    reached = [0]  # how many names the segments so far may have used up
+    for segment in pattern:
+        if segment == "**":
+            reached = list(range(reached[0], len(names) + 1))
+        else:
+            reached = [at + 1 for at in reached if at < len(names) and fits(names[at], segment)]
+        if not reached:
+            return False
+    return len(names) in reached
+
+
+def covers_path(pattern: list[str], names: list[str]) -> bool:
+    """Whether a glob matches the path or a folder above it."""
+    return segments_match([*pattern, "**"], names)
 
 
 def resolve_links(path: str) -> str:

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from utils.braces import brace_forms
 from utils.memory.record import GLOBAL_SCOPE, Memory
-from utils.paths import is_within, resolve_links, session_root
+from utils.paths import covers_path, is_within, resolve_links, session_root
 
 _NESTED_SHELLS = ("sh", "bash", "zsh", "dash")
 _WORDS_READ = 500  # of one call, as paths
@@ -49,17 +49,6 @@ def _runs(pattern: str, command: list[str]) -> bool:
     )
 
 
-def _names_path(pattern: list[str], parts: list[str]) -> bool:
-    """Whether the pattern names this path, or a folder above it."""
-    if not pattern:
-        return True
-    if pattern[0] == "**":
-        return any(_names_path(pattern[1:], parts[skipped:]) for skipped in range(len(parts) + 1))
-    # The equality is for names such as [id].tsx.
-    fits = bool(parts) and (parts[0] == pattern[0] or fnmatchcase(parts[0], pattern[0]))
-    return fits and _names_path(pattern[1:], parts[1:])
-
-
 def _path_parts(path: str) -> list[str]:
     plain = unicodedata.normalize("NFC", path).replace("\\", "/")
     return [part for part in plain.split("/") if part not in ("", ".")]
@@ -68,12 +57,12 @@ def _path_parts(path: str) -> list[str]:
 def _touches(pattern: str, path: str, root: str) -> bool:
     """As in .gitignore, a bare name matches at any depth, and one with a slash inside from the root."""
     whole = os.path.expanduser(pattern)
-    if os.path.isabs(whole) and _names_path(_path_parts(whole), _path_parts(path)):
+    if os.path.isabs(whole) and covers_path(_path_parts(whole), _path_parts(path)):
         return True
     if not is_within(path, root):
         return False
     anywhere = [] if "/" in pattern.rstrip("/") else ["**"]
-    return _names_path(anywhere + _path_parts(pattern), _path_parts(path.removeprefix(root)))
+    return covers_path(anywhere + _path_parts(pattern), _path_parts(path.removeprefix(root)))
 
 
 def touched_memories(memories: list[Memory], cwd: str, command: str, files: list[str]) -> list[Memory]:

@@ -7,26 +7,11 @@ from utils.braces import brace_forms
 from utils.danger.call import Call
 from utils.danger.disk import DISK, guard_path
 from utils.danger.marks import SOME_FILES
-from utils.paths import is_within
+from utils.paths import covers_path, is_within
 from utils.rules.deadline import RuleDeadline
 from utils.rules.loading import CustomRule
-from utils.shell.options import matches_glob
 
 _OUTPUT_FOLDERS = ("build", "dist", "out", "target", "coverage")
-
-
-def _starts_path(patterns: list[str], names: list[str]) -> bool:
-    """Whether the patterns name the path or a folder above it. `**` stands for any number of folders."""
-    reached = {0}
-    for pattern in patterns:
-        if pattern == "**":
-            reached = set(range(min(reached), len(names) + 1))
-        else:
-            here = (i for i in reached if i < len(names))
-            reached = {i + 1 for i in here if names[i] == pattern or matches_glob(names[i], pattern)}
-        if not reached:
-            return False
-    return True
 
 
 class PathPatterns:
@@ -66,7 +51,7 @@ class PathPatterns:
         relative = self._relative_forms(path)
         for protects, is_absolute, patterns in reversed(self._patterns):
             if any(
-                _starts_path(patterns, names) for names in ([self._names(path)] if is_absolute else relative)
+                covers_path(patterns, names) for names in ([self._names(path)] if is_absolute else relative)
             ):
                 return protects
         return False
