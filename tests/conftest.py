@@ -18,3 +18,16 @@ def box(tmp_path_factory, monkeypatch):
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(sandbox.project)
     return sandbox
+
+
+SERVICE_FIXTURES = {"real_ollama", "postgres_server", "windows"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test that needs a real part is marked so by its folder or its fixtures, and cannot forget to be."""
+    for item in items:
+        if SERVICE_FIXTURES.intersection(item.fixturenames):
+            item.add_marker("service")
+        elif item.path.parent.name == "e2e" and not any(map(item.get_closest_marker, ("service", "slow"))):
+            item.add_marker("client")

@@ -313,7 +313,7 @@ def test_only_the_hooks_own_exit_2_reaches_the_client(box):
     rack.install("waker")
     entry, *_ = installed_entries(box)
     woken = run_entry(box, entry, event("TeammateIdle"))
-    assert (woken.returncode, woken.stderr) == (2, "waker: go on")
+    assert (woken.returncode, woken.stderr) == (2, "go on")
     script.unlink()
     assert run_entry(box, entry, event("TeammateIdle")).returncode == 1
 
