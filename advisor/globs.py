@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 from utils.errors import UserError
+from utils.paths import segments_match
 
 ALTERNATIVES_LIMIT = 32
 PATTERN_LENGTH_LIMIT = 500
@@ -18,7 +19,9 @@ def matching_names(names: Iterable[str], pattern: str) -> list[str]:
         [part for part in (glob if "/" in glob else f"**/{glob}").split("/") if part not in ("", ".")]
         for glob in alternatives(pattern)
     ]
-    return [name for name in names if any(segments_match(glob, name.split("/")) for glob in globs)]
+    return [
+        name for name in names if any(segments_match(glob, name.split("/"), fnmatchcase) for glob in globs)
+    ]
 
 
 def alternatives(pattern: str) -> list[str]:
@@ -30,15 +33,3 @@ def alternatives(pattern: str) -> list[str]:
         if len(globs) > ALTERNATIVES_LIMIT:
             raise UserError(f"a glob is limited to {ALTERNATIVES_LIMIT} alternatives")
     return globs
-
-
-def segments_match(glob: list[str], segments: list[str]) -> bool:
-    reached = [0]  # how many segments the glob so far may have used up
-    for part in glob:
-        if part == "**":
-            reached = list(range(reached[0], len(segments) + 1))
-        else:
-            reached = [at + 1 for at in reached if at < len(segments) and fnmatchcase(segments[at], part)]
-        if not reached:
-            return False
-    return len(segments) in reached

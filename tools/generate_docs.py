@@ -13,7 +13,7 @@ from advisor import claude_advisor, claude_consultants
 from cli import main as hookrack
 from cli.catalog import RACK, catalog
 from cli.clients.known import CLIENTS
-from cli.doctor.declarations import declared_settings
+from cli.config.declarations import declared_settings
 from cli.wiring.plugin import plugin_files
 
 GENERATED_BLOCK = re.compile(

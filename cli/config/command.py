@@ -9,8 +9,8 @@ import json
 import os
 
 from cli.catalog import hook_name
+from cli.config.declarations import declared_settings
 from cli.config.user_file import edit_setting
-from cli.doctor.declarations import declared_settings
 from cli.terminal import print_json, say, warn
 from utils.command import add_verb
 from utils.config import Setting, Settings, config_layers, user_config_path

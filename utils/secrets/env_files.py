@@ -55,8 +55,8 @@ def read_env_file(path: str) -> list[tuple[str, str]]:
 
 def env_secrets(name: str, value: str) -> list[str]:
     """What is secret in one entry: all of its value, a part such as a URL's password, or nothing."""
-    from utils.redact import secret_spans
     from utils.secrets.names import secret_name_kind
+    from utils.secrets.spans import secret_spans
     from utils.secrets.values import is_placeholder, is_stock_password, looks_generated, looks_random
 
     is_address = value.startswith(("http://", "https://"))

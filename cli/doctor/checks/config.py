@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 
 from cli.catalog import catalog, hook_name
-from cli.doctor.declarations import declared_settings
+from cli.config.declarations import declared_settings
 from cli.doctor.problem import Problem
 from cli.wiring.repeated_keys import repeated_keys
 from utils.config import config_paths, config_sections, user_config_path
