@@ -10,7 +10,7 @@ from utils.jsontypes import JsonObject
 # The markup of the model families. It is no call where a sentence merely mentions it.
 TAGS = (
     r"<(?:[\w-]+:)?(?:tool_?calls?|function_?calls?|tool_use|tools)>|<function[= ]|<invoke |\[TOOL_CALLS\]"
-    r"|<[|｜](?:tool|python_tag|channel|start)[^>\n]{0,40}>|```tool_\w+"
+    r"|<[|｜](?:tool|python_tag|channel|start)[^>\n]{0,40}>|```tool_\w+|functools(?=\[)"
 )
 MARKUP = re.compile(
     rf"(?m)^[ \t]*(?:```\w*\s*)?(?:{TAGS})"
@@ -18,11 +18,17 @@ MARKUP = re.compile(
 )
 # Where JSON or a Python call may begin: on a line of its own, perhaps in a fence, or after a colon.
 CODE = re.compile(r"(?m)(?:^[ \t]*(?:```\w*\s*)?|(?<=: ))(?=\[?\s*\{|\[?\w+\()")
+# A name that opens a line, and then its arguments as JSON or as elements. It counts if a tool has that name.
+NAMED_CALL = re.compile(
+    r"(?m)^[ \t]*(?:Action: *|<function=|<)?(\w+)(?:[>(]|\s+Action Input:)?\s*(?=\{|<\w+>)"
+)
+ELEMENT = re.compile(r"\s*<(\w+)>([^<]*)</\1>")
 CLOSING = re.compile(r"(?:\s|```|</[\w:]+>)*")
 # While text streams in: what is, or may yet become, one of the above.
 SUSPECT = re.compile(
     rf"(?m){TAGS}|[<\[][^\s>\]]{{0,40}}\Z|(?<=: )(?:\[?\s*\{{|\[?\w+_\w*\()"
     r"|^[ \t]*(?:`{1,3}\w*\s*)?(?:\[?\s*\{|\[?\w+\(|\[\s*\Z|\w*_\w*\Z)|^[ \t]*`{1,3}\w*\s*\w*\Z"
+    r"|^[ \t]*(?:Action:|<?\w+_\w+(?:>| \{| \Z))"
 )
 XML_CALL = re.compile(
     r'(?s)<(?:function=|invoke name="|tool_call>\s*)(\w+)(.*?)(?:</function>|</invoke>|</tool_call>|\Z)'
@@ -94,6 +100,21 @@ def _marked_calls(markup: str) -> list[JsonObject]:
     ]
 
 
+def _named_call(text: str, tool_names: Collection[str]) -> JsonObject | None:
+    for found in NAMED_CALL.finditer(text, 0, LONGEST_LEAD_IN + 100):
+        if found[1] not in tool_names:
+            continue
+        code = text[found.end() :]
+        try:
+            arguments, end = json.JSONDecoder().raw_decode(code)
+            rest = code[end:].removeprefix(")")
+        except (ValueError, RecursionError):
+            arguments, rest = dict(ELEMENT.findall(code)), ELEMENT.sub("", code)
+        if arguments and CLOSING.fullmatch(rest):
+            return _call(found[1], arguments)
+    return None
+
+
 def _is_example(text: str, marked: re.Match[str]) -> bool:
     """Whether an answer shows the markup: within a sentence, or in a fence with an explanation around it."""
     before = text[: marked.start()]
@@ -106,6 +127,8 @@ def _is_example(text: str, marked: re.Match[str]) -> bool:
 def split_written_calls(text: str, tool_names: Collection[str]) -> tuple[str, list[JsonObject]]:
     """The answer in `text`, and the calls that could be read. Words that lead to a call are no answer."""
     text = text.strip()
+    if call := _named_call(text, tool_names):
+        return "", [call]
     if (marked := MARKUP.search(text)) and not _is_example(text, marked):
         lead_in = text[: marked.start()].strip()
         return lead_in * (len(lead_in) > LONGEST_LEAD_IN), _marked_calls(text[marked.start() :])

@@ -35,8 +35,8 @@ REPORTED = re.compile(
 )
 # Quotation marks of any kind, code, and block quotes.
 QUOTATION = re.compile(
-    r"(?m)^ *```[^`]*?^ *```|`[^`\n]+`|\"[^\"\n]+\"|“[^”]{1,600}”|«[^»\n]+»"
-    r"|(?<!\w)['‘][^'’\n]+['’](?!\w)|^ *>.*"
+    r"(?m)^ *(```|~~~)(?s:.*?)^ *\1|`[^`\n]+`|\"[^\"\n]+\"|„[^“”\n]+[“”]|“[^”]{1,600}”|«[^»\n]+»"
+    r"|(?<!\w)['‘][^'’\n]+['’](?!\w)|^ *>.*|(?<=\n)(?: {4}|\t).*"
 )
 # What shows that a quotation is about someone else's text.
 SOURCE = re.compile(

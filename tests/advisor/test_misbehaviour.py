@@ -44,6 +44,9 @@ READABLE_CALLS = [
     '{\n  "arguments": {"path": "a.py"},\n  "name": "read_file"\n}',
     '{"tool_calls": [{"function": {"name": "read_file", "arguments": "{\\"path\\": \\"a.py\\"}"}}]}',
     '[read_file(path="a.py")]',
+    *('read_file {"path": "a.py"}', 'read_file({"path": "a.py"})', f"functools[{AS_JSON}]"),
+    *('<function=read_file>{"path": "a.py"}</function>', "<read_file>\n<path>a.py</path>\n</read_file>"),
+    'Action: read_file\nAction Input: {"path": "a.py"}',
     '```python\nread_file(path="a.py")\n```',
 ]
 UNREADABLE_CALLS = [
@@ -89,6 +92,8 @@ def test_a_call_that_cannot_be_read_gets_a_try_without_tools(box, written):
         'Call this instead:\n```python\nload(path="a.py")\n```',
         f"The template emits <tool_call>{AS_JSON}</tool_call> for each call.",
         '{"verdict": "ready"}',
+        'The log has:\nread_file {"path": "a.py"}\nso the file was read.',
+        "Add this:\n<build_step>\n<path>a.py</path>\n</build_step>",
     ],
 )
 def test_an_answer_that_shows_code_is_an_answer(box, text):
