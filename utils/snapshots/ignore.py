@@ -2,6 +2,8 @@
 
 import os
 
+from utils.paths import segments_match
+
 # Rebuilt by a package manager or a tool, and often ignored only in someone's global git config.
 REBUILT_FOLDERS = (
     "node_modules bower_components .pnpm-store .next .nuxt .svelte-kit .turbo .parcel-cache .gradle "
@@ -9,7 +11,7 @@ REBUILT_FOLDERS = (
 ).split()
 
 
-def _name_matches(pattern: str, name: str) -> bool:
+def _name_matches(name: str, pattern: str) -> bool:
     ending = pattern.removeprefix("*")
     if not any(character in ending for character in "*?[\\"):  # most patterns: spare them a regex
         return name == pattern if ending == pattern else name.endswith(ending)
@@ -22,25 +24,16 @@ def _name_matches(pattern: str, name: str) -> bool:
     return fnmatchcase(name, unescaped)
 
 
-def _segments_match(pattern: list[str], names: list[str]) -> bool:
-    reached = {0}  # how many names the segments so far can have used up
-    for position, segment in enumerate(pattern, 1):
-        if segment == "**":
-            reached = set(range(min(reached) + (position == len(pattern)), len(names) + 1))
-        else:
-            reached = {n + 1 for n in reached if n < len(names) and _name_matches(segment, names[n])}
-        if not reached:
-            return False
-    return len(names) in reached
-
-
 def _ignore_line_matches(line: str, names: list[str], is_folder: bool) -> bool:
     if line.endswith("/") and not is_folder:
         return False
     line = line.removesuffix("/")
     if "/" in line:
-        return _segments_match(line.removeprefix("/").split("/"), names)
-    return _name_matches(line, names[-1])
+        pattern = line.removeprefix("/").split("/")
+        if pattern[-1] == "**":  # what is inside the folder, and not the folder itself
+            pattern.append("*")
+        return segments_match(pattern, names, _name_matches)
+    return _name_matches(names[-1], line)
 
 
 def _fixed_ends(line: str) -> tuple[str, str]:
