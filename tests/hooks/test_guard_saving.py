@@ -324,3 +324,56 @@ def test_wiping_the_machine_is_told_whatever_the_settings(box):
     box.configure("security_guard", disabled_rules=["delete"], allow_paths=["/"], allow_commands=["*"])
     commands = ("rm -rf ~", "sudo mkfs.ext4 /dev/sda", "terraform destroy")
     assert [wipes_machine(bash_event(command)) for command in commands] == [True, True, False]
+
+
+def test_a_search_through_a_folder_is_judged_by_the_env_lines_that_it_shows(box):
+    box.write("apps/web/.env.local", f"WEB_TOKEN={secrets.token_hex(20)}\n")
+    assert_answers(r"""
+        deny secret-print   grep -rn API_KEY .
+        deny secret-print   grep -ri web_token apps | head -5
+        deny secret-print   grep -r -A1 API_URL
+        deny secret-print   grep -rh API_KEY . | grep -v '\.env'
+        deny secret-print   rg -uu WEB_TOKEN
+        pass                grep -rn API_URL .
+        pass                grep -rn API_KEY src apps
+        pass                grep -rn API_KEY . | grep -v '\.env'
+        pass                grep -rn API_KEY . --exclude='.env*'
+        pass                grep -rn WEB_TOKEN . --exclude-dir=web
+        pass                grep -rn "$name" .
+        pass                rg --hidden API_KEY
+        pass                rg -uu WEB_TOKEN -g '!apps/**'
+    """)
+
+
+def test_removing_every_listed_worktree_stops_only_if_one_holds_work(box):
+    box.git("worktree", "add", "-q", str(box.home / "work/task"))
+    command = "git worktree list | tail -n +2 | awk '{print $1}' | xargs -n1 git worktree remove --force"
+    assert answer(command) == "pass"
+    box.write(box.home / "work/task/file.txt", "work")
+    assert answer(command) == "deny delete-checkout"
+
+
+def test_pulling_settings_over_an_env_file_saves_it_first():
+    assert_answers("""
+        saved overwrite-work   vercel env pull .env --yes
+        pass                   vercel env pull
+    """)
+
+
+def test_the_pointer_to_the_helpers_is_hookracks_own(box):
+    assert answer(f"ln -sfn /tmp/x {box.config}/state/hookrack/helpers") == "deny guard-config"
+
+
+@pytest.mark.parametrize(
+    ("command", "saving", "rules"),
+    [
+        ("rm -rf src", True, ["delete-work"]),
+        ("rm -rf src", False, []),
+        ("rm -rf build node_modules run.log .git/index.lock", True, []),
+        ("echo a > probe.txt; rm probe.txt", True, []),
+    ],
+)
+def test_without_the_files_as_in_a_replay_a_deletion_is_taken_to_be_saved(command, saving, rules):
+    settings = GUARD_SETTINGS.load() | {"save_and_pass": saving}
+    findings = judge_tool_call(bash_event(command), settings, asks_git=False).findings
+    assert [found.rule for found in findings] == rules

@@ -52,7 +52,7 @@ def _bare_count(arguments: list[str]) -> str:
     return next((word[1:] for word in arguments if word[:1] == "-" and word[1:].isdecimal()), "")
 
 
-def _grep_lines(
+def grep_lines(
     lines: list[FileLine], call: Call, options: Options, patterns: list[str]
 ) -> list[FileLine] | None:
     if options.has("-f --file -z -U --multiline --passthru --null-data") or not patterns:
@@ -197,6 +197,6 @@ def filtered_text(call: Call, text: str, options: Options, given: list[str]) -> 
                 return _awk_lines(lines, given[0], options.value("-F"))
             case "cut":
                 return _cut_lines(lines, options)
-        return _grep_lines(lines, call, options, given)
+        return grep_lines(lines, call, options, given)
 
     return filter_file_lines(call.context, text, apply)

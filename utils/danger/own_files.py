@@ -9,7 +9,7 @@ from utils.danger.places import covers
 from utils.paths import config_dir, session_folder
 
 _SETTINGS_NAMES = ("hookrack.json", "hookrack-rules")
-_STATE_NAMES = ("state/hookrack/away.json", "state/hookrack/snapshots", "state/hookrack/programs")
+_STATE_NAMES = ("away.json", "snapshots", "programs", "helpers")
 
 
 def _own_paths(context: GuardContext) -> tuple[str, ...]:
@@ -18,7 +18,7 @@ def _own_paths(context: GuardContext) -> tuple[str, ...]:
     if projects not in known:
         folders = [f"{folder}/.claude" for folder in projects]
         paths = [f"{folder}/{name}" for folder in (config_dir(), *folders) for name in _SETTINGS_NAMES]
-        paths += [f"{config_dir()}/{name}" for name in _STATE_NAMES]
+        paths += [f"{config_dir()}/state/hookrack/{name}" for name in _STATE_NAMES]
         known[projects] = tuple(
             {form + "/" for path in paths for form in (guard_path(path), context.paths.real(path))}
         )

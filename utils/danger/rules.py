@@ -210,7 +210,8 @@ GUARD_RULES: "dict[str, tuple[RuleKind, str, str]]" = {
     "secret-print": (
         "credentials",
         "This would put the secrets in {} into the conversation, which is stored and sent to the model.",
-        "Use them without printing them. To see only the names in a .env: `cut -d= -f1 .env`.",
+        "Use them without printing them. To see only the names in a .env: `cut -d= -f1 .env`. "
+        "To keep it out of a search: `--exclude='.env*'`.",
     ),
     "secret-send": (
         "credentials",

@@ -49,7 +49,7 @@ def env_text_holds_secret(text: str) -> bool:
     return bool(_secrets_in(text, is_env_file=True))
 
 
-def read_file_lines(path: str, is_env_file: bool) -> list[FileLine] | None:
+def read_small_text(path: str) -> str | None:
     """None for what is not a small text file that can be read."""
     try:
         if not DISK.isfile(path) or DISK.getsize(path) > _JUDGED_BYTES_LIMIT:
@@ -58,7 +58,11 @@ def read_file_lines(path: str, is_env_file: bool) -> list[FileLine] | None:
             text = file.read()
     except OSError:
         return None
-    if "\0" in text:
+    return None if "\0" in text else text
+
+
+def read_file_lines(path: str, is_env_file: bool) -> list[FileLine] | None:
+    if (text := read_small_text(path)) is None:
         return None
     secrets = _secrets_in(text, is_env_file)
     lines = text.removesuffix("\n").split("\n")

@@ -7,6 +7,7 @@ from utils.credential_paths import ENV_FILE, credential_kind
 from utils.danger.call import Call
 from utils.danger.disk import DISK, guard_path, native_path
 from utils.danger.listing import DEPENDENCY_FOLDERS, entries_below, existing_paths, is_generated
+from utils.danger.marks import is_known
 from utils.danger.places import BUILD_FOLDERS, covers
 from utils.danger.work_tree import WorkTree
 from utils.paths import is_within
@@ -94,13 +95,24 @@ def judge_lost_files(call: Call, rule: "WorkRule", targets: list[str]) -> None:
             WorkTree(call, root).flag_files(rule, files, restored=list(work))
 
 
+def _is_likely_work(call: Call, rule: "WorkRule", path: str, root: str) -> bool:
+    """With no files to look at, as in a replay. A guess may say "saved", but only a `.env` may refuse."""
+    if credential_kind(path) == ENV_FILE:
+        return True
+    context, inside = call.context, path[len(root) :]
+    is_made_here = path in context.files or path in context.folders
+    is_rebuilt = is_generated(inside) or not {*BUILD_FOLDERS, ".git"}.isdisjoint(inside.split("/"))
+    is_guessable = rule == "delete-work" and context.settings["save_and_pass"] and is_known(path)
+    return is_guessable and not (is_made_here or is_rebuilt)
+
+
 def judge_lost_work(call: Call, rule: "WorkRule", pattern: str) -> None:
     """Deleting or overwriting what an absolute path or glob picks on this machine."""
-    context = call.context
-    if context.asks_git:
+    if call.context.asks_git:
         judge_lost_files(call, rule, existing_paths(pattern) or [])
-    elif credential_kind(pattern) == ENV_FILE and (root := context.root_holding(posixpath.dirname(pattern))):
-        # With no files to look at, this is the one that is nearly always uncommitted.
+    elif (root := call.context.root_holding(posixpath.dirname(pattern))) and _is_likely_work(
+        call, rule, pattern, root
+    ):
         WorkTree(call, root).flag_files(rule, [pattern])
 
 

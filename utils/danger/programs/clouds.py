@@ -3,7 +3,7 @@
 import re
 
 from utils.danger.call import Call, handlers_by_name
-from utils.danger.effects import read_path, send_text, write_path
+from utils.danger.effects import overwrite_file, read_path, send_text, write_path
 from utils.danger.marks import DOWNLOAD
 from utils.danger.places import zone_of
 from utils.danger.programs.databases import judge_query_arguments
@@ -31,7 +31,7 @@ _AWS_LASTING = (
     r"serverless-)?(?:cluster|cache)|"
     r"replication-group|nodegroup|table|database|keyspace|volume|file-system|stack(?:-set|-instances)?|"
     r"repository|instance|relational-database|(?:elasticsearch-)?domain|hosted-zone|vpc|auto-scaling-group|"
-    r"user-pool|backup-vault|vault|organization|namespace|ledger|app|application)"
+    r"user-pool|snapshot|recovery-point|backup-vault|vault|organization|namespace|ledger|app|application)"
 )
 _AWS_GLOBAL_VALUED = (
     "--profile --region --endpoint-url --output --query --exclude --include --ca-bundle --color "
@@ -81,7 +81,11 @@ def _cloud_tool(call: Call) -> str | None:
     elif words[:1] == ["api"]:
         options = call.options("-X --method -f -F -H --jq")
         judge_http_request(call, options.value("-X --method"), options.operands)
+        if "force=true" in call.arguments and any("/git/refs/" in word for word in options.operands):
+            call.flag("git-force-push")
         return DOWNLOAD + "\n"
+    elif call.program == "vercel" and words[:2] == ["env", "pull"]:
+        overwrite_file(call, call.shell.path([*words, ".env.local"][2]))
     elif files := after_phrase(call.arguments, "gist|snippet create") or after_phrase(
         call.arguments, "release upload"
     ):

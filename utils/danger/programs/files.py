@@ -101,9 +101,8 @@ def _copy_or_move(call: Call) -> str:
     *sources, destination = [*options.operands, folder] if folder else options.operands or [""]
     if call.program == "install" and options.has("-d"):
         return ""
-    keeps_old = options.has("-n -i -b --no-clobber --backup") or (
-        call.program == "ln" and not options.has("-f --force")
-    )
+    spares = not options.has("-f --force") if call.program == "ln" else options.has("-n --no-clobber")
+    keeps_old = spares or options.has("-i -b --backup")
     shell, context = call.shell, call.context
     place = shell.path(destination)
     into_folder = bool(folder or sources[1:]) or destination.endswith("/") or place in context.folders

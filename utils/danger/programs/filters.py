@@ -75,6 +75,16 @@ def _compare(call: Call) -> str | None:
     return None if options.has("-q --brief") else narrowed(_content(call, options.operands)) + UNKNOWN
 
 
+def _searches_env_files(call: Call, options: Options) -> bool:
+    """Whether it looks in every file. `rg` and `ag` skip hidden and ignored ones unless told not to."""
+    if call.program not in ("rg", "ag"):
+        return call.program != "ack"
+    unrestricted = len(options.values("-u --unrestricted")) * (2 if call.program == "ag" else 1)
+    hidden = unrestricted > 1 or options.has("--hidden -.")
+    ignored = unrestricted > 0 or options.has("--no-ignore --no-ignore-vcs")
+    return hidden and ignored and not options.has("-t --type")
+
+
 def _grep(call: Call) -> str:
     options = call.options(_GREP_VALUED)
     given = options.has("-e -f --regexp --file")
@@ -90,6 +100,10 @@ def _grep(call: Call) -> str:
     searched = [f"{folder}/{SOME_FILES}/{name.rpartition('/')[2]}" for folder in folders for name in globs]
     texts = (read_path(call, name, recursive) for name in (files or ["-"]) + searched)
     text = "".join(_exactly(call, text, options, *patterns) or text for text in texts)
+    if folders and not (globs or holds_secret(text)) and _searches_env_files(call, options):
+        from utils.danger.folder_search import shown_of_env_files
+
+        text = "".join(shown_of_env_files(call, options, patterns, name) for name in folders[:20]) or text
     if options.has("-v --invert-match"):
         return text
     if EVERY_ID in text or RUNTIME_PIDS in text:

@@ -8,7 +8,7 @@ from utils.credential_paths import ENV_FILE
 from utils.danger.call import Call, handlers_by_name
 from utils.danger.disk import DISK, guard_path
 from utils.danger.effects import delete_path, overwrite_file, read_path, reveal_secret, secret_kind
-from utils.danger.marks import CHANGED, SECRET_PART, SOME_FILES, UNKNOWN, UNTRACKED
+from utils.danger.marks import CHANGED, SECRET_PART, SOME_FILES, UNKNOWN, UNTRACKED, is_known
 from utils.danger.work_tree import WorkTree
 from utils.paths import is_within
 from utils.shell.options import Options, matches_glob
@@ -144,8 +144,9 @@ def _worktree(tree: WorkTree, arguments: list[str]) -> None:
             guard_path(line.removeprefix("worktree ")) for line in lines if line.startswith("worktree ")
         ]
         real = tree.call.context.paths.real(folder)
+        may_be_any = not is_known(name) and "worktree list" in tree.call.context.source
         for path in listed:
-            if (matches_glob(path, real) or path.endswith("/" + name)) and DISK.isdir(path):
+            if (may_be_any or matches_glob(path, real) or path.endswith("/" + name)) and DISK.isdir(path):
                 judge_checkout(tree.call, path)
 
 
