@@ -277,9 +277,9 @@ def test_the_config_line_allows_one_command_however_it_was_quoted(box, monkeypat
 
 def test_a_call_that_passed_does_not_vouch_for_a_similar_one(box):
     grep = {"pattern": "KEY", "path": ".env"}
-    elsewhere = [record | {"own": {"cwd": str(box.home)}} for record in ran("rm -rf notes")]
+    elsewhere = [record | {"own": {"cwd": str(box.home)}} for record in ran("rm -rf notes.tmp")]
     listed, shown = step("Grep", output_mode="count", **grep), step("Grep", output_mode="content", **grep)
-    path = past_session(box, listed, shown, ran("rm -rf notes"), elsewhere)
+    path = past_session(box, listed, shown, ran("rm -rf notes.tmp"), elsewhere)
     assert {finding["rule"] for finding in findings(path)} == {"secret-print", "delete-outside"}
 
 

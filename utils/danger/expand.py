@@ -27,11 +27,13 @@ def expand_word(shell: ShellState, word: Word) -> list[str]:
             pieces.append(_FIELD_BREAK.join(" ".join(values).split()))
     text = "".join(pieces)
     shell.context.tally.spend(len(text) // 100)
-    has_braces = any(part.kind == "text" and not part.quoted and "{" in part.text for part in parts)
+    forms = [text]
+    if any(part.kind == "text" and not part.quoted and "{" in part.text for part in parts):
+        from utils.braces import brace_forms
+
+        forms = brace_forms(text, _BRACE_RESULTS_LIMIT)
     tilde = word.raw[:1] in ("~", "{")
-    fields = (
-        field for form in (_brace_forms(text) if has_braces else [text]) for field in form.split(_FIELD_BREAK)
-    )
+    fields = (field for form in forms for field in form.split(_FIELD_BREAK))
     return [
         (_with_home(shell, field) if tilde else field).replace(_QUOTED_EMPTY, "") for field in fields if field
     ]
@@ -54,22 +56,6 @@ def _with_home(shell: ShellState, text: str) -> str:
         return text
     home = "/root" if user == "root" else posixpath.join(posixpath.dirname(shell.home), user)
     return (home if user else "".join(shell.lookup("HOME") or ())) + slash + rest
-
-
-def _brace_forms(text: str) -> list[str]:
-    if len(text) > 2000:
-        return [text]
-    done, pending = list[str](), [text]
-    while pending and len(done) + len(pending) < _BRACE_RESULTS_LIMIT:
-        form = pending.pop()
-        close = form.find("}", form.find(",", form.find("{") + 1) + 1)
-        start = form.rfind("{", 0, max(close, 0))
-        choices = form[start + 1 : close].split(",")
-        if start < 0 or len(choices) < 2:
-            done.append(form)
-        else:
-            pending += [form[:start] + choice + form[close + 1 :] for choice in reversed(choices)]
-    return done + pending
 
 
 def _part_values(shell: ShellState, part: WordPart) -> list[str]:

@@ -57,7 +57,9 @@ def _is_vital_folder(call: Call, folder: str, mode: str | None) -> bool:
         or folder == call.shell.home
         or parent in ("/home", "/Users")
         or (is_system_path(folder) and not folder.startswith("/etc/"))
-        or (folder.startswith(_PACKAGE_FOLDERS) and not re.match(r"/usr/share/nginx|.*/node_modules/", folder))
+        or (
+            folder.startswith(_PACKAGE_FOLDERS) and not re.match(r"/usr/share/nginx|.*/node_modules/", folder)
+        )
     )
 
 
