@@ -333,6 +333,7 @@ def test_a_stored_name_cannot_lead_out_of_the_folder(dataset, box):
     assert tree(box.home / "into") == {CHAT: b"{}\n"} and not (box.home / "escaped").exists()
 
 
+@pytest.mark.slow
 def test_a_killed_run_is_resumed_by_the_next_session(dataset, box):
     for number in range(80):
         dataset.local(f"projects/p/{number}.jsonl", lines("x" * number * 300))
@@ -605,6 +606,7 @@ def test_a_restore_keeps_the_newer_memories_that_only_the_index_holds(folder, bo
     assert remembered() == ["backed up", "newer"]
 
 
+@pytest.mark.slow
 def test_a_new_machine_that_backs_up_before_it_is_restored_hides_nothing(either, box):
     def add_lessons(*ids):
         fields = {"score": 1, "times": 1, "source": "prompt", "queued": "2999-01-01T00:00:00Z"}
