@@ -16,6 +16,8 @@ from tests.support.parts import RACK
 from tests.support.rack import decision_of, hookrack
 from utils.errors import UserError
 
+GENERIC_TYPES = ("dict", "list", "set", "tuple", "Callable", "Iterator")
+
 
 def without_unevaluated_types(source):
     """An export drops what only a type checker reads, which quoted and local annotations may name."""
@@ -24,6 +26,9 @@ def without_unevaluated_types(source):
         for field in ("annotation", "returns"):
             if isinstance(getattr(node, field, None), ast.Constant):
                 setattr(node, field, ast.Constant(None))
+        if isinstance(node, ast.Subscript) and ast.unparse(node.value) in GENERIC_TYPES:
+            for quoted in (inner for inner in ast.walk(node) if isinstance(inner, ast.Constant)):
+                quoted.value = None
         if isinstance(node, ast.FunctionDef):
             for local in (inner for inner in ast.walk(node) if isinstance(inner, ast.AnnAssign)):
                 local.annotation = ast.Constant(None)
