@@ -4,7 +4,6 @@ The user's file may also hold values for one project, as `{"projects": {"FOLDER"
 """
 
 import os
-from collections.abc import Callable
 
 from utils.errors import UserError
 from utils.files import read_edited_json
@@ -13,6 +12,7 @@ from utils.paths import config_dir, project_root, resolve_links, session_folder,
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Literal
 
     ConfigSource = Literal["user", "repository", "project"]
@@ -44,7 +44,7 @@ class Setting:
         *,
         user_only: bool = False,
         items: type = str,
-        check: Callable[..., str | None] | None = None,
+        check: "Callable[..., str | None] | None" = None,
     ) -> None:
         self.default = default
         self.purpose = purpose

@@ -4,7 +4,6 @@ import gc
 import json
 import os
 import sys
-from collections.abc import Callable
 
 from utils.export_options import EXPORTED_FOR, WITH_ADAPTERS
 from utils.jsontypes import JsonObject
@@ -12,6 +11,7 @@ from utils.last_run import record_run
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Literal
 
     Action = Literal[
@@ -293,7 +293,7 @@ def record_crash(hook: str, error: BaseException) -> None:
     log_error(hook, f"{type(error).__name__}: {error} ({os.path.basename(frame.filename)}:{frame.lineno})")
 
 
-def run_hook(handle: Callable[[Event], Reply | None], *, silent: bool = False, name: str = "") -> None:
+def run_hook(handle: "Callable[[Event], Reply | None]", *, silent: bool = False, name: str = "") -> None:
     """Answer the event on stdin.
 
     A crash is logged for `doctor`. Then a guard fails loud, with a traceback and exit 1, which blocks

@@ -7,7 +7,6 @@ import time
 from utils.errors import UserError
 from utils.files import write_atomically
 from utils.jsontypes import JsonObject
-from utils.lock import FileLock
 from utils.paths import config_dir, project_root
 
 SESSION_STATE_SECONDS = 14 * 24 * 3600
@@ -94,6 +93,8 @@ class StateEdit:
     """
 
     def __init__(self, path: str, version: int = 1, timeout: float = 10.0, *, durable: bool = False) -> None:
+        from utils.lock import FileLock  # most calls change no state
+
         self._durable = durable
         self._path = path
         self._version = version

@@ -6,7 +6,7 @@ import sys
 import time
 
 from tests.bench.measure import report
-from tests.utils.test_redact import leaks, secret_forms
+from tests.support.secret_forms import leaks, secret_forms
 from utils.backup.json_lines import redact_json_lines
 from utils.redact import redact
 from utils.secrets.shapes import MARKED_TOKEN_SHAPES, TOKEN_SHAPES

@@ -27,7 +27,7 @@ class Cost:
 def scratch_box(parent=None):
     if parent:
         os.makedirs(parent, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="hookrack-bench-", dir=parent) as root:
+    with tempfile.TemporaryDirectory(prefix="bench-", dir=parent) as root:
         yield Sandbox(root)
 
 

@@ -45,9 +45,9 @@ def _run_unknown_program(call: Call) -> None:
 
 def _is_rehearsal(call: Call, family: str) -> bool:
     arguments = call.arguments
-    asks_for_help = arguments[:1] == ["help"] or arguments[-1:] in (["help"], ["-h"])
     has_subcommands = family in ("clouds", "containers", "databases", "git", "")
-    return (asks_for_help and has_subcommands) or not _REHEARSAL_FLAGS.isdisjoint(arguments)
+    asks_for_help = has_subcommands and (arguments[:1] == ["help"] or arguments[-1:] in (["help"], ["-h"]))
+    return asks_for_help or not _REHEARSAL_FLAGS.isdisjoint(arguments)
 
 
 def _run_known_program(call: Call) -> str | None:

@@ -142,8 +142,10 @@ class ShellWalker(ShellState):
     def _run_simple(self, command: Command, words: list[str], stdin: str) -> str:
         if not words and command.redirects and not command.assignments:  # `$(<file)`
             return stdin
+        if not command.assignments:
+            return self.run_words(words, stdin, command.words)
         lasting = not words or words[0] in ("export", "local", "declare", "readonly", "typeset")
-        shell = self if lasting or not command.assignments else self.subshell()
+        shell = self if lasting else self.subshell()
         for assignment in command.assignments:
             shell._assign(assignment)
         output = shell.run_words(words, stdin, command.words)
