@@ -7,7 +7,6 @@ is only loaded when the tool's input holds one of them.
 import json
 import re
 import sys
-from collections.abc import Callable
 
 from utils.last_run import record_run
 from utils.protocol import (
@@ -24,9 +23,11 @@ from utils.protocol import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from utils.protocol import Action
 
-Handler = Callable[[Event], Reply | None]
+    Handler = Callable[[Event], Reply | None]
 
 STRONGEST_FIRST: "tuple[Action, ...]" = ("deny", "ask", "approve", "block", "rewrite", "context")
 MATCHED_FIELDS = ("tool_name", "source", "trigger", "reason", "agent_type")
@@ -48,7 +49,7 @@ class Member:
         self.name = name.removesuffix("?")
         self.silent = name.endswith("?")
 
-    def load(self) -> Handler:
+    def load(self) -> "Handler":
         """The hook's `handle`. The catalog's loader would cost more than all the hooks together."""
         handle: Handler = __import__(f"hooks.{self.name}", fromlist=["handle"]).handle
         return handle

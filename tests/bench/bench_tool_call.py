@@ -82,7 +82,7 @@ def main(rounds=10):
         add_files(box, range(1000))
         first_snapshot(box)
         contenders, plans = {}, {}
-        for setup, mode in ((setup, mode) for setup in SETUPS for mode in ("--fast", "--no-fast")):
+        for setup, mode in LIMITS:
             box.hookrack("uninstall")
             box.install(*SETUPS[setup], mode)
             plans[setup, mode] = processes_of_turn(box)
@@ -95,9 +95,7 @@ def main(rounds=10):
         print(f"\n{setup} hooks, {mode}: {len(plan)} processes")
         for label in dict.fromkeys(key[0] for key in plan):
             report(f"  {label}", sum(costs[key].cpu for key in plan if key[0] == label) / bare)
-        met &= report(
-            "  the whole turn", sum(costs[key].cpu for key in plan) / bare, LIMITS.get((setup, mode))
-        )
+        met &= report("  the whole turn", sum(costs[key].cpu for key in plan) / bare, LIMITS[setup, mode])
     return 0 if met else 1
 
 
