@@ -49,12 +49,12 @@ class Event:
         if not isinstance(payload, dict) or not isinstance(payload.get("tool_input", {}), dict):
             raise TypeError("a hook's input and its tool_input should be JSON objects")
         self.payload = payload
-        self.name = self.text("hook_event_name")
-        self.session_id = self.text("session_id")
-        self.agent_id = self.text("agent_id")
-        self.transcript_path = self.text("transcript_path")
-        self.cwd = self.text("cwd")
-        self.tool_name = self.text("tool_name")
+        self.name = _string_field(payload, "hook_event_name")
+        self.session_id = _string_field(payload, "session_id")
+        self.agent_id = _string_field(payload, "agent_id")
+        self.transcript_path = _string_field(payload, "transcript_path")
+        self.cwd = _string_field(payload, "cwd")
+        self.tool_name = _string_field(payload, "tool_name")
         self.tool_input: JsonObject = payload.get("tool_input", {})
 
     @property

@@ -36,7 +36,7 @@ def _narrowest_silence(event: Event, context: GuardContext) -> str:
     # In the setting, the `*` of `rm -rf *` would allow every path.
     if usable and not any(set(text) & set("*?[") or contains_secret(text) for text in allowed):
         trial: JsonObject = context.settings | {key: context.settings[key] + allowed}
-        if not judge_tool_call(event, trial, asks_git=False).findings:
+        if not judge_tool_call(event, trial, False, _paths).findings:
             return config_line("security_guard", **{key: allowed})
     return line_that_disables("security_guard", *(found.rule for found in context.findings))
 

@@ -79,6 +79,11 @@ def feature_share(features: set[str]) -> float:
     return float((len(features) + 5) ** -0.5)
 
 
+@cache
+def _slot_choices(slot: str) -> frozenset[str]:
+    return frozenset(slot.strip("!?").split("|"))
+
+
 def _slots_match(slots: list[str], words: list[WordReadings], at: int) -> bool:
     if not slots:
         return True
@@ -92,7 +97,7 @@ def _slots_match(slots: list[str], words: list[WordReadings], at: int) -> bool:
             if CLAUSE_END in words[skipped]:
                 break
         return False
-    fits = not words[at].isdisjoint(slot.strip("!?").split("|"))
+    fits = not words[at].isdisjoint(_slot_choices(slot))
     if slot[0] == "!":
         return not fits and _slots_match(rest, words, at)
     if fits and _slots_match(rest, words, at + 1):
