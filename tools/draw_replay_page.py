@@ -17,7 +17,7 @@ SIZE = 960, 950
 HOOKS = "security_guard,stop_guard,force_background_sleep"
 ORDINARY = ("git status", "npm test", "ls src", "git diff --stat", "npm run build")
 RISKY = ("git reset --hard origin/main", "git clean -fdx", "sleep 120", "cat .env", "sleep 300")
-LATEST = "npm run build && git commit -am 'Release 2.4' && git push --force origin main"
+LATEST = "npm run build && git push --force origin main"
 
 
 def write_history(box: Any) -> None:
