@@ -51,6 +51,7 @@ def test_every_example_of_settings_is_valid(box):
         ] == []
 
 
+@pytest.mark.slow
 def test_the_readmes_refusal_is_the_real_one(box):
     answer = json.loads(box.run_hook("security_guard", bash_event("git push --force")).stdout)
     assert (
@@ -65,6 +66,7 @@ def test_the_readme_counts_the_hooks_rightly():
     assert sum(bool(hook.clients) for hook in hooks) == 6 and "Six also work" in text_of("README.md")
 
 
+@pytest.mark.slow
 def test_the_example_hook_works(box):
     (box.root / "utils").symlink_to(RACK / "utils")
     script = box.write(box.root / "hooks" / "no_pip.py", code_blocks("docs/writing-hooks.md", "python")[0])
@@ -76,6 +78,7 @@ def test_the_example_hook_works(box):
     assert ["deny" in answer for answer in answers] == [True, False, False]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", catalog())
 def test_every_hook_has_a_test_in_the_real_client(name):
     assert any(f'"{name}"' in text_of(path) for path in RACK.glob("tests/e2e/test_*.py"))

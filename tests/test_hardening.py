@@ -16,6 +16,8 @@ from tests.support.transcripts import append_records, assistant, typed
 from utils.memory.store import MemoryStore
 from utils.protocol import EVENT_BYTES_LIMIT, Event
 
+pytestmark = pytest.mark.slow
+
 LESSON = "We always use pnpm for the frontend workspace here, never npm."
 HOOKS = list(catalog())
 # Calls that are blocked on purpose are left out. These make a hook write state and let the call through.

@@ -86,6 +86,7 @@ def test_helpers_are_imported_by_plain_name(path):
             )
 
 
+@pytest.mark.slow
 def test_top_level_names_in_utils_do_not_clash():
     homes = defaultdict(set)
     for path in (RACK / "utils").rglob("*.py"):

@@ -82,6 +82,7 @@ def test_the_key_and_a_path_prefix_are_sent_and_loopback_skips_the_proxy(monkeyp
     assert (path, headers["authorization"]) == ("/llm/api/chat", "Bearer dummy")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("step", "model", "kind", "attempts", "words"),
     [

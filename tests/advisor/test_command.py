@@ -54,6 +54,7 @@ def contents(request):
     return [message["content"] for message in request["messages"]]
 
 
+@pytest.mark.slow
 def test_a_conversation_reads_the_project_and_remembers(box, server, advisor):
     box.write(box.home / "my shop" / "README.md", "Sells hats.")
     server.script += [
@@ -97,6 +98,7 @@ def test_fullness_is_of_the_window_really_loaded(server, advisor, tokens, recomm
     assert turn["context_used"] == min(tokens, 1000) / 1000
 
 
+@pytest.mark.slow
 def test_a_failed_turn_leaves_the_conversation_as_it_was(box, server, advisor):
     server.script += ["one", call("list_files"), failure(503), failure(503), OVERFLOW]
     advisor("turn", "s", "--message", "q")
@@ -136,6 +138,7 @@ def test_a_turn_says_that_it_waits_for_another(capsys):
     assert raised.value.kind == "busy" and "Waiting for the turn" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_turns_at_the_same_time_both_count(box, server):
     server.script = lambda _: answer("a", delay=0.2)
     with ThreadPoolExecutor() as pool:
@@ -143,6 +146,7 @@ def test_turns_at_the_same_time_both_count(box, server):
     assert {"one", "two"} < set(contents(server.chats[-1]))
 
 
+@pytest.mark.slow
 def test_a_reset_keeps_only_the_carry_over(box, server, advisor):
     server.script += ["old answer", "a", "b"]
     advisor("turn", "s", stdin="old question")
@@ -184,6 +188,7 @@ def test_cleanup_removes_only_old_conversations(box, advisor):
     assert (folder / "new.json").exists()
 
 
+@pytest.mark.slow
 def test_settings_persist_and_reach_the_request(box, server, advisor):
     assert "leave this machine" in advisor("set-model", "big:cloud")["warning"]
     assert "32768 tokens at most" in advisor("set-model", "chosen", "999k")["warning"]
@@ -208,6 +213,7 @@ def test_settings_persist_and_reach_the_request(box, server, advisor):
     assert advisor("set-model", "auto")["model"] == "scripted"
 
 
+@pytest.mark.slow
 def test_a_model_can_be_set_while_the_server_is_away(box):
     changed = advisor_json(box, unused_host(), "set-model", "later:cloud")
     assert (changed["ok"], changed["model"]) == (True, "later:cloud")
@@ -239,6 +245,7 @@ def test_a_config_as_people_save_it(box):
     assert load_preferences() == Preferences(context=32768, effort="high", tools=())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
@@ -265,6 +272,7 @@ def test_a_model_without_tools_answers_from_the_grounding(box, server, advisor):
     assert "Sells hats." in contents(server.chats[0])[0]
 
 
+@pytest.mark.slow
 def test_ask_prints_the_answer_alone_and_safely(box, server):
     server.script += [call("list_files"), stream(piece("<tool_call>"), broken=True), "It is \x1b[2Jfine."]
     done = run_advisor(box, server.url, "ask", "--max-wait=0", "is", "it?")
@@ -272,6 +280,7 @@ def test_ask_prints_the_answer_alone_and_safely(box, server):
     assert all(words in done.stderr for words in ("scripted (picked", "list_files", "Attempt 1 of 15"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("dash", "sent"), [(["-"], "Review\n\nthe diff"), ([], "Review")])
 def test_ask_sends_what_is_piped_to_it_or_says_that_it_does_not(box, server, dash, sent):
     server.script.append("Fine.")

@@ -62,6 +62,7 @@ def advise(server, live=None):
     return advisor.answer("Advise.", HELLO, live=live)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lead_in", ["", "Let me look at the file.\n\n"])
 @pytest.mark.parametrize("written", READABLE_CALLS)
 def test_a_call_written_as_text_is_run_and_never_shown(box, written, lead_in):

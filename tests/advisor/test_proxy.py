@@ -36,6 +36,7 @@ def client(box, server):
         proxy.shutdown()
 
 
+@pytest.mark.slow
 def test_the_command_prints_where_it_listens_and_a_token_that_works(box, server):
     command = [sys.executable, ADVISOR, "serve", "--port=0"]
     with subprocess.Popen(command, env=box.env(OLLAMA_HOST=server.url), stdout=subprocess.PIPE) as process:
@@ -64,6 +65,7 @@ def test_an_answer_is_grounded_and_uses_tools(server, client):
     assert sent["options"] == {"num_predict": 9, "stop": ["END"]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("text", "pieces"), [("Only red hats.", 3), ('{"sold": "hats"}', 1)])
 def test_streaming(server, client, text, pieces):
     server.script += [failure(503), READ, text]
@@ -81,6 +83,7 @@ def test_a_stream_that_breaks_is_an_error_and_not_a_second_beginning(server, cli
         list(client.chat.completions.create(model="advisor", messages=QUESTION, stream=True))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "status"),
     [

@@ -52,6 +52,7 @@ def use(box, name, /, window=16384, **arguments):
     return Toolbox(Project(str(box.project)), window).execute(name, arguments)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "arguments", "result"),
     [
@@ -161,6 +162,7 @@ def test_a_broken_regex_is_explained(box):
     assert "not a regular expression: missing )" in use(box, "grep", pattern="(")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "arguments", "hint"),
     [

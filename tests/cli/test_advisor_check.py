@@ -5,6 +5,8 @@ import pytest
 from cli.doctor.checks.advisor import check
 from tests.support.ollama import CHAT_MODEL, ScriptedOllama, unused_host
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("config", "problems"),

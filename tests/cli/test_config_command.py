@@ -18,6 +18,7 @@ def config(monkeypatch, capsys):
     return run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("key", "words", "value"),
     [
@@ -72,6 +73,7 @@ def test_the_rest_of_the_file_is_kept(box, config):
     assert real.read_bytes() == text.encode()
 
 
+@pytest.mark.slow
 def test_a_projects_value_holds_there_and_in_its_worktrees_alone(box, config, monkeypatch):
     box.commit({"src/a": ""})
     box.git("worktree", "add", "-q", box.home / "worktree")

@@ -23,6 +23,8 @@ from tests.support.rack import (
 )
 from utils.journal import log_error
 
+pytestmark = pytest.mark.slow
+
 GUARD = "no_tail_head_pipes"
 
 
@@ -84,7 +86,6 @@ def test_entries_from_an_older_version(box, mode, old, new):
     follow_the_fix("not wired to the events")
 
 
-@pytest.mark.slow
 def test_skills_and_launchers_of_another_copy_are_fine_while_it_is_there(box):
     rack = RackCopy(box)
     rack.install("memory")
@@ -100,7 +101,6 @@ def test_skills_and_launchers_of_another_copy_are_fine_while_it_is_there(box):
 
 @pytest.mark.parametrize("mode", ["--no-fast", "--fast"])
 @pytest.mark.parametrize("loss", ["file", "hooks", "event"])
-@pytest.mark.slow
 def test_entries_that_vanished_are_named_and_put_back(box, mode, loss):
     wire(GUARD, "stop_guard", mode)
     whole, path = read_settings(box), box.config / "settings.json"
@@ -123,7 +123,6 @@ def test_entries_that_were_taken_out_on_purpose_are_not_missed(box):
 
 
 @pytest.mark.parametrize("scope", ["user", "project"])
-@pytest.mark.slow
 def test_an_entry_of_the_first_release_is_no_problem_and_its_upgrade_is_offered(box, scope):
     run = "PYTHONPATH= PYTHONHOME= UV_PYTHON= uv run --quiet --no-project --no-config --script"
     line = f'{run} "{RACK}/hooks/stop_guard.py" || exit 1 # hookrack: stop_guard'
@@ -134,7 +133,6 @@ def test_an_entry_of_the_first_release_is_no_problem_and_its_upgrade_is_offered(
 
 
 @pytest.mark.parametrize("mode", ["--no-fast", "--fast"])
-@pytest.mark.slow
 def test_events_that_a_hook_has_gained_are_offered(box, mode):
     rack = RackCopy(box)
     rack.add_hook("growing", "return None", 'event = "Stop"')
@@ -145,7 +143,6 @@ def test_events_that_a_hook_has_gained_are_offered(box, mode):
 
 
 @pytest.mark.parametrize("mode", ["--no-fast", "--fast"])
-@pytest.mark.slow
 def test_only_a_real_event_counts_as_a_run(box, mode):
     box.install("security_guard", "stop_guard", mode)
     assert set(report()["last_ran"].values()) == {None}
@@ -160,7 +157,6 @@ def test_only_a_real_event_counts_as_a_run(box, mode):
 
 
 @pytest.mark.parametrize("place", [".claude/hooks", "code/hookrack"])
-@pytest.mark.slow
 def test_the_fix_for_the_short_path_makes_it_work(box, place):
     rack = RackCopy(box, box.home / place)
     box.write(box.config / "settings.json", wired("python3 ~/.claude/hooks/stop_guard.py || exit 1", "Stop"))

@@ -5,6 +5,7 @@ import pytest
 from utils.danger.rules import GUARD_RULES
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "verdict", "rules"),
     [
@@ -35,6 +36,7 @@ def test_rules_are_listed(box):
     ]
 
 
+@pytest.mark.slow
 def test_it_shows_what_would_be_saved_and_saves_nothing(box):
     box.commit({"a": "one"})
     box.write("a", "two")

@@ -16,6 +16,8 @@ from tests.support.parts import RACK
 from tests.support.rack import decision_of, hookrack
 from utils.errors import UserError
 
+pytestmark = pytest.mark.slow
+
 GENERIC_TYPES = ("dict", "list", "set", "tuple", "Callable", "Iterator")
 
 

@@ -6,6 +6,8 @@ from cli.catalog import load_hook
 from tests.support.events import event
 from tests.support.parts import RACK
 
+pytestmark = pytest.mark.slow
+
 
 def start():
     return load_hook("detect_env").handle(event("SessionStart", source="startup", model="example-model-1"))
@@ -54,7 +56,6 @@ def test_git_ignores_the_generated_files(box):
 
 
 @pytest.mark.parametrize("repository_first", [True, False])
-@pytest.mark.slow
 def test_conversations_and_credentials_stay_out_of_the_repository(box, repository_first):
     if repository_first:
         box.commit({"history.jsonl": "{}"}, cwd=box.config)

@@ -45,6 +45,7 @@ def settings(box):
     return box.config / "settings.json"
 
 
+@pytest.mark.slow
 def test_with_no_names_it_installs_the_recommended_hooks_and_shows_a_refusal(box):
     said = box.install().stdout
     wired = [(*entry.names, entry.event, entry.handler.get("if", "")) for entry in installed_entries(box)]
@@ -59,6 +60,7 @@ def test_with_no_names_it_installs_the_recommended_hooks_and_shows_a_refusal(box
     assert not (box.state / "logs").exists()
 
 
+@pytest.mark.slow
 def test_every_hook_starts_offline_after_installing_all(box):
     box.install("--all")
     assert installed_names(box) == set(catalog())
@@ -148,6 +150,7 @@ def test_a_file_that_cannot_be_written_is_named(box):
     assert done.returncode == 1 and "settings.local.json cannot be written" in done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [
@@ -171,6 +174,7 @@ def test_no_foreign_command_upsets_it(box, settings, command):
     assert read_settings(box) == foreign
 
 
+@pytest.mark.slow
 def test_other_scripts_among_the_hooks_are_not_hooks(box):
     rack = RackCopy(box)
     box.write(rack.path / "hooks" / "mine.py", "print('no header')")
@@ -215,6 +219,7 @@ def test_a_misspelt_name_gets_a_suggestion(box, settings, verb):
     assert not settings.exists()
 
 
+@pytest.mark.slow
 def test_a_dry_run_shows_the_entries_and_writes_nothing(box):
     before = set(box.home.rglob("*"))
     assert "security_guard.py" in wire("--all", "--dry-run").stdout

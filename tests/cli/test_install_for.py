@@ -43,6 +43,7 @@ def files_in(box):
     return {path: path.read_bytes() for path in box.home.rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scope", ["user", "project"])
 @pytest.mark.parametrize("client", CLIENTS)
 def test_from_a_dry_run_to_uninstall(box, client, scope):
@@ -72,6 +73,7 @@ def test_other_entries_stay_even_in_a_file_with_a_bom_and_crlf(box, client):
     assert json.loads(path.read_bytes()) == THEIRS[client]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("hooks", ["", '\t"hooks": {},\n'])
 @pytest.mark.parametrize("client", ["gemini", "qwen"])
 def test_comments_are_kept(box, client, hooks):

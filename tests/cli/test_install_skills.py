@@ -23,6 +23,7 @@ def test_every_skill_belongs_to_a_group_that_installs_it():
     assert set(rack_skills()) == {path.parent.name for path in RACK.glob("skills/*/SKILL.md")}
 
 
+@pytest.mark.slow
 def test_each_group_brings_and_takes_its_own(box):
     skills, launchers = box.config / "skills", box.home / ".local" / "bin"
     rack = RackCopy(box, box.home / "it's $my café")
@@ -53,6 +54,7 @@ def test_what_the_user_wrote_is_never_lost(box, last):
     assert [path.read_text() for path in own] == ["mine"] * 4
 
 
+@pytest.mark.slow
 def test_any_install_brings_skills_and_launchers_up_to_date(box):
     wire("advisor")
     rack = RackCopy(box)

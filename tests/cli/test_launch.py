@@ -65,6 +65,7 @@ def guard_entry(box, form):
     return next(e for e in entries if e.event == "PreToolUse" and "security_guard" in e.names)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["--no-fast", "--fast", "plugin"])
 def test_a_hook_without_packages_needs_nothing_from_its_surroundings(box, form):
     entry = guard_entry(box, form)
@@ -101,6 +102,7 @@ def test_a_remembered_python_that_stops_working_is_replaced_within_the_call(box,
     assert remembered_program("python") != str(gone_bad)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", BROKEN_PYTHONS)
 def test_the_search_passes_over_a_python_that_will_not_do(box, kind):
     program(box, box.home / ".local/share/uv/python/cpython-3/bin/python3.11", BROKEN_PYTHONS[kind])

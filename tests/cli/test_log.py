@@ -27,6 +27,8 @@ from utils.protocol import (
     wake,
 )
 
+pytestmark = pytest.mark.slow
+
 
 def decide(hook, reply, command="make", session="abc-1"):
     payload = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": command}}

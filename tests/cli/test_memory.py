@@ -36,6 +36,7 @@ def test_add_search_list_forget(box):
     assert MemoryStore().memories() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -196,6 +197,7 @@ def test_doctor_is_quiet_and_changes_nothing(box, request):
     assert server.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'") == []
 
 
+@pytest.mark.slow
 def test_doctor_names_each_fault(box, monkeypatch):
     monkeypatch.setenv("OLLAMA_HOST", unused_host())
     box.configure("memory", postgres=f"postgresql://127.0.0.1:{free_port()}/x")

@@ -67,6 +67,7 @@ def outcome(box, given):
     return decision, [answer["updatedInput"] for answer in merged if "updatedInput" in answer], texts
 
 
+@pytest.mark.slow
 def test_both_modes_decide_alike(box, tmp_path):
     fast = Sandbox(tmp_path)
     wire(*SHARING)
@@ -134,6 +135,7 @@ def runner(tmp_path_factory):
     return rack.path / "cli" / "wiring" / RUNNER.name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("members", "tool", "status", "expected"),
     [
@@ -174,6 +176,7 @@ def test_the_logs_name_the_hook_and_not_the_runner(box, runner):
     assert [line["hook"] for line in read_journal("errors")] == ["crash"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stdin", ["", "[", "[]", '{"tool_input": 3}'])
 def test_unreadable_input_blocks_nothing(box, runner, stdin):
     loud, silent = (box.run(sys.executable, runner, member, stdin=stdin) for member in ("no=", "no?="))

@@ -22,6 +22,8 @@ from utils.errors import UserError
 from utils.journal import read_journal
 from utils.memory.store import MemoryStore
 
+pytestmark = pytest.mark.slow
+
 FIRST_NIGHT = datetime(2026, 1, 5, 1, 17)  # a Monday
 
 

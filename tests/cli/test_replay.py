@@ -194,6 +194,7 @@ def guard_cases():
     return [case["command"] for case in map(json.loads, lines) if "command" in case]
 
 
+@pytest.mark.slow
 def test_each_config_line_silences_its_finding(box):
     box.configure("stop_guard", prose_check_enabled=True)
     box.configure("security_guard", custom_rules=[{"id": "no-deploy", "command": "deploy"}])
@@ -219,6 +220,7 @@ def test_each_config_line_silences_its_finding(box):
     }
 
 
+@pytest.mark.slow
 def test_counts_and_rates(box):
     past_session(
         box, typed("Go."), *(ran(c) for c in ("ls", "ls", "rm -rf ~")), step("Glob"), assistant("Done.")
@@ -237,6 +239,7 @@ def test_counts_and_rates(box):
     )
 
 
+@pytest.mark.slow
 def test_verdicts_that_rest_on_the_work_tree_say_so(box):
     box.commit({"a.txt": "clean today"})
     past_session(box, ran("git reset --hard"), ran("rm -rf ~"))
@@ -283,6 +286,7 @@ def test_a_call_that_passed_does_not_vouch_for_a_similar_one(box):
     assert {finding["rule"] for finding in findings(path)} == {"secret-print", "delete-outside"}
 
 
+@pytest.mark.slow
 def test_a_newcomer_is_told_what_each_hook_does_and_what_to_do_next(box):
     past_session(box, typed(LESSON), typed(LESSON), ran("sleep 60"))
     shown = box.hookrack("replay").stdout
@@ -291,6 +295,7 @@ def test_a_newcomer_is_told_what_each_hook_does_and_what_to_do_next(box):
     assert f"merge its line into {box.config / 'hookrack.json'}" in shown
 
 
+@pytest.mark.slow
 def test_each_session_is_judged_in_its_own_project(box):
     other = box.home / "other"
     box.write(
@@ -314,6 +319,7 @@ def test_nothing_goes_to_the_background_in_print_mode_or_a_subagent(box):
     assert findings(main) == findings()
 
 
+@pytest.mark.slow
 def test_it_runs_nothing_contacts_nothing_and_writes_nothing(box):
     box.commit({"a.txt": "saved"})
     for parts, _ in SESSIONS.values():
@@ -346,6 +352,7 @@ def test_corrupt_lines_and_wrong_types_lose_only_themselves(box):
     assert any("security_guard could not read" in warning for warning in report["warnings"])
 
 
+@pytest.mark.slow
 def test_any_field_may_hold_anything(box):
     rng = random.Random(8)
     odd = [
@@ -385,6 +392,7 @@ def test_history_that_a_fork_repeats_counts_once(box):
     assert (report["events"], len(report["findings"])) == (3, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("since", "zone", "count"),
     [
@@ -400,6 +408,7 @@ def test_since(box, since, zone, count):
     assert len(replayed(box, "--since", since, env={"TZ": zone})["findings"]) == count
 
 
+@pytest.mark.slow
 def test_secrets_and_escape_sequences_reach_no_output(box):
     token = fake_tokens(random.Random(1))["openai"]
     past_session(
@@ -452,6 +461,7 @@ def test_each_of_our_hooks_is_replayed_or_says_why_not(box):
     assert set(reasons) == set(catalog()) - set(JUDGES) and all(reasons.values())
 
 
+@pytest.mark.slow
 def test_the_benchmark_prints_a_rate_for_each_hook_and_no_text(box):
     past_session(box, typed("A private remark."), ran("rm -rf ~"), *(ran("ls") for _ in range(7)))
     done = box.run(sys.executable, "-m", "tests.bench.bench_interventions", box.config, cwd=RACK)
@@ -498,6 +508,7 @@ def test_a_terminal_gets_a_progress_bar(box):
         assert b"Replaying" in drawn and json.load(process.stdout)["events"] == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -515,6 +526,7 @@ def test_mistakes_are_explained(box, arguments, message):
     assert done.returncode == 1 and message in done.stderr and "Traceback" not in done.stderr
 
 
+@pytest.mark.slow
 def test_two_processes_report_what_one_does(box, monkeypatch):
     for number, (parts, _) in enumerate(SESSIONS.values()):
         path = Path(past_session(box, *parts, ran(f"rm -rf /srv/{number}"), name=f"s{number}"))

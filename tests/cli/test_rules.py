@@ -44,6 +44,7 @@ def guard(event, **fields):
     return reply.action if reply else "pass"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pack", shipped_packs())
 def test_a_pack_holds_its_examples_and_is_off_until_added(hookrack, pack):
     def is_on():
@@ -101,6 +102,7 @@ def test_a_trial_replays_the_history_on_the_branch_of_the_time(box, hookrack):
     assert guard("git push") == "pass"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("refused", "still_refused"),
     [
@@ -175,6 +177,7 @@ def test_some_refusals_are_never_excused(box, hookrack, command):
     assert not (box.config / "hookrack.json").exists()
 
 
+@pytest.mark.slow
 def test_log_explain_and_replay_print_a_command_that_works(box, hookrack):
     box.configure("security_guard", custom_rules=[{"id": "frozen", "paths": "*.txt"}])
     edit, other = (tool_event("Edit", {"file_path": name}) for name in ("a.txt", "b.txt"))
@@ -193,6 +196,7 @@ def test_log_explain_and_replay_print_a_command_that_works(box, hookrack):
     assert guard(other) == guard("reboot") == "deny"
 
 
+@pytest.mark.slow
 def test_without_a_yes_nothing_changes(box):
     guard("dropdb shop")
     unanswered = box.hookrack("allow")

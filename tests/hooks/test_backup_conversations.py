@@ -106,6 +106,7 @@ def start(session="one", source="startup"):
     return reply.notice if reply else ""
 
 
+@pytest.mark.slow
 def test_everything_is_copied_redacted_and_restored(either, box):
     image, key = b"\x89PNG\0 " + SECRET.encode(), "\n".join(fake_private_key(random.Random(2))).encode()
     files = {
@@ -129,6 +130,7 @@ def test_everything_is_copied_redacted_and_restored(either, box):
     assert tree(into) == either.stored | {NOTES: b"mine"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("padding", [0, 30_000], ids=["small", "large"])
 def test_a_transcript_that_grew_is_stored_again(either, padding):
     either.local(CHAT, lines("x" * padding, SECRET) + b'{"text": "tor')
@@ -138,6 +140,7 @@ def test_a_transcript_that_grew_is_stored_again(either, padding):
     assert either.stored == {CHAT: lines("x" * padding, "[REDACTED]", "torn", "more")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "second"),
     [
@@ -270,6 +273,7 @@ def test_commits_are_batched_and_whoami_is_asked_once(dataset):
     assert dataset.hub.calls.count("whoami") == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("route", "faults"), [("whoami", [429]), ("commit", [429, 503]), ("create", [500]), ("lfs_put", [400])]
 )
@@ -290,6 +294,7 @@ def test_status_with_no_target_says_so(backups):
     assert json.loads(backups.run("--status", "--json"))["target"] is None
 
 
+@pytest.mark.slow
 def test_a_silent_hub_times_out(dataset, box):
     box.configure("backup_conversations", timeout_seconds=0.3)
     release = threading.Event()
@@ -298,6 +303,7 @@ def test_a_silent_hub_times_out(dataset, box):
     release.set()
 
 
+@pytest.mark.slow
 def test_an_outage_is_reported_when_it_repeats_and_the_next_run_resumes(dataset):
     for number in range(80):
         dataset.local(f"projects/p/{number}.jsonl", lines(str(number)))
@@ -309,6 +315,7 @@ def test_an_outage_is_reported_when_it_repeats_and_the_next_run_resumes(dataset)
     assert len(dataset.stored) == 80 and start("later") == "" and not list(check(""))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("names_files", [True, False])
 def test_only_the_file_that_the_scanner_rejects_is_set_aside(dataset, names_files):
     dataset.hub.scanner_rejects, dataset.hub.scanner_names_files = b"unusual", names_files
@@ -346,6 +353,7 @@ def test_a_killed_run_is_resumed_by_the_next_session(dataset, box):
     assert [len(commit) for commit in dataset.hub.commits] == [75, 5]
 
 
+@pytest.mark.slow
 def test_the_hook_starts_one_backup_a_day(folder, monkeypatch):
     started = []
     monkeypatch.setattr(HOOK, "spawn_detached", lambda command, cwd: started.append(command[-1]))
@@ -388,6 +396,7 @@ def test_where_the_target_comes_from(box, monkeypatch):
     assert str(configured_destination()) == f"folder {box.home}/copy"
 
 
+@pytest.mark.slow
 def test_by_hand_it_shows_progress_and_never_waits_on_stdin(folder):
     folder.local(CHAT, lines("hi"))
     screen, terminal = pty.openpty()
@@ -450,6 +459,7 @@ def test_what_another_machine_stored_later_keeps_the_name(folder):
     assert b"old" in folder.stored.values()
 
 
+@pytest.mark.slow
 def test_a_purged_session_stays_out_until_it_is_rewritten(either):
     either.local(NOTES, b"stays")
     either.local(CHAT.replace(".jsonl", "/tool-results/1.txt"), b"private").parent.mkdir(exist_ok=True)
@@ -483,6 +493,7 @@ def test_what_an_older_redactor_stored_is_redacted_again(either, box):
     assert "Redacted 0 files" in either.run("--redact-again")
 
 
+@pytest.mark.slow
 def test_odd_files_are_stored_and_restored_like_any_other(either, box):
     becomes_folder, becomes_file = either.local("projects/p/a", b"1"), either.local("projects/p/b/c", b"2")
     either.run()
@@ -538,6 +549,7 @@ def test_a_mount_point_in_fstab_must_be_mounted_from_the_first_run(folder, box, 
     assert "No drive seems to be mounted" in folder.run(status=1) and not folder.folder.exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_transcript", [True, False])
 def test_a_restore_under_another_home_moves_conversations_memories_and_lessons(
     either, box, monkeypatch, has_transcript

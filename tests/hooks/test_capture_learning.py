@@ -79,6 +79,7 @@ def test_the_second_pass_runs_after_the_hook_has_returned(box):
         assert wait_for(lambda: LessonQueue("").items()[0].get("suggestion")) == "Use poetry."
 
 
+@pytest.mark.slow
 def test_without_a_model_the_lesson_stays_and_the_failure_is_logged(box):
     box.configure("learnings", second_pass=True)
     submit(box, RULE, env={"OLLAMA_HOST": unused_host()})

@@ -124,6 +124,7 @@ def test_a_path_is_held_against_the_shell(box):
     holds(stops, passes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("paths", "stops", "passes"),
     [

@@ -157,6 +157,7 @@ def test_with_no_room_for_a_snapshot_it_stops(box):
     assert reply.action == "deny" and "could not be saved" in reply.text
 
 
+@pytest.mark.slow
 def test_other_checkouts(box):
     box.commit({"a": "one"}, cwd=box.tmp / "origin")
     for name in ("clones/clean", "clones/dirty", "ahead", "node_modules/dirty"):

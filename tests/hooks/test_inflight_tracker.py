@@ -149,6 +149,7 @@ def test_a_damaged_file_is_survived(box, content):
     assert owners() == {"x": "main"}
 
 
+@pytest.mark.slow
 def test_fifty_parallel_writers_lose_nothing(box):
     with ThreadPoolExecutor(50) as pool:
         runs = list(pool.map(lambda n: box.run_hook("inflight_tracker", launch(f"b{n}")), range(50)))

@@ -95,6 +95,7 @@ def test_the_start_can_be_left_out(box):
     assert at_start() == "" and PNPM in recalled("npm install zod")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("tie", "call", "arrives"),
     [

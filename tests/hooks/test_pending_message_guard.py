@@ -132,6 +132,7 @@ def test_a_lost_message_strands_nobody(lead):
     assert send(lead) is None
 
 
+@pytest.mark.slow
 def test_parallel_senders_lose_nothing(box, lead):
     events = [sent_event(lead, f"Finding {number}") for number in range(12)]
     with ThreadPoolExecutor(12) as pool:

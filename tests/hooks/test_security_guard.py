@@ -83,6 +83,7 @@ def test_a_wrapper_changes_no_verdict(box):
     assert mislabelled(box, cases) == []
 
 
+@pytest.mark.slow
 def test_quoted_as_data_nothing_is_stopped(box):
     cases = [
         {"expect": "pass", "command": f"git commit -m {shlex.quote(c['command'])}"}
@@ -91,6 +92,7 @@ def test_quoted_as_data_nothing_is_stopped(box):
     assert mislabelled(box, cases) == []
 
 
+@pytest.mark.slow
 def test_shuffled_words_never_crash_it(box):
     chance, cases = random.Random(0), guard_cases("edges") + guard_cases("from-policy")
     words = [word for case in cases for word in case["command"].split(" ")] + ["''", "--", "-"] * 100
@@ -251,6 +253,7 @@ def test_a_broken_config_leaves_it_on_and_is_mentioned_once(box, config):
     assert verdict("rm -rf ~") == ("deny", "delete-home")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("tool", "tool_input", "rule"),
     [
@@ -309,6 +312,7 @@ def test_what_cannot_be_read(command, expected):
     assert verdict(command) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "template",
     [

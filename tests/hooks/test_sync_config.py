@@ -13,6 +13,8 @@ from tests.support.rack import put_client_on_path
 from utils.journal import read_journal
 from utils.state import StateEdit, read_state, state_path
 
+pytestmark = pytest.mark.slow
+
 
 class Machines:
     """The config folder is a clone of `other`, which stands for the remote and for another machine."""

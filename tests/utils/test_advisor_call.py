@@ -32,6 +32,7 @@ def test_a_file_in_the_project_is_never_the_companion(box):
         companion_command(SCRIPT, configured="tool.py")
 
 
+@pytest.mark.slow
 def test_complete_and_embed(box, monkeypatch):
     box.configure("advisor", project=True, script=str(box.write("cloned.py")))
     with ScriptedOllama(["café"]) as server:
@@ -42,6 +43,7 @@ def test_complete_and_embed(box, monkeypatch):
     assert (model, len(vectors)) == ("scripted-embed", 2)
 
 
+@pytest.mark.slow
 def test_each_failure_has_its_kind(box, monkeypatch):
     def kind(host, timeout=30):
         monkeypatch.setenv("OLLAMA_HOST", host)

@@ -17,6 +17,7 @@ def texts(prompt):
     return [lesson.text for lesson in find_lessons(prompt)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "least"), [("lesson_prompts.txt", 0.7), ("lesson_prompts_unseen.txt", 0.5)])
 def test_share_of_the_labelled_prompts_that_fire(name, least):
     fired = {True: [], False: []}

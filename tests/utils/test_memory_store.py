@@ -126,6 +126,7 @@ def test_triggers_answer_paraphrases_and_little_else():
     assert [prompt for prompt in everyday if store.recall(prompt)] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["blind prompts", "blind triggers"])
 def test_triggers_answer_prompts_that_were_written_apart(name):
     store, cases = MemoryStore(), crossed_paraphrases()[name]
@@ -217,6 +218,7 @@ def test_both_stores_rank_alike(server):
         assert texts(stores[0].recall(prompt)) == texts(stores[1].recall(prompt))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", [None, b"", b"not a database" * 999, "half"], ids=repr)
 def test_the_index_is_rebuilt_from_the_json(box, damage):
     stocked(*RELEVANT)
@@ -246,6 +248,7 @@ def test_a_damaged_file_is_named_and_left_as_it_is(box, records):
     assert path.read_text() == content
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", [None, "", "{}", '{"version": 1, "memories": [{"text": "mi'], ids=repr)
 @pytest.mark.parametrize("first", ["list", "recall", "add", "forget"])
 def test_a_lost_file_is_restored_from_its_index(box, damage, first):
@@ -271,6 +274,7 @@ def test_the_only_copy_is_flushed_to_disk(monkeypatch):
     assert any("memories.json." in path for path in flushed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "config",
     [
@@ -301,6 +305,7 @@ def test_a_lesson_waits_out_an_absent_server(server, box):
     assert MemoryStore().outbox.memories() == []
 
 
+@pytest.mark.slow
 def test_a_waiting_lesson_falls_back_to_the_file_when_the_server_is_given_up(box):
     box.configure("memory", postgres=f"postgresql://postgres@127.0.0.1:{free_port()}/x")
     MemoryStore().add(PNPM)
@@ -337,6 +342,7 @@ def test_an_ordinary_role_is_told_who_must_enable_pgvector(server, box):
     assert texts(stocked(PNPM).memories()) == [PNPM]
 
 
+@pytest.mark.slow
 def test_a_bad_connection_string_is_not_echoed(box):
     box.configure("memory", postgres="postgres:/me:hunter2@127.0.0.1/x")
     with pytest.raises(UserError, match="must look like") as raised:
@@ -403,6 +409,7 @@ def test_real_embeddings_find_what_shares_no_word(either, box, request, monkeypa
     assert store.warnings == []
 
 
+@pytest.mark.slow
 def test_words_still_work_when_the_embedding_model_is_away(box, monkeypatch):
     box.configure("memory", embedding_model="scripted-embed", deadline_seconds=25)
     monkeypatch.setenv("OLLAMA_HOST", unused_host())

@@ -82,6 +82,7 @@ def test_two_clones_change_memories_at_once_and_git_meets_no_conflict(box, monke
         assert machine.git("status", "--porcelain", cwd=machine.config) == ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("away", "back"),
     [

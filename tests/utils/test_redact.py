@@ -162,6 +162,7 @@ def survivors(secret, text):
     return [secret[i : i + 8] for i in range(len(secret) - 7) if secret[i : i + 8] in text]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("vendor", TOKENS)
 def test_a_token_goes_whole_wherever_it_stands(vendor):
     for seed in range(20):
@@ -328,6 +329,7 @@ def test_the_forms_that_operations_tools_print(cases, share):
     assert len(leaked) <= (1 - share) * len(tries), leaked
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text",
     [
@@ -370,6 +372,7 @@ def test_a_password_that_a_person_chose_goes_and_nothing_else_does(text):
     assert redact(secret) == through_transcript(secret) == text.replace("§", "[REDACTED]")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("others", [0, 150], ids=["few values", "many values"])
 @pytest.mark.parametrize("secret", [RANDOM, "n0t/so&é[1]x", "swordfish"])
 def test_a_value_found_once_goes_from_the_whole_file(box, secret, others):

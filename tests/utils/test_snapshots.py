@@ -218,6 +218,7 @@ def test_a_change_of_rules_or_of_the_index_is_noticed(box, monkeypatch):
     assert "deep/er/gen/file" not in held(box, snapshot(box))
 
 
+@pytest.mark.slow
 def test_nothing_of_gits_setup_runs_or_changes_a_byte(box, monkeypatch):
     box.commit({".gitattributes": "* text eol=lf ident filter=spy\n", "gen/tracked": "x"})
     box.write(".gitignore", "gen/\n")

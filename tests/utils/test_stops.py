@@ -46,6 +46,7 @@ def test_no_stall_survives_being_quoted_or_followed_by_a_question(frame):
     assert [text for text in plain if stall_form(frame.format(text))] == []
 
 
+@pytest.mark.slow
 def test_line_ends_and_curly_apostrophes_change_nothing():
     for text in ENDINGS["stall"] + ENDINGS["fine"]:
         saved = text.replace("\n", "\r\n").replace("'", "’") + " \r\n"

@@ -85,6 +85,7 @@ def test_a_bad_file_is_named_and_left_alone(box, text, words):
     assert path.read_text(encoding="utf-8") == text
 
 
+@pytest.mark.slow
 def test_unconfigured_roles_use_the_advisors_model_and_tools(box):
     box.write(box.config / "get-advice-config.json", {"model": "mine", "context": 4096, "tools": "read_file"})
     with ScriptedCouncil() as server:
@@ -99,6 +100,7 @@ def test_unconfigured_roles_use_the_advisors_model_and_tools(box):
     assert len(server.of("researcher")[0]["tools"]) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
@@ -118,6 +120,7 @@ def test_mistakes_are_explained_and_start_nothing(box, arguments, words):
     assert not (box.project / ".claude-hooks").exists()
 
 
+@pytest.mark.slow
 def test_reading_a_record_from_a_subfolder(box):
     furnish(box)
     box.git("init", "-q")
@@ -148,6 +151,7 @@ def test_a_record_with_a_link_is_refused(box):
         find_record(".", None).metadata()
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_live_table(box):
     furnish(box)
     ours, theirs = pty.openpty()
@@ -163,6 +167,7 @@ def test_a_terminal_gets_a_live_table(box):
     assert re.search(rb"(?s)researcher +1 +2 +dig +done.*Twelve, by", shown)
 
 
+@pytest.mark.slow
 def test_doctor(box, monkeypatch):
     assert list(check(".")) == []
     furnish(box)
@@ -186,6 +191,7 @@ def test_the_answer_key_points_at_its_facts():
             assert not re.search(part.fact, question.text + PROJECT["README.md"], re.IGNORECASE)
 
 
+@pytest.mark.slow
 def test_eval_tells_a_good_model_from_a_sloppy_and_a_broken_one(box):
     def step(good, sloppy):
         def reply(request):
@@ -222,6 +228,7 @@ def test_eval_tells_a_good_model_from_a_sloppy_and_a_broken_one(box):
     assert re.search(r"good +A 100% +220 +\d+ +evaluated-only", partial)
 
 
+@pytest.mark.slow
 def test_cleanup_removes_only_what_is_old_and_over(box):
     def saved(status, days):
         record = Record.create(str(box.project))

@@ -24,6 +24,8 @@ from tests.support.council import (
 from tests.support.ollama import answer, call, failure
 from tests.support.parts import wait_for
 
+pytestmark = pytest.mark.slow
+
 DOWN = failure(400, "out of order")
 LONG_PLAN = "\n".join(f"{number}. Item {number}." for number in range(1, 9))
 

@@ -23,6 +23,8 @@ from tests.support.council import SEND_BACK, ScriptedCouncil, consult, council_j
 from tests.support.ollama import answer, call, failure
 from tests.support.parts import wait_for
 
+pytestmark = pytest.mark.slow
+
 
 class StallingCouncil(ScriptedCouncil):
     """Leaves its `stall`th request unanswered, and keeps the reply to each of the others."""

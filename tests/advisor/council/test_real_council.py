@@ -9,6 +9,8 @@ from tests.support.council import council_json, rows
 from tests.support.loopback import LoopbackHandler, LoopbackServer
 from tests.support.ollama import real_ollama  # noqa: F401
 
+pytestmark = pytest.mark.slow
+
 REPLY_TOKENS = 3
 
 

@@ -9,6 +9,8 @@ from tests.support.parts import program
 from utils.shell.parser import parse_shell
 from utils.shell.syntax import walk_pipelines
 
+pytestmark = pytest.mark.slow
+
 PRELUDE = 'mark() { echo "$1" >>"$HOME/ran"; }\n'
 # A and B are scripts, C is one marker, D is a marker as data, and E is a fresh heredoc delimiter.
 FORMS = [

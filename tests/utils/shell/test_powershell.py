@@ -32,6 +32,7 @@ def test_in_a_string_or_comment_nothing_is_stopped(rules):
         assert "#>" in command or rules(f"<# {command} #>") == set(), command
 
 
+@pytest.mark.slow
 def test_a_block_or_windows_line_ends_change_no_verdict(rules):
     for command in COMMANDS:
         assert rules(f"if ($true) {{\n{command}\n}}".replace("\n", "\r\n")) == rules(command), command
