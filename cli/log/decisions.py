@@ -2,16 +2,15 @@
 
 import argparse
 import json
-import re
 import time
 from datetime import datetime
 
+from utils.away.durations import parse_duration
 from utils.errors import UserError
 from utils.jsontypes import JsonObject
 from utils.text import shorten
 
 _GIST_LENGTH = 160
-_UNIT_SECONDS = {"h": 3600, "d": 86400, "w": 7 * 86400}
 _END_OF_CALENDAR = 253_402_000_000  # late in the year 9999
 
 
@@ -42,8 +41,8 @@ def start_of_period(since: str | None) -> float:
     """`--since` in epoch seconds, or 0 without it. A date with no zone is local."""
     if since is None:
         return 0
-    if age := re.fullmatch(r"(\d{1,6}) ?([hdw])", since.strip().lower()):
-        return max(0, time.time() - int(age[1]) * _UNIT_SECONDS[age[2]])
+    if (age := parse_duration(since)) is not None:
+        return max(0, time.time() - age)
     try:
         return max(0, datetime.fromisoformat(since.strip()).timestamp())
     except (ValueError, OverflowError):
