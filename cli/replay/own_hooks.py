@@ -79,7 +79,8 @@ def _without_effects() -> Iterator[None]:
         with redirect_stdout(io.StringIO()):  # a stray print would spoil --json
             yield
     except SystemExit as error:
-        raise NotReplayable("It exits instead of returning a reply.") from error
+        said = f" It says: {error.code}" if isinstance(error.code, str) else ""
+        raise NotReplayable(f"It exits instead of returning a reply.{said}") from error
     finally:
         sys.dont_write_bytecode = setting
         if tried := _attempts.pop():
