@@ -196,7 +196,8 @@ def delete_path(call: Call, argument: str, recursive: bool) -> None:
     if is_pattern or not call.context.asks_git or DISK.lexists(path):
         if not judge_own_files(call, path, recursive or is_pattern):
             _judge_deleted_work(call, real_place(call.shell, argument), recursive)
-    elif "hookrack" in path:  # one of our own files counts even while it is missing
+    elif "hookrack.json" in path or "hookrack-rules" in path or "state/hookrack" in path:
+        # One of our own files counts even while it is missing.
         judge_own_files(call, path, recursive)
 
 
