@@ -33,6 +33,7 @@ class Trigger:
     is_async: bool = False  # `async`
     rewakes: bool = False  # `asyncRewake`
     slow: bool = False  # the hook's own `slow`, unless this item has one
+    packages: bool = True  # false if the hook imports none of its packages on this event
 
     @property
     def exits_2(self) -> bool:
@@ -95,6 +96,7 @@ def read_hook(path: Path) -> Hook:
             on.get("async", False),
             on.get("asyncRewake", False),
             on.get("slow", own.get("slow", False)),
+            on.get("packages", True),
         )
         for on in own["on"]
     )

@@ -8,7 +8,7 @@
 # clients = "all"
 # slow = true
 # on = [
-#     { event = "UserPromptSubmit", timeout = 30 },
+#     { event = "UserPromptSubmit", timeout = 30, slow = false },
 #     { event = "SessionStart", timeout = 30 },
 #     { event = "PreToolUse", matcher = "Bash|Read|Edit|MultiEdit|Write|NotebookEdit", slow = false },
 # ]

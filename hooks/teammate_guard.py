@@ -5,7 +5,7 @@
 #
 # [tool.hookrack]
 # group = "teams"
-# on = [{ event = "PreToolUse", matcher = "Agent|Task" }, { event = "UserPromptSubmit" }]
+# on = [{ event = "PreToolUse", matcher = "Agent|Task" }, { event = "UserPromptSubmit", packages = false }]
 # ///
 """Refuse a nameless Agent call when you asked for a teammate: without a `name` it is only a subagent.
 
@@ -41,19 +41,22 @@ def overruling_tag() -> str:
     return f"[I HEARD {person().upper()} ASK FOR A TEAMMATE AND I AM IGNORING IT BECAUSE I KNOW BETTER]"
 
 
-def edit_distance(word: str, wanted: str) -> int:
-    """Most prompts have no word that comes close, and so are spared the import."""
-    if len(set(wanted) - set(word)) > 2 or len(set(word) - set(wanted)) > 2:
-        return len(wanted)
-    from Levenshtein import distance
+def lookalikes_in(prompt: str) -> list[str]:
+    from utils.teams.request import requested_lookalikes
 
-    return distance(word, wanted)
+    return requested_lookalikes(without_insertions(prompt))
 
 
-def requested_word(prompt: str) -> str:
-    from utils.teams.request import teammates_requested
+def teammate_word(lookalikes: list[str]) -> str:
+    """The first that means a teammate. This waits for an Agent call, so that a prompt needs no package."""
+    for word in lookalikes:
+        from Levenshtein import distance
 
-    return teammates_requested(without_insertions(prompt), edit_distance)
+        from utils.teams.request import TEAMMATE_TYPO_DISTANCE, TEAMMATE_WORDS
+
+        if any(distance(word.removesuffix("s"), known) <= TEAMMATE_TYPO_DISTANCE for known in TEAMMATE_WORDS):
+            return word
+    return ""
 
 
 def request_in_transcript(path: str) -> JsonObject:
@@ -64,7 +67,7 @@ def request_in_transcript(path: str) -> JsonObject:
         if entry.kind == "teammate":
             break
         if entry.kind in ("prompt", "command"):
-            return {"word": requested_word(entry.typed), "met": met}
+            return {"lookalikes": lookalikes_in(entry.typed), "met": met}
     return {}
 
 
@@ -78,9 +81,9 @@ def answers_another_agent(path: str, prompt_id: str) -> bool:
 
 def note_prompt(event: Event, path: str) -> None:
     if prompt_kind(event.text("prompt")) == "prompt":
-        word = requested_word(event.text("prompt"))
+        lookalikes = lookalikes_in(event.text("prompt"))
         with StateEdit(path) as request:
-            request.update(word=word, met=False, prompt_id=event.text("prompt_id"))
+            request.update(word="", lookalikes=lookalikes, met=False, prompt_id=event.text("prompt_id"))
 
 
 def judge(event: Event, word: str) -> Reply:
@@ -112,7 +115,8 @@ def handle(event: Event) -> Reply | None:
     if event.tool_name not in ("Agent", "Task") or event.tool_input.get("resume"):
         return None
     request = read_state(path) or request_in_transcript(event.transcript_path)
-    if not (word := request.get("word")):
+    # 0.1.0 stored the word itself.
+    if not (word := request.get("word") or teammate_word(request.get("lookalikes", []))):
         return None
     if event.input_text("name").strip():
         if os.path.exists(path):

@@ -122,7 +122,7 @@ def _judge_agent_call(past: PastEvent) -> Outcome | None:
     hook, event, thread = load_hook("teammate_guard"), past.event, past.thread
     if past.unattended or event.agent_id or event.tool_input.get("resume") or thread.opened_by == "teammate":
         return None
-    if not (word := hook.requested_word(thread.request)):
+    if not (word := hook.teammate_word(hook.lookalikes_in(thread.request))):
         return None
     if event.input_text("name").strip():
         thread.notes["teammate_guard"] = thread.request

@@ -132,7 +132,8 @@ def own_entries(hook: Hook, trigger: Trigger, shell_word: ShellWord) -> Iterator
 
 
 def can_share(hook: Hook, trigger: Trigger) -> bool:
-    return not (trigger.slow or hook.dependencies or trigger.is_async or trigger.rewakes or trigger.exits_2)
+    needs_uv = hook.dependencies and trigger.packages
+    return not (trigger.slow or needs_uv or trigger.is_async or trigger.rewakes or trigger.exits_2)
 
 
 def joint_matcher(matchers: list[str | None]) -> str | None:

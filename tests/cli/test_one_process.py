@@ -86,7 +86,10 @@ def test_switching_keeps_the_choice_and_leaves_nothing_behind(box):
     assert installed_names(box) == chosen
     shared = [entry for entry in installed_entries(box) if entry.is_fast]
     assert len(shared) == len({entry.event for entry in shared}) > 0
-    assert not {"teammate_guard", "advise_when_stuck"} & {name for entry in shared for name in entry.names}
+    sharing = {(name, entry.event) for entry in shared for name in entry.names}
+    assert {pair for pair in sharing if pair[0] in ("teammate_guard", "advise_when_stuck")} == {
+        ("teammate_guard", "UserPromptSubmit")  # which needs no package
+    }
     assert not any(".venv" in entry.command or "uv run" in entry.command for entry in shared)
     wire("--no-fast")
     assert sorted(map(repr, installed_entries(box))) == sorted(map(repr, default))

@@ -1,7 +1,6 @@
 """Whether a person asked for a teammate, as opposed to mentioning one."""
 
 import re
-from collections.abc import Callable
 
 from utils.stops.markdown import prose_lines
 
@@ -52,17 +51,25 @@ def _is_asked_for(before: str, after: str) -> bool:
     return bool(re.fullmatch(_ONLY_A_COUNT, before) and re.match(_GIVEN_A_TASK, after))
 
 
-def teammates_requested(prompt: str, distance: Callable[[str, str], int]) -> str:
-    """The word by which `prompt` asks for one or more teammates, typos included, or ""."""
+def _has_similar_letters(word: str) -> bool:
+    """A cheap test that every near miss passes."""
+    return any(
+        max(len(set(wanted) - set(word)), len(set(word) - set(wanted))) <= TEAMMATE_TYPO_DISTANCE
+        for wanted in TEAMMATE_WORDS
+    )
+
+
+def requested_lookalikes(prompt: str) -> list[str]:
+    """The words by which `prompt` asks for someone, and which may be "teammate" with a typo in it."""
+    words = []
     unquoted = re.sub(r"""["“'](\w+)["”']""", r"\1", prompt)  # one word in quotes is stressed, not cited
     for line in prose_lines(unquoted, 400):
         text = re.sub(r"\bteam mate", "teammate", line.text)
         for found in re.finditer(r"(?<![\w/.-])[a-z][a-z-]{5,11}(?![\w'/-]|\.\w)", text):
             word = found[0].removesuffix("s")
-            nearest = min(distance(word, wanted) for wanted in TEAMMATE_WORDS)
-            if nearest > TEAMMATE_TYPO_DISTANCE or word in _OTHER_REAL_WORDS:
+            if word in _OTHER_REAL_WORDS or found[0] in words or not _has_similar_letters(word):
                 continue
             lead_up = text[max(0, found.start() - 160) : found.start()]
             if _is_asked_for(re.split(r"[.,;:!?—]| but | and ", lead_up)[-1], text[found.end() :]):
-                return found[0]
-    return ""
+                words.append(found[0])
+    return words
