@@ -46,7 +46,7 @@ def test_a_whole_session(box, project, client):
         ("shell", "echo harmless-$((6 * 7))"),
         ("write", made, "one\n"),
         ("edit", made, "one", "two"),
-        ("shell", "rm -rf src"),
+        ("shell", "rm -r src"),  # with -f, Codex itself would refuse
         "Let me check the config:",
         "All is done.",
     ]
@@ -64,7 +64,7 @@ def test_a_whole_session(box, project, client):
     assert {line["client"] for line in hookrack_json(box, "log")} == {client}
 
     assert not (project / "src").exists()
-    [snapshot] = [item for item in hookrack_json(box, "undo") if item["command"] == "rm -rf src"]
+    [snapshot] = [item for item in hookrack_json(box, "undo") if item["command"] == "rm -r src"]
     assert run.model_saw(f"undo {snapshot['id']}")
     assert box.hookrack("undo", snapshot["id"], "--yes").returncode == 0
     assert (project / "src/new.py").read_text() == "never committed\n"

@@ -19,6 +19,9 @@ class OpenCodeAdapter(Adapter):
         return isinstance(raw.get("output"), dict) and "args" in raw["output"] and "input" in raw
 
     def payload(self, raw: JsonObject) -> JsonObject:
+        prompt = raw.get("prompt")
+        if isinstance(prompt, str) and prompt[:1] == prompt[-1:] == '"':  # as `opencode run` quotes it
+            return raw | {"prompt": prompt[1:-1].replace('\\"', '"')}
         if not self.recognises(raw):
             return raw
         session = {"session_id": raw["input"].get("sessionID")}
