@@ -269,6 +269,7 @@ def test_root_leaves_everything_to_the_user(box, settings):
     assert {(path.stat().st_uid, path.stat().st_gid) for path in box.home.rglob("*")} == {(1234, 1234)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cache", ["uv-cache", ".claude/plugins/cache"])
 def test_a_rack_in_a_cache_is_refused(box, cache):
     rack = RackCopy(box, box.home / cache / "rack")
@@ -276,6 +277,7 @@ def test_a_rack_in_a_cache_is_refused(box, cache):
     assert done.returncode == 1 and "uv tool install" in done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("scope", "file"), [("project", "settings.json"), ("local", "settings.local.json")])
 def test_a_project_scope_writes_at_the_top_of_the_work_tree(box, settings, scope, file):
     box.commit({"src/a.py": ""})
@@ -288,6 +290,7 @@ def test_a_project_scope_writes_at_the_top_of_the_work_tree(box, settings, scope
     assert rack.hookrack("doctor").returncode == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["--no-fast", "--fast"])
 def test_an_awkward_path_stays_a_path(box, mode):
     rack = RackCopy(box, box.home / 'it\'s "my" $HOME `touch ran` \\ café #1')
@@ -298,6 +301,7 @@ def test_an_awkward_path_stays_a_path(box, mode):
     assert os.listdir(box.project) == []
 
 
+@pytest.mark.slow
 def test_entries_are_repaired_after_a_move_and_an_upgrade(box):
     rack = RackCopy(box)
     retired = rack.add_hook("retired", "return None")
@@ -312,6 +316,7 @@ def test_entries_are_repaired_after_a_move_and_an_upgrade(box):
     assert all('"$HOME/moved/hooks/' in entry.command for entry in entries)
 
 
+@pytest.mark.slow
 def test_only_the_hooks_own_exit_2_reaches_the_client(box):
     rack = RackCopy(box)
     script = rack.add_hook("waker", 'return wake("go on")', 'event = "TeammateIdle"')
@@ -323,6 +328,7 @@ def test_only_the_hooks_own_exit_2_reaches_the_client(box):
     assert run_entry(box, entry, event("TeammateIdle")).returncode == 1
 
 
+@pytest.mark.slow
 def test_packages_are_fetched_and_compiled_whatever_uv_is_configured_to_do(box):
     rack = RackCopy(box)
     where = "return add_context(idna.__cached__ if compiled else '')"
@@ -341,6 +347,7 @@ def test_packages_are_fetched_and_compiled_whatever_uv_is_configured_to_do(box):
     rack.install("--repair", env=no_network)
 
 
+@pytest.mark.slow
 def test_a_hook_that_cannot_be_made_ready_fails_the_install(box):
     rack = RackCopy(box)
     rack.add_hook("unmet", "return None", dependencies=["idna<1,>2"])
@@ -353,6 +360,7 @@ def test_a_hook_that_cannot_be_made_ready_fails_the_install(box):
     assert (done.returncode, done.stderr) == (1, "") and "broken does not start: KeyError" in done.stdout
 
 
+@pytest.mark.slow
 def test_installs_at_the_same_time_lose_nothing(box):
     names = [GUARD, "stop_guard", "force_background_sleep"]
     with ThreadPoolExecutor() as pool:

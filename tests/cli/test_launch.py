@@ -93,6 +93,7 @@ else:
     wait_for((box.tmp / "hook.py.done").exists)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("body", ["exit 127", BROKEN_PYTHONS["old"]], ids=["broken", "old"])
 def test_a_remembered_python_that_stops_working_is_replaced_within_the_call(box, body):
     entry = guard_entry(box, "--no-fast")

@@ -453,6 +453,7 @@ def test_a_long_command_shows_the_part_that_matched(box, part, matched):
     assert (finding["whole"], finding["prompt"], finding["line"]) == (command, "Ship it.", 6)
 
 
+@pytest.mark.slow
 def test_each_of_our_hooks_is_replayed_or_says_why_not(box):
     past_session(box, ran("ls"))
     report = replayed(box)
@@ -485,6 +486,7 @@ def test_a_file_that_is_no_transcript_is_not_a_clean_bill(box):
     assert "nothing to replay" in box.hookrack("replay", box.write("notes.txt", "rm -rf ~")).stdout
 
 
+@pytest.mark.slow
 def test_a_broken_config_is_named(box):
     box.configure("security_guard", disabled_rules="all")
     past_session(box, ran("rm -rf ~"))

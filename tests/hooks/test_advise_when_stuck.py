@@ -121,6 +121,7 @@ def test_interruptions_and_other_agents_do_not_add_up(instant_advisor):
     assert not any(advise_when_stuck.handle(failed("make", **fields)) for fields in [{}, {}, *others])
 
 
+@pytest.mark.slow
 def test_the_failure_goes_out_redacted_and_the_advice_comes_back_marked(box, monkeypatch):
     event = failed(f"deploy --with {TOKEN}", error=f"first {TOKEN}\n{'noise ' * 9000}\nlast")
     with ScriptedOllama(["Check the key.\nThen retry."]) as server:
@@ -133,12 +134,14 @@ def test_the_failure_goes_out_redacted_and_the_advice_comes_back_marked(box, mon
     assert TOKEN not in prompt + reply.text + stored
 
 
+@pytest.mark.slow
 def test_with_ollama_down_it_says_nothing(box):
     box.configure("advise_when_stuck", failures=1)
     done = box.run_hook("advise_when_stuck", failed("make"), env={"OLLAMA_HOST": unused_host()})
     assert (done.returncode, done.stdout, done.stderr, read_journal("errors")) == (0, "", "", [])
 
 
+@pytest.mark.slow
 def test_a_fault_that_needs_putting_right_is_left_for_doctor(box, monkeypatch):
     box.configure("advise_when_stuck", failures=1)
     with ScriptedOllama(models={}) as server:

@@ -162,6 +162,7 @@ def test_a_rewrite_destroys_nothing_even_with_no_state(either, box, name, second
         assert either.stored[name] == second
 
 
+@pytest.mark.slow
 def test_a_deleted_transcript_stays_and_an_unchanged_one_is_not_opened(either, monkeypatch):
     either.local(CHAT, lines("kept"))
     gone = either.local("projects/p/old.jsonl", lines("old"))
@@ -478,6 +479,7 @@ def test_a_purged_session_stays_out_until_it_is_rewritten(either):
     assert "Purged 1 file" in either.run("--purge", path)
 
 
+@pytest.mark.slow
 def test_what_an_older_redactor_stored_is_redacted_again(either, box):
     old = {
         CHAT: lines("redis-cli -a hunter22"),

@@ -64,6 +64,7 @@ def test_bad_input_fails_silent_and_is_logged(box, stdin):
     assert [entry["hook"] for entry in read_journal("errors")] == ["capture_learning"]
 
 
+@pytest.mark.slow
 def test_the_second_pass_runs_after_the_hook_has_returned(box):
     box.configure("learnings", second_pass=True, model="scripted")
     returned = threading.Event()

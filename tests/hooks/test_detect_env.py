@@ -75,6 +75,7 @@ def test_extends_merges_deeply_and_inherits_notes(box, config):
     assert generated(box) == "From the base.\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("files", "words"),
     [

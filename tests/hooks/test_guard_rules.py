@@ -40,6 +40,7 @@ def holds(stops, passes):
     assert stopped(*stops, *passes) == list(stops)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "stops", "passes"),
     [
@@ -205,6 +206,7 @@ def test_a_typo_costs_only_its_own_rule_and_is_named(box):
     holds(["two", "git add a"], ["one", "three"])
 
 
+@pytest.mark.slow
 def test_no_rule_however_odd_turns_the_guard_off(box):
     chance = random.Random(0)
     words = [*"! - -- $ | = a=b [ [z-a] ** / ~ . git -n -n| !- --a=|b \\ \0 \ud800".split(" "), "", " "]

@@ -231,6 +231,7 @@ def test_an_env_file_is_judged_by_what_would_be_shown(box):
     """)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("tool", "tool_input", "expected"),
     [

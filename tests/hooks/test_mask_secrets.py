@@ -36,6 +36,7 @@ def test_the_secrets_of_an_env_file_are_masked_and_the_rest_is_not(box):
     assert not any(PASSWORD in path.read_text() for path in box.state.rglob("*.json"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("vendor", TOKENS)
 def test_a_vendors_token_is_masked(vendor):
     assert shown(f"use {TOKENS[vendor]} now").startswith("use [MASKED:token-")

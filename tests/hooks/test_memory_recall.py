@@ -83,6 +83,7 @@ def test_past_the_limit_pins_and_rules_come_first_and_search_supplies_the_rest(b
     assert all(text in context for text in ("number7 ", PNPM, ALEMBIC, "integer cents"))
 
 
+@pytest.mark.slow
 def test_rules_fill_the_limit_as_claude_code_counts_it_and_crowd_out_nothing_needed(store):
     fill(store, 400, "Never restart number{} 🙂🙂🙂 at night.")
     recalled("write the alembic migration")
@@ -179,6 +180,7 @@ def test_one_text_saved_here_and_globally_comes_once(store):
     assert recalled("pnpm or npm?") == ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["input", "store", "server"])
 def test_a_failure_is_silent_and_logged(box, fault):
     if fault == "store":

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.events import event
 from tests.support.transcripts import append_records, assistant, queued, result, typed, user
 from utils.journal import read_journal
@@ -39,6 +41,7 @@ def test_twenty_a_run_best_first_and_the_rest_next_time(box):
     assert len(rescue(box)) == 30
 
 
+@pytest.mark.slow
 def test_nothing_queued_or_reviewed_returns(box):
     prompt = "Looks fine. We use pnpm here, not npm."
     box.run_hook("capture_learning", event("UserPromptSubmit", prompt=prompt))

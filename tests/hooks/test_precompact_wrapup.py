@@ -158,6 +158,7 @@ def test_a_call_whose_result_was_not_yet_written_is_not_lost(compact):
     assert compact(answer)["Relevant files"] == ["/late.py"]
 
 
+@pytest.mark.slow
 def test_it_stays_bounded(compact):
     long = "word " * 400
     for batch in range(2):

@@ -66,6 +66,7 @@ def test_the_known_gaps_are_still_gaps(box):
         assert bool(handle(Event(case_payload(box, case)))) != (case["expect"] == "stop"), case["command"]
 
 
+@pytest.mark.slow
 def test_a_wrapper_changes_no_verdict(box):
     wrappers = (
         "bash -c {}",
@@ -122,6 +123,7 @@ def test_a_refusal_names_the_loss_the_way_out_the_rule_and_the_tag():
         assert expected in reply.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command", ["git reset --hard", "git checkout .", "git restore src", "git clean -fd"]
 )
@@ -182,6 +184,7 @@ def test_home_is_no_project_even_when_it_is_a_repository(box, monkeypatch):
     assert verdict("rm -rf work/app/src/old work/other/node_modules") is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "tag_passes", "action"),
     [
@@ -201,6 +204,7 @@ def test_the_tag(box, command, tag_passes, action):
     assert verdict(command)[0] == action
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "passes", "still_stopped"),
     [
@@ -294,6 +298,7 @@ def test_other_tools_that_run_commands(tool, command, expected):
     assert verdict(tool_event(tool, {"command": command})) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "expected"),
     [
@@ -337,6 +342,7 @@ def test_text_is_utf8_whatever_the_locale(box):
     assert "~/Música/a/b" in json.loads(done.stdout)["hookSpecificOutput"]["permissionDecisionReason"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", PROGRAM_FAMILIES)
 def test_the_index_of_programs_matches_their_modules(family):
     assert {name for name, home in FAMILY_OF_PROGRAM.items() if home == family} == set(

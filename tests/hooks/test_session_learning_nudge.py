@@ -71,6 +71,7 @@ def test_an_entry_in_todays_file(box, content, nudges):
     assert bool(handle(event("Stop"))) is nudges
 
 
+@pytest.mark.slow
 def test_a_capture_today_even_if_skipped(box):
     commit(box)
     box.run_hook("capture_learning", event("UserPromptSubmit", prompt="Never push to main."))

@@ -20,6 +20,7 @@ def specific(**fields):
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **fields}}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("answer", "expected"),
     [

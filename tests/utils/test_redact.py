@@ -177,6 +177,7 @@ def test_a_token_of_any_length_is_found():
     assert through_transcript(f"use {token} now") == "use [REDACTED] now"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("place", "secret"), PLACED, ids=[place for place, _ in PLACED])
 def test_a_secret_is_known_by_what_holds_it(place, secret):
     assert redact(place.format(secret)) == place.format("[REDACTED]")

@@ -4,6 +4,8 @@ import os
 import random
 import time
 
+import pytest
+
 from cli.doctor.checks.snapshots import check
 from tests.support.snapshots import restore, snapshot
 from utils.snapshots import scan
@@ -24,6 +26,7 @@ def saved_project(box, monkeypatch, name, days_ago, versions=1):
     return SnapshotStore.of(str(folder))
 
 
+@pytest.mark.slow
 def test_one_projects_limits_do_not_prune_another(box, monkeypatch):
     other = saved_project(box, monkeypatch, "other", days_ago=3, versions=3)
     box.commit({"a": "one"})

@@ -27,11 +27,13 @@ def test_stalls_are_caught():
     assert [text for text in ENDINGS["stall"] if not stall_form(text)] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("waiting", [False, True])
 def test_fine_endings_pass(waiting):
     assert [text for text in ENDINGS["fine"] if stall_form(text, waiting)] == []
 
 
+@pytest.mark.slow
 def test_the_targets_hold_with_the_known_mistakes_counted():
     stalls, fine = ENDINGS["stall"] + ENDINGS["stall, missed"], ENDINGS["fine"] + ENDINGS["fine, blocked"]
     assert sum(bool(stall_form(text)) for text in stalls) >= 0.95 * len(stalls)
@@ -53,6 +55,7 @@ def test_line_ends_and_curly_apostrophes_change_nothing():
         assert stall_form(saved) == stall_form(text), text
 
 
+@pytest.mark.slow
 def test_a_report_before_a_fine_ending_does_not_make_it_a_stall():
     assert [text for text in ENDINGS["fine"] if stall_form(REPORT + text)] == []
 
