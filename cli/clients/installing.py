@@ -13,7 +13,7 @@ from cli.clients.places import Place
 from cli.terminal import say
 from cli.wiring.change import Change, carry_out
 from cli.wiring.ownership import owners_kept
-from cli.wiring.settings_file import settings_lock
+from cli.wiring.settings_file import SettingsFile, settings_lock
 from cli.wiring.trial import prepare_machine, probe
 from utils.errors import UserError
 from utils.state import state_path
@@ -32,12 +32,11 @@ def _chosen_hooks(client: Client, options: argparse.Namespace) -> list[Hook]:
     return usable
 
 
-def rewire(place: Place, names: set[str], *, dry_run: bool, refresh: bool = True) -> list[Change]:
+def _rewire(client: Client, file: SettingsFile, names: set[str], *, refresh: bool = True) -> list[Change]:
     """Leave exactly these hooks in the file. Entries keep their places, by which Codex knows them."""
-    file = place.open()
     before = file.entries_by_hook()
     if refresh:
-        wanted = [entry for hook in hooks_in_rack(names) for entry in client_entries(place.client, hook)]
+        wanted = [entry for hook in hooks_in_rack(names) for entry in client_entries(client, hook)]
     else:
         wanted = [entry for entry in file.entries if names.intersection(entry.names)]
     changes = [Change("dropped", key) for key in file.set_entries(wanted)]
@@ -45,15 +44,16 @@ def rewire(place: Place, names: set[str], *, dry_run: bool, refresh: bool = True
     for name in sorted(before | after):
         verb = "added" if name not in before else "on" if after.get(name) == before[name] else "updated"
         changes.append(Change(verb if name in after else "removed", name))
-    if dry_run:
-        return changes
+    return changes
+
+
+def _save(file: SettingsFile) -> None:
     if file.changed:
-        is_spent = place.path.stem == "hookrack" and not file.entries
+        is_spent = file.path.stem == "hookrack" and not file.entries
         if backup := file.save():
             say(f"The file as it was: {backup}")
         if is_spent:
-            place.path.unlink()
-    return changes
+            file.path.unlink()
 
 
 def install_for(place: Place, options: argparse.Namespace) -> int:
@@ -71,14 +71,16 @@ def install_for(place: Place, options: argparse.Namespace) -> int:
         say("Nothing is installed here, so there is nothing to repair.")
         return 0
     if options.dry_run:
-        carry_out(rewire(place, names, dry_run=True), dry_run=True)
         file = place.open()
-        file.set_entries([entry for hook in hooks_in_rack(names) for entry in client_entries(client, hook)])
+        carry_out(_rewire(client, file, names), dry_run=True)
         say(json.dumps({"hooks": file.stored().get("hooks", {})}, indent=2, ensure_ascii=False))
         return 0
     with owners_kept(place.path, Path(state_path())), settings_lock():
         prepare_machine(place.scope)
-        carry_out(rewire(place, names, dry_run=False), dry_run=False)
+        file = place.open()
+        changes = _rewire(client, file, names)
+        _save(file)
+        carry_out(changes, dry_run=False)
         place.record(place.installed() | (place.recorded() - names))  # lost entries stay known to doctor
     entries = {entry.command: entry for entry in place.open().entries if entry.names}.values()
     problems = [
@@ -99,8 +101,10 @@ def uninstall_for(place: Place, typed: list[str], *, dry_run: bool) -> int:
     leaving = names | {hook.name for hook in hooks_named(names - installed)} if typed else installed
     say(f"{'A dry run, for' if dry_run else 'Uninstalling from'} {place.path}", "bold")
     with owners_kept(place.path, Path(state_path())), nullcontext() if dry_run else settings_lock():
-        changes = rewire(place, installed - leaving, dry_run=dry_run, refresh=False)
+        file = place.open()
+        changes = _rewire(place.client, file, installed - leaving, refresh=False)
         if not dry_run:
+            _save(file)
             place.record(place.recorded() - leaving if typed else set())
     removals = [change for change in changes if change.verb != "on"]
     carry_out(removals, dry_run=dry_run)
