@@ -18,7 +18,7 @@ MAY_BECOME = {"Patch": ("Edit", "Write", "Bash"), "Delete": ("Bash",)}
 
 def _tool_matcher(client: Client, trigger: Trigger) -> str:
     def is_wanted(own_name: str) -> bool:
-        tool = "Patch" if (client.name, own_name) == ("copilot", "Edit") else NEUTRAL_TOOLS[own_name.lower()]
+        tool = "Patch" if own_name == client.adapter.patch_tool else NEUTRAL_TOOLS[own_name.lower()]
         return any(matches(trigger.matcher or "", name) for name in MAY_BECOME.get(tool, (tool,)))
 
     return "|".join(filter(is_wanted, client.adapter.tools.split()))

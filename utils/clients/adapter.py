@@ -9,6 +9,7 @@ class Adapter:
     name = ""
     events: dict[str, str] = COMMON_EVENTS  # the agent's name for each of Claude Code's events that it has
     tools = ""  # its names for the tools that run commands or touch files
+    patch_tool = ""  # one of those that may carry a patch, though its name does not say so
     can_ask = True  # False where a question is taken for a yes, or ends the run
     notes_come_late = False  # context is ignored before a tool, so it is given after the tool
     message_event = ""  # an event with the last message, where the end of a turn comes without it

@@ -34,6 +34,7 @@ class CopilotAdapter(Adapter):
     name = "copilot"
     events = COMMON_EVENTS | {"SessionEnd": "SessionEnd"}
     tools = "Bash PowerShell Read Grep Edit Write"
+    patch_tool = "Edit"
 
     def recognises(self, raw: JsonObject) -> bool:
         """Asked after the other agents that stamp their payloads."""
