@@ -15,7 +15,7 @@ from types import ModuleType
 from utils.errors import UserError
 from utils.jsontypes import JsonObject
 
-RACK = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[1]
 GROUPS = ("safety", "background", "stops", "away", "teams", "session", "memory", "advisor")
 CLIENTS = ("codex", "gemini", "copilot", "qwen", "opencode", "pi", "cursor")
 HEADER = re.compile(r"^# /// script\n((?:#(?: .*)?\n)+?)# ///$", re.MULTILINE)
@@ -118,7 +118,7 @@ def read_hook(path: Path) -> Hook:
 def catalog() -> dict[str, Hook]:
     """Every hook by name, in the order of the groups. Other scripts and `x copy.py` are not hooks."""
     hooks = []
-    for path in (RACK / "hooks").glob("[a-z]*.py"):
+    for path in (ROOT / "hooks").glob("[a-z]*.py"):
         if path.stem.isidentifier() and path.stem.isascii() and hook_in(path):
             try:
                 hooks.append(read_hook(path))
@@ -139,7 +139,7 @@ def unknown_name(typed: str, known: Iterable[str]) -> UserError:
     return UserError(f"There is nothing called {typed!r}. {hint}")
 
 
-def hooks_in_rack(names: set[str]) -> list[Hook]:
+def known_hooks(names: set[str]) -> list[Hook]:
     """Those of these hooks that hookrack has. Installed ones may have left it."""
     return [hook for hook in catalog().values() if hook.name in names]
 

@@ -8,7 +8,7 @@ import os
 import shlex
 from pathlib import Path
 
-from cli.catalog import RACK
+from cli.catalog import ROOT
 from cli.terminal import say
 from cli.wiring.ownership import owners_kept
 from utils.files import read_edited_text, write_atomically
@@ -41,7 +41,7 @@ def missing_examples(config: Path) -> dict[Path, str]:
     files: dict[Path, str] = {}
     for folder, sign_of_use in (("env-configs", "rules.json"), ("model-quirks", "example-model-1.md")):
         if not (config / folder / sign_of_use).exists():
-            examples = sorted((RACK / folder).iterdir())
+            examples = sorted((ROOT / folder).iterdir())
             files |= {config / folder / example.name: read_edited_text(example) for example in examples}
     return {path: text for path, text in files.items() if not os.path.lexists(path)}
 

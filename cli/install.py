@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cli.catalog import GROUPS, RACK, Hook, catalog, hook_name, hooks_in_rack, hooks_named
+from cli.catalog import GROUPS, ROOT, Hook, catalog, hook_name, hooks_named, known_hooks
 from cli.clients.installing import install_for
 from cli.clients.known import add_client_option
 from cli.clients.places import place_for
@@ -77,8 +77,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     caches = [Path(config_dir(), "plugins", "cache").resolve(), *([uv_cache()] if find_program("uv") else [])]
-    if not options.dry_run and any(map(RACK.is_relative_to, caches)):
-        raise UserError(f"{RACK} is in a cache, which does not last. Use `uv tool install`, or a clone.")
+    if not options.dry_run and any(map(ROOT.is_relative_to, caches)):
+        raise UserError(f"{ROOT} is in a cache, which does not last. Use `uv tool install`, or a clone.")
     if options.client:
         return install_for(place_for(options.client, scope_named(options.scope)), options)
     request = _request(options)
@@ -88,7 +88,7 @@ def run(options: argparse.Namespace) -> int:
         carry_out(_plan(request, file), dry_run=True)
         say(json.dumps({"hooks": file.settings.get("hooks", {})}, indent=2, ensure_ascii=False))
         return 0
-    bytecode = (RACK / top for top in ("utils", "hooks", "cli"))
+    bytecode = (ROOT / top for top in ("utils", "hooks", "cli"))
     with owners_kept(*request.scope.written_places, *caches, *bytecode):
         return _install(request)
 
@@ -116,7 +116,7 @@ def _install(request: Request) -> int:
     scope = request.scope
     say(f"Installing into {scope.settings_path}", "bold")
     before = SettingsFile(scope.settings_path).installed
-    unready = _prepare(hooks_in_rack(request.hooks | before), request)
+    unready = _prepare(known_hooks(request.hooks | before), request)
     file = _write(replace(request, hooks=request.hooks - set(unready)), explain_idle=not unready)
     added = file.installed - before
     started = _try_entries([entry for entry in file.entries if entry.names], scope, added)
@@ -134,16 +134,16 @@ def _prepare(hooks: list[Hook], request: Request) -> dict[str, str]:
     prepare_machine(request.scope)
     scripts = {hook.path for hook in hooks if hook.dependencies}
     scripts |= scripts_of(request.skills | set(installed_skills(request.scope)))
-    scripts |= {RACK / COMMAND_SCRIPTS[command] for command in commands_of(request.groups)}
+    scripts |= {ROOT / COMMAND_SCRIPTS[command] for command in commands_of(request.groups)}
     if any(hook.group == "advisor" for hook in hooks):
-        scripts.add(RACK / COMMAND_SCRIPTS["claude-advisor"])
+        scripts.add(ROOT / COMMAND_SCRIPTS["claude-advisor"])
     if not find_program("uv"):  # the commands then run with this Python, which has their packages
         scripts &= {hook.path for hook in hooks}
     if packages := sorted({package for hook in hooks for package in hook.dependencies}):
         say(f"Getting packages: {', '.join(packages)}")
     with ThreadPoolExecutor(PARALLEL_STARTS) as pool:
         problems = dict(zip(scripts, pool.map(lambda path: warm(path, request.scope), scripts), strict=True))
-    if problems.pop(RACK / COMMAND_SCRIPTS["hookrack"], None):
+    if problems.pop(ROOT / COMMAND_SCRIPTS["hookrack"], None):
         say("uv could not get the skills' packages. It will try again when a skill is used.", "yellow")
     return {script.stem: problem for script, problem in sorted(problems.items()) if problem}
 
@@ -174,7 +174,7 @@ def _plan(request: Request, file: SettingsFile) -> list[Change]:
 def _rewire(request: Request, file: SettingsFile) -> list[Change]:
     """Give `file` the entries for its hooks and the new ones, and say what that means for each."""
     before = file.entries_by_hook()
-    hooks = hooks_in_rack(request.hooks | file.installed)
+    hooks = known_hooks(request.hooks | file.installed)
     lost = file.set_entries(entries_for(hooks, request.scope.shell_word, fast=request.fast))
     after = file.entries_by_hook()
     changes = [Change("removed", f"{name}: hookrack no longer has it") for name in before.keys() - after]
@@ -210,7 +210,7 @@ def _offer_set_up(request: Request) -> None:
 
 
 def _show_others(on: set[str]) -> None:
-    if others := hooks_in_rack(set(catalog()) - on):
+    if others := known_hooks(set(catalog()) - on):
         say("\nThere is more. `hookrack list` says what each does, and `hookrack install NAME` adds it.")
         for group in dict.fromkeys(hook.group for hook in others):
             say(f"  {group:<12}{', '.join(hook.name for hook in others if hook.group == group)}")
@@ -221,6 +221,6 @@ def _warn(request: Request) -> None:
     scope = request.scope
     if commands_of(request.groups) and (advice := path_advice()):
         say(f"\n{advice}")
-    if scope.name == "project" and not RACK.is_relative_to(scope.project):
-        say(f"\nWhoever shares this file needs hookrack at {scope.shell_word(RACK)} too.", "yellow")
+    if scope.name == "project" and not ROOT.is_relative_to(scope.project):
+        say(f"\nWhoever shares this file needs hookrack at {scope.shell_word(ROOT)} too.", "yellow")
     print_problems(find_problems("", ("duplicates", "config", "settings")))

@@ -4,7 +4,7 @@ import argparse
 import sys
 from contextlib import redirect_stdout
 
-from cli.catalog import Hook, catalog, hooks_in_rack
+from cli.catalog import Hook, catalog, known_hooks
 from cli.clients.places import places_in_use
 from cli.doctor.checking import find_problems
 from cli.doctor.checks.entries import entries_gone, scripts_gone
@@ -31,7 +31,7 @@ def run(options: argparse.Namespace) -> int:
         for hook in catalog().values()
     }
     for place in places_in_use():
-        for hook in hooks_in_rack(place.installed()):
+        for hook in known_hooks(place.installed()):
             places[hook].append(place.where)
     if options.json:
         print_json([_as_json(hook, where) for hook, where in places.items()])

@@ -8,7 +8,7 @@ import argparse
 from collections.abc import Iterator
 from contextlib import nullcontext
 
-from cli.catalog import GROUPS, hook_name, hooks_in_rack, hooks_named
+from cli.catalog import GROUPS, hook_name, hooks_named, known_hooks
 from cli.clients.installing import uninstall_for
 from cli.clients.known import add_client_option
 from cli.clients.places import place_for, places_in_use
@@ -73,7 +73,7 @@ def _unwire(file: SettingsFile, scope: Scope, names: set[str]) -> list[Change]:
     if not leaving:
         return []
     if file.is_fast:
-        entries = entries_for(hooks_in_rack(staying), scope.shell_word, fast=True)
+        entries = entries_for(known_hooks(staying), scope.shell_word, fast=True)
     else:
         entries = [entry for entry in file.entries if staying.intersection(entry.names)]
     lost = file.set_entries(entries)

@@ -8,7 +8,7 @@ import pytest
 from cli.catalog import catalog
 from tests.support.events import bash_event
 from tests.support.manual import PAGES, code_blocks, text_of
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 from tools.generate_docs import generated_files
 from utils.config import DECLARED_SETTINGS
 
@@ -33,7 +33,7 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_links_every_page():
     assert [
-        page.name for page in RACK.glob("docs/*.md") if f"(docs/{page.name})" not in text_of("README.md")
+        page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in text_of("README.md")
     ] == []
 
 
@@ -68,7 +68,7 @@ def test_the_readme_counts_the_hooks_rightly():
 
 @pytest.mark.slow
 def test_the_example_hook_works(box):
-    (box.root / "utils").symlink_to(RACK / "utils")
+    (box.root / "utils").symlink_to(ROOT / "utils")
     script = box.write(box.root / "hooks" / "no_pip.py", code_blocks("docs/writing-hooks.md", "python")[0])
     commands = ("cd a && pip install b", "echo pip", "pip list # PIP_OK")
     answers = [
@@ -81,4 +81,4 @@ def test_the_example_hook_works(box):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", catalog())
 def test_every_hook_has_a_test_in_the_real_client(name):
-    assert any(f'"{name}"' in text_of(path) for path in RACK.glob("tests/e2e/test_*.py"))
+    assert any(f'"{name}"' in text_of(path) for path in ROOT.glob("tests/e2e/test_*.py"))

@@ -20,11 +20,11 @@ from cli import main as hookrack
 from tests.support.client import client_env
 from tests.support.council import ROLE_PROMPTS, SHOP, ScriptedCouncil
 from tests.support.events import bash_event, event, tool_event
+from tests.support.installing import Clone, decision_of, wire
 from tests.support.manual import PAGES, block_commands, code_blocks, inline_commands, simple_commands
 from tests.support.model import ScriptedModel
-from tests.support.parts import RACK, client_path
+from tests.support.parts import ROOT, client_path
 from tests.support.past import past_session, ran
-from tests.support.rack import RackCopy, decision_of, wire
 from tests.support.sandbox import NETWORK_VARIABLES
 from tests.support.transcripts import typed
 from tools.generate_docs import leaf_commands
@@ -94,7 +94,7 @@ def test_every_command_in_the_manual_parses():
 def test_the_readmes_quick_tests_leave_out_the_others(box):
     (command,) = (text for text in inline_commands("README.md") if text.startswith("uv run pytest "))
     listing = box.run(
-        sys.executable, "-m", *shlex.split(command)[2:], "--co", "-q", "-n0", __file__, cwd=RACK
+        sys.executable, "-m", *shlex.split(command)[2:], "--co", "-q", "-n0", __file__, cwd=ROOT
     )
     assert "manual_parses" in listing.stdout and "as_written" not in listing.stdout
 
@@ -121,11 +121,11 @@ class Reader:
 
     def __init__(self, box, page, ollama, model):
         self.box = box
-        self.clone = RACK
+        self.clone = ROOT
         if page.name == OWN_HOOK_PAGE or any(map(IN_THE_CLONE.search, runnable(page))):
-            self.clone = RackCopy(box).path
+            self.clone = Clone(box).path
             for name in ("docs", "tools", "tests/bench", "tests/support"):
-                shutil.copytree(RACK / name, self.clone / name)
+                shutil.copytree(ROOT / name, self.clone / name)
         box.commit({**SHOP, "src/main.py": "one\n"})
         box.write("src/main.py", "two\n")
         box.write("brain/learnings/2026-03-02.md", "- Deploy with make ship.\n")
@@ -133,7 +133,7 @@ class Reader:
             box, typed("No, we always use pnpm here, never npm."), ran("git push origin main"), name="past"
         )
         for program, module in PROGRAMS.items():
-            self.add_program(program, sys.executable, self.clone / os.path.relpath(module.__file__, RACK))
+            self.add_program(program, sys.executable, self.clone / os.path.relpath(module.__file__, ROOT))
         own_env = (f"{name}={value}" for name, value in client_env(box, model.url).items())
         self.add_program("claude", "env", "-i", *own_env, client_path())
         path = os.pathsep.join([f"{box.home}/.local/bin", f"{box.root}/bin", box.env()["PATH"]])

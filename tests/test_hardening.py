@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from cli.catalog import catalog, load_hook
-from tests.support.parts import RACK, program
+from tests.support.parts import ROOT, program
 from tests.support.teams import TEAMS_ON
 from tests.support.transcripts import append_records, assistant, typed
 from utils.memory.store import MemoryStore
@@ -70,7 +70,7 @@ def harmless_payload(box, event, session="session-1", lesson=LESSON):
 
 
 def start(box, name, stdin, before=(), **options):
-    command = [*before, sys.executable, *options.pop("python", ()), RACK / "hooks" / f"{name}.py"]
+    command = [*before, sys.executable, *options.pop("python", ()), ROOT / "hooks" / f"{name}.py"]
     stdin = stdin if isinstance(stdin, bytes) else json.dumps(stdin).encode()
     return subprocess.run(
         command, input=stdin, capture_output=True, env=box.env(**TEAMS_ON), timeout=120, **options

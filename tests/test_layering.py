@@ -9,22 +9,22 @@ from collections import defaultdict
 import pytest
 
 from cli.catalog import HEADER
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 
 SOURCES = sorted(
     path
     for layer in ("utils", "hooks", "advisor", "cli", "deprecated")
-    for path in (RACK / layer).rglob("*.py")
+    for path in (ROOT / layer).rglob("*.py")
 )
 IMPORT_NAMES = {
     "python-levenshtein": {"Levenshtein"},
     "huggingface-hub": {"huggingface_hub", "httpx2"},  # httpx2 is the source of its network errors
 }
-PROJECT = tomllib.loads((RACK / "pyproject.toml").read_text(encoding="utf-8"))
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 
 
 def relative(path):
-    return path.relative_to(RACK).as_posix()
+    return path.relative_to(ROOT).as_posix()
 
 
 def import_names(requirements):
@@ -39,11 +39,11 @@ def declared_packages(path):
 
 
 def allowed_imports(path):
-    layer = path.relative_to(RACK).parts[0]
+    layer = path.relative_to(ROOT).parts[0]
     if layer == "utils":
         return {"utils"}
     if layer == "advisor":
-        return {"utils", "advisor"}.union(*map(declared_packages, (RACK / "advisor").glob("*.py")))
+        return {"utils", "advisor"}.union(*map(declared_packages, (ROOT / "advisor").glob("*.py")))
     if layer == "cli":
         return {"utils", "cli"} | import_names(PROJECT["project"]["dependencies"]) | declared_packages(path)
     return {"utils"} | declared_packages(path)
@@ -81,7 +81,7 @@ def test_helpers_are_imported_by_plain_name(path):
         if module.partition(".")[0] == "utils":
             assert isinstance(node, ast.ImportFrom), f"write `from {module} import name`"
             assert not any(alias.asname or alias.name == "*" for alias in node.names), ast.unparse(node)
-            assert (RACK / f"{module.replace('.', '/')}.py").exists(), (
+            assert (ROOT / f"{module.replace('.', '/')}.py").exists(), (
                 f"{module} must be a module, not a package"
             )
 
@@ -89,7 +89,7 @@ def test_helpers_are_imported_by_plain_name(path):
 @pytest.mark.slow
 def test_top_level_names_in_utils_do_not_clash():
     homes = defaultdict(set)
-    for path in (RACK / "utils").rglob("*.py"):
+    for path in (ROOT / "utils").rglob("*.py"):
         for name in defined_names(path):
             homes[name].add(relative(path))
     assert {name: paths for name, paths in homes.items() if len(paths) > 1} == {}

@@ -12,7 +12,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-RACK = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[1]
 SIZE = 960, 950
 HOOKS = "security_guard,stop_guard,force_background_sleep"
 ORDINARY = ("git status", "npm test", "ls src", "git diff --stat", "npm run build")
@@ -43,7 +43,7 @@ def draw(picture: Path) -> None:
         box = import_module("tests.support.sandbox").Sandbox(root)
         write_history(box)
         page = box.root / "replay.html"
-        command = [sys.executable, str(RACK / "cli/main.py"), "replay", "--hooks", HOOKS, "--html", str(page)]
+        command = [sys.executable, str(ROOT / "cli/main.py"), "replay", "--hooks", HOOKS, "--html", str(page)]
         subprocess.run(command, env=box.env(TZ="UTC"), check=True, capture_output=True)
         page.write_bytes(page.read_bytes().replace(bytes(box.home), b"/home/you"))
         with import_module("tests.support.browser").Browser(box, page) as browser:
@@ -53,4 +53,4 @@ def draw(picture: Path) -> None:
 
 
 if __name__ == "__main__":
-    draw(Path(sys.argv[1]) if sys.argv[1:] else RACK / "docs/replay.png")
+    draw(Path(sys.argv[1]) if sys.argv[1:] else ROOT / "docs/replay.png")

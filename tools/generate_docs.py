@@ -11,7 +11,7 @@ from pathlib import Path
 
 from advisor import claude_advisor, claude_consultants
 from cli import main as hookrack
-from cli.catalog import RACK, catalog
+from cli.catalog import ROOT, catalog
 from cli.clients.known import CLIENTS
 from cli.config.declarations import declared_settings
 from cli.wiring.plugin import plugin_files
@@ -95,10 +95,10 @@ def command_reference(program: argparse.ArgumentParser) -> Iterator[str]:
 
 def pyproject_with_packages() -> str:
     """setuptools cannot find packages whose folder is the project's root, so they are listed."""
-    folders = (path.parent for top in PACKAGED for path in (RACK / top).rglob("*.py"))
-    names = sorted({".".join(("hookrack", *folder.relative_to(RACK).parts)) for folder in folders})
+    folders = (path.parent for top in PACKAGED for path in (ROOT / top).rglob("*.py"))
+    names = sorted({".".join(("hookrack", *folder.relative_to(ROOT).parts)) for folder in folders})
     listing = "".join(f'    "{name}",\n' for name in ["hookrack", *names])
-    text = (RACK / "pyproject.toml").read_text(encoding="utf-8")
+    text = (ROOT / "pyproject.toml").read_text(encoding="utf-8")
     return re.sub(r"(?<=\npackages = \[\n)[^\]]*", listing, text)
 
 
@@ -111,10 +111,10 @@ def generated_files() -> dict[Path, str]:
             line for command in commands for line in command_reference(command.build_parser())
         ),
     }
-    files = plugin_files() | {RACK / "pyproject.toml": pyproject_with_packages()}
+    files = plugin_files() | {ROOT / "pyproject.toml": pyproject_with_packages()}
     for name, lines in blocks.items():
-        before, start, end, after = GENERATED_BLOCK.split((RACK / name).read_text(encoding="utf-8"))
-        files[RACK / name] = before + start + "\n" + "\n".join(lines).strip() + "\n\n" + end + after
+        before, start, end, after = GENERATED_BLOCK.split((ROOT / name).read_text(encoding="utf-8"))
+        files[ROOT / name] = before + start + "\n" + "\n".join(lines).strip() + "\n\n" + end + after
     return files
 
 

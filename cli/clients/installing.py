@@ -6,7 +6,7 @@ import sys
 from contextlib import nullcontext
 from pathlib import Path
 
-from cli.catalog import GROUPS, Hook, catalog, hook_name, hooks_in_rack, hooks_named
+from cli.catalog import GROUPS, Hook, catalog, hook_name, hooks_named, known_hooks
 from cli.clients.entries import client_entries
 from cli.clients.known import Client
 from cli.clients.places import Place
@@ -36,7 +36,7 @@ def _rewire(client: Client, file: SettingsFile, names: set[str], *, refresh: boo
     """Leave exactly these hooks in the file. Entries keep their places, by which Codex knows them."""
     before = file.entries_by_hook()
     if refresh:
-        wanted = [entry for hook in hooks_in_rack(names) for entry in client_entries(client, hook)]
+        wanted = [entry for hook in known_hooks(names) for entry in client_entries(client, hook)]
     else:
         wanted = [entry for entry in file.entries if names.intersection(entry.names)]
     changes = [Change("dropped", key) for key in file.set_entries(wanted)]

@@ -9,7 +9,7 @@ import json
 import sys
 from pathlib import Path
 
-from cli.catalog import RACK, Hook, catalog, hook_in, hook_name, unknown_name
+from cli.catalog import ROOT, Hook, catalog, hook_in, hook_name, unknown_name
 from cli.clients.hook_files import Bridge
 from cli.clients.known import CLIENTS, Client, add_client_option
 from cli.export.entry import exported_entries
@@ -32,9 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def exported_source(hook: Hook, client: str = "") -> str:
     options = {"TYPE_CHECKING": False, "EXPORTED_FOR": client, "WITH_ADAPTERS": bool(hook.clients)}
-    source = flatten(hook.path, RACK, options | {"WITH_FULL_LOG": bool(hook.clients)})
+    source = flatten(hook.path, ROOT, options | {"WITH_FULL_LOG": bool(hook.clients)})
     needs_log = "\ndef redact(" in source or hook.slow  # what fails in the background is told by `notify`
-    return flatten(hook.path, RACK, options) if needs_log and not hook.clients else source
+    return flatten(hook.path, ROOT, options) if needs_log and not hook.clients else source
 
 
 def run(options: argparse.Namespace) -> int:

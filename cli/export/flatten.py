@@ -114,8 +114,8 @@ class Module:
 
 
 class Flattener:
-    def __init__(self, hook: Path, rack: Path, load: Callable[[Path], Module]) -> None:
-        self.rack = rack
+    def __init__(self, hook: Path, root: Path, load: Callable[[Path], Module]) -> None:
+        self.root = root
         self.load = load
         self.hook = load(hook)
         self.helpers: dict[str, Module] = {}
@@ -130,7 +130,7 @@ class Flattener:
 
     def _helper(self, name: str) -> Module:
         if name not in self.helpers:
-            module = self.helpers[name] = self.load(self.rack / f"{name.replace('.', '/')}.py")
+            module = self.helpers[name] = self.load(self.root / f"{name.replace('.', '/')}.py")
             for needed in module.needs_first:
                 self._helper(needed)
             self.ordered.append(module)
@@ -157,7 +157,7 @@ class Flattener:
     def _refuse_clashes(self) -> None:
         meanings: dict[str, dict[str, str]] = defaultdict(dict)
         for module in self.ordered:
-            place = module.path.relative_to(self.rack).as_posix()
+            place = module.path.relative_to(self.root).as_posix()
             own = {*module.helper_of, *(name for s in module.statements for name in s.binds)}
             for statement in self._statements(module):
                 imports = {
@@ -198,14 +198,14 @@ class Flattener:
             seen.update(text.strip() for text in texts if "TYPE_CHECKING" in text)
             if texts:
                 about = "".join(f"\n# {line}".rstrip() for line in module.docstring.splitlines())
-                title = f"# ---- {module.path.relative_to(self.rack).as_posix()} ".ljust(100, "-")
+                title = f"# ---- {module.path.relative_to(self.root).as_posix()} ".ljust(100, "-")
                 body = "\n".join(texts).lstrip("\n")
                 gap = "\n" * (3 if body.startswith(("def ", "class ", "@")) else 2)
                 sections.append(f"{title}{about if module is not self.hook else ''}{gap}{body}")
         return "\n\n\n".join(sections) + "\n"
 
 
-def flatten(hook: Path, rack: Path, options: Mapping[str, object] | None = None) -> str:
+def flatten(hook: Path, root: Path, options: Mapping[str, object] | None = None) -> str:
     """`options` are values for utils/export_options.py. A method that goes may leave others unused."""
     unused: set[str] = set()
     parsed = cache(Module)
@@ -214,6 +214,6 @@ def flatten(hook: Path, rack: Path, options: Mapping[str, object] | None = None)
         source = with_options(path.read_text(encoding="utf-8"), options or {})
         return parsed(path, without_methods(source, unused))
 
-    while (idle := unused_methods(source := Flattener(hook, rack, load).source())) - unused:
+    while (idle := unused_methods(source := Flattener(hook, root, load).source())) - unused:
         unused |= idle
     return source

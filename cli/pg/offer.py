@@ -2,7 +2,7 @@
 
 import shutil
 
-from cli.catalog import RACK
+from cli.catalog import ROOT
 from cli.pg.dump_folder import DumpFolder
 from cli.pg.server import Server
 from cli.pg.settings import backup_settings
@@ -20,7 +20,7 @@ def offer_timers(interactive: bool) -> None:
     if not MEMORY_SETTINGS.load()["postgres"].strip():
         return
     # A prompt's deadline is too short to download psycopg in.
-    if problem := warm(RACK / POSTGRES_STORE_SCRIPT, scope_named("user")):
+    if problem := warm(ROOT / POSTGRES_STORE_SCRIPT, scope_named("user")):
         say(f"The PostgreSQL store's packages could not be installed: {problem}", style="yellow")
     if our_units():
         return

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from cli.catalog import RACK
+from cli.catalog import ROOT
 from cli.pg.dump_folder import DumpFolder
 from cli.wiring.trial import uv_cache
 from utils.errors import UserError
@@ -50,10 +50,10 @@ def unit_word(text: str, *, in_command: bool = False) -> str:
 
 
 def hookrack_command() -> list[str]:
-    """How a timer starts this rack. uv's cache may be emptied at any time, so no path in it will do."""
-    script = str(RACK / "cli" / "main.py")
+    """How a timer starts this hookrack. uv's cache may be emptied at any time, so no path in it will do."""
+    script = str(ROOT / "cli" / "main.py")
     uv = shutil.which("uv")
-    if uv and RACK.is_relative_to(uv_cache()):
+    if uv and ROOT.is_relative_to(uv_cache()):
         raise UserError("This hookrack lives in uv's cache. Run this from a clone or an installed copy.")
     if uv and Path(sys.prefix).resolve().is_relative_to(uv_cache()):
         return [os.path.abspath(uv), "run", "--quiet", "--no-project", "--script", script]

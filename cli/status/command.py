@@ -6,7 +6,7 @@ import time
 
 from rich.live import Live
 
-from cli.catalog import RACK
+from cli.catalog import ROOT
 from cli.status.line import status_line
 from cli.status.tokens import TokenCounter
 from cli.status.view import gather_status, render_status
@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def line_setting() -> dict[str, object]:
-    command = launch_line(RACK / "cli" / "status" / "line.py", scope_named("user").shell_word)
+    command = launch_line(ROOT / "cli" / "status" / "line.py", scope_named("user").shell_word)
     return {"statusLine": {"type": "command", "command": command, "refreshInterval": 10}}
 
 

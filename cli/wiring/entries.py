@@ -9,14 +9,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from cli.catalog import RACK, Hook, Trigger
+from cli.catalog import ROOT, Hook, Trigger
 from utils.jsontypes import JsonObject
 from utils.programs import lasting_python
 from utils.protocol import WAKE_STATUS, WAKE_STATUS_VARIABLE
 
-LAUNCH = RACK / "cli" / "launch.sh"
-START = RACK / "cli" / "wiring" / "start.py"
-RUNNER = RACK / "cli" / "wiring" / "fast.py"
+LAUNCH = ROOT / "cli" / "launch.sh"
+START = ROOT / "cli" / "wiring" / "start.py"
+RUNNER = ROOT / "cli" / "wiring" / "fast.py"
 # The comment that ends each of our commands. It outlives a move, and nothing else is ever changed.
 MARK = re.compile(r" # hookrack(?P<fast> --fast)?: (?P<names>[\w ]+)$")
 PLAIN_MATCHER = re.compile(r"[\w|]+")

@@ -4,7 +4,7 @@ import json
 import tomllib
 from pathlib import Path
 
-from cli.catalog import RACK, catalog
+from cli.catalog import ROOT, catalog
 from cli.wiring.entries import entries_for
 from cli.wiring.settings_file import add_entry
 from utils.hookrack_version import VERSION
@@ -16,12 +16,12 @@ ONCE_RECOMMENDED = ("no_tail_head_pipes",)
 
 
 def _in_plugin(path: Path) -> str:
-    return f'"${{CLAUDE_PLUGIN_ROOT}}/{path.relative_to(RACK).as_posix()}"'
+    return f'"${{CLAUDE_PLUGIN_ROOT}}/{path.relative_to(ROOT).as_posix()}"'
 
 
 def plugin_files() -> dict[Path, str]:
     """A plugin is all or nothing, so it holds the hooks that surprise no one. Claude Code finds skills/."""
-    project = tomllib.loads((RACK / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     events: JsonObject = {}
     hooks = (hook for hook in catalog().values() if hook.recommended or hook.name in ONCE_RECOMMENDED)
     for entry in entries_for(hooks, _in_plugin):
@@ -42,4 +42,4 @@ def plugin_files() -> dict[Path, str]:
             "plugins": [about | {"source": "./"}],
         },
     }
-    return {RACK / name: json.dumps(document, indent=2) + "\n" for name, document in documents.items()}
+    return {ROOT / name: json.dumps(document, indent=2) + "\n" for name, document in documents.items()}

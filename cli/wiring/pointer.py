@@ -2,7 +2,7 @@
 
 import os
 
-from cli.catalog import RACK
+from cli.catalog import ROOT
 from utils.files import write_atomically
 from utils.state import prepare_state_folder, state_path
 
@@ -19,5 +19,5 @@ if not os.path.isdir(__path__[0]):
 def leave_pointer() -> None:
     package = state_path("helpers", "utils")
     prepare_state_folder(package)
-    write_atomically(os.path.join(package, "__init__.py"), POINTER.format(folder=str(RACK / "utils")))
+    write_atomically(os.path.join(package, "__init__.py"), POINTER.format(folder=str(ROOT / "utils")))
     write_atomically(os.path.join(package, "hookrack_version.py"), "")  # what a hook looks for

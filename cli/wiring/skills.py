@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from cli.catalog import RACK
+from cli.catalog import ROOT
 from cli.wiring.change import Change
 from cli.wiring.scopes import Scope
 from utils.files import write_atomically
@@ -18,7 +18,7 @@ from utils.state import read_state
 RECEIPT = ".hookrack.json"  # in each installed skill: its group, its source, and a checksum for each file
 GROUP_LINE = re.compile(r"^\s+hookrack-group: *[\"']?(\w+)", re.MULTILINE)
 HOOK_LINE = re.compile(r"^\s+hookrack-with: *[\"']?(\w+)", re.MULTILINE)
-RACK_PATH = re.compile(rb'"\$\{CLAUDE_PLUGIN_ROOT\}/([\w./-]+)"')
+PLUGIN_PATH = re.compile(rb'"\$\{CLAUDE_PLUGIN_ROOT\}/([\w./-]+)"')
 STARTED_SCRIPT = re.compile(r'/launch\.sh" ([\w/]+\.py)')
 
 
@@ -60,11 +60,11 @@ def _files_in(folder: Path) -> dict[str, Path]:
 
 
 def _skill_texts() -> dict[str, str]:
-    paths = sorted(RACK.glob("skills/*/SKILL.md"))
+    paths = sorted(ROOT.glob("skills/*/SKILL.md"))
     return {path.parent.name: path.read_text(encoding="utf-8") for path in paths}
 
 
-def rack_skills() -> dict[str, str]:
+def shipped_skills() -> dict[str, str]:
     """The group of each skill that hookrack has."""
     return {name: line[1] for name, text in _skill_texts().items() if (line := GROUP_LINE.search(text))}
 
@@ -72,12 +72,12 @@ def rack_skills() -> dict[str, str]:
 def skills_of(groups: set[str], hooks: set[str]) -> set[str]:
     """The skills of these groups, and those that come with one of these hooks."""
     with_hook = {name for name, text in _skill_texts().items() if hooks.intersection(HOOK_LINE.findall(text))}
-    return with_hook | {name for name, group in rack_skills().items() if group in groups}
+    return with_hook | {name for name, group in shipped_skills().items() if group in groups}
 
 
 def scripts_of(skills: set[str]) -> set[Path]:
     texts = (text for name, text in _skill_texts().items() if name in skills)
-    return {RACK / script for text in texts for script in STARTED_SCRIPT.findall(text)}
+    return {ROOT / script for text in texts for script in STARTED_SCRIPT.findall(text)}
 
 
 def installed_skills(scope: Scope) -> dict[str, InstalledSkill]:
@@ -93,30 +93,30 @@ def installed_skills(scope: Scope) -> dict[str, InstalledSkill]:
     }
 
 
-def _rendered(name: str, scope: Scope, source: Path = RACK) -> dict[str, bytes]:
+def _rendered(name: str, scope: Scope, source: Path = ROOT) -> dict[str, bytes]:
     """A skill's files, with real paths in place of the variable that only a plugin gets."""
 
     def word(found: re.Match[bytes]) -> bytes:
         return scope.skill_word(source / found[1].decode()).encode()
 
     files = _files_in(source / "skills" / name)
-    return {file: RACK_PATH.sub(word, path.read_bytes()) for file, path in files.items()}
+    return {file: PLUGIN_PATH.sub(word, path.read_bytes()) for file, path in files.items()}
 
 
 def _source(scope: Scope) -> str:
     """This hookrack folder for a receipt, which is synced between machines along with its skill."""
     anchors = {"../../..": scope.project} if scope.name != "user" else {}
     for start, folder in (anchors | {"~": Path.home()}).items():
-        if RACK.is_relative_to(folder.resolve()):
-            return f"{start}/{RACK.relative_to(folder.resolve()).as_posix()}"
-    return RACK.as_posix()
+        if ROOT.is_relative_to(folder.resolve()):
+            return f"{start}/{ROOT.relative_to(folder.resolve()).as_posix()}"
+    return ROOT.as_posix()
 
 
 def source_folder(skill: InstalledSkill) -> Path | None:
     """The copy of hookrack that a skill runs, if it is still there. 0.1.0 wrote it only in the commands."""
     text = (skill.folder / "SKILL.md").read_text(encoding="utf-8", errors="replace")
     old = re.search(r'--script "(.+?)/(?:cli|advisor)/\w+\.py"', text)
-    source = skill.source or (re.sub(r"\\(.)", r"\1", old[1]) if old else str(RACK))
+    source = skill.source or (re.sub(r"\\(.)", r"\1", old[1]) if old else str(ROOT))
     folder = (skill.folder / os.path.expanduser(source)).resolve()
     return folder if (folder / "cli" / "main.py").is_file() else None
 
@@ -146,7 +146,7 @@ def skill_removals(scope: Scope, names: set[str]) -> Iterator[Change]:
 
 def skill_updates(scope: Scope, wanted: set[str]) -> Iterator[Change]:
     """What gives the scope the `wanted` skills, and brings those that it has up to date."""
-    installed, available = installed_skills(scope), rack_skills()
+    installed, available = installed_skills(scope), shipped_skills()
     yield from skill_removals(scope, set(installed) - set(available))
     for name, group in available.items():
         folder, old = scope.folder / "skills" / name, installed.get(name)

@@ -8,7 +8,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from cli.catalog import RACK
+from cli.catalog import ROOT
 from cli.wiring.entries import FAILURE_MESSAGE, Entry
 from cli.wiring.pointer import leave_pointer
 from cli.wiring.scopes import Scope
@@ -80,7 +80,7 @@ def warm(script: Path, scope: Scope) -> str | None:
     """Build a script's environment, through the user's package mirror. Returns the problem, if any."""
     if not (uv := find_program("uv")):
         return f"uv was not found. {GET_UV}"
-    sync = [uv, "sync", "--quiet", "--compile-bytecode", "--directory", RACK.anchor, "--script", str(script)]
+    sync = [uv, "sync", "--quiet", "--compile-bytecode", "--directory", ROOT.anchor, "--script", str(script)]
     environment = companion_environment() | {"UV_CACHE_DIR": str(uv_cache())}
     if os.path.isfile(mirror_settings := os.environ.get("UV_CONFIG_FILE", "")):
         environment["UV_CONFIG_FILE"] = os.path.abspath(mirror_settings)
@@ -98,7 +98,7 @@ def prepare_machine(scope: Scope) -> None:
         remember_program("uv", uv)
     start_recording_runs()
     leave_pointer()
-    folders = (str(RACK / folder) for folder in ("utils", "hooks", "cli"))
+    folders = (str(ROOT / folder) for folder in ("utils", "hooks", "cli"))
     _run([lasting_python(), "-I", "-S", "-m", "compileall", "-qq", *folders], scope, dict(os.environ))
 
 
@@ -127,7 +127,7 @@ def sample_refusal(entries: list[Entry], scope: Scope, hooks: set[str]) -> tuple
             with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
                 if "CLAUDE_CONFIG_DIR" in entry.command:
                     config = Path(config_dir()).resolve()
-                    for top in RACK.relative_to(config).parts[:1]:
+                    for top in ROOT.relative_to(config).parts[:1]:
                         Path(scratch, top).symlink_to(config / top)
                 programs = Path(scratch, "state", "hookrack", "programs")
                 programs.mkdir(parents=True)

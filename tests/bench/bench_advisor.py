@@ -5,7 +5,7 @@ import sys
 from tests.bench.measure import compare, report, scratch_box
 from tests.support.advisor import ADVISOR
 from tests.support.ollama import ScriptedOllama
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 
 FILES = 50_000
 LIMIT = 2
@@ -21,7 +21,7 @@ def main():
         for number in range(FILES):
             box.write(f"package_{number % 50}/part_{number % 2500}/module_{number}.py")
         for name in ("README.md", "pyproject.toml"):
-            box.write(name, (RACK / name).read_text(encoding="utf-8"))
+            box.write(name, (ROOT / name).read_text(encoding="utf-8"))
         box.git("init", "-q")
         box.git("add", ".")
         # The script's own environment: httpx imports more, and so looks slower, when rich is beside it.

@@ -15,9 +15,9 @@ from pydoc_data.topics import topics
 
 from tests.bench.measure import measure, report, scratch_box
 from tests.support.fake_secrets import fake_tokens, noise
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 
-SCRIPT = RACK / "hooks" / "backup_conversations.py"
+SCRIPT = ROOT / "hooks" / "backup_conversations.py"
 PARSE = """
 import json, pathlib, sys
 for path in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):

@@ -6,7 +6,7 @@ import sys
 
 from tests.bench.measure import BARE, compare, hook_command, report, scratch_box
 from tests.support.fake_secrets import noise
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 
 
 def main():
@@ -14,7 +14,7 @@ def main():
         rng = random.Random(1)
         box.write(".env", "PORT=3000\n" + "".join(f"KEY_{n}_TOKEN={noise(rng, 32)}\n" for n in range(20)))
         call = {"tool_name": "Bash", "tool_input": {"command": "cat main.py"}, "cwd": str(box.project)}
-        output = {"stdout": (RACK / "utils" / "protocol.py").read_text(encoding="utf-8")}
+        output = {"stdout": (ROOT / "utils" / "protocol.py").read_text(encoding="utf-8")}
         events = {
             "before a call": call | {"hook_event_name": "PreToolUse"},
             "after a call with 10 KB of output": call

@@ -21,7 +21,7 @@ from cli.replay.workers import WORKERS
 from tests.bench.measure import compare, report, scratch_box
 from tests.support.client import run_client
 from tests.support.model import bash, tool
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 
 PLAIN_PASS = """
 import json, pathlib, sys
@@ -43,7 +43,7 @@ SLOT = re.compile(r"""(?<="command":")[^"]*@command|@prompt|@ending|@copy|(?<="t
 
 def real_session(box):
     """Each turn is two Reads, an Edit and three Bash calls."""
-    sources = sorted((RACK / "utils").rglob("[a-z]*.py"))
+    sources = sorted((ROOT / "utils").rglob("[a-z]*.py"))
     script = []
     for turn in range(TURNS):
         first, second = (
@@ -68,15 +68,15 @@ def real_session(box):
 
 def filler(rng):
     """One command in 50 is dangerous, one ending in 20 stalls, and one prompt in 10 holds a lesson."""
-    cases = [json.loads(line) for line in (RACK / "tests/cases/guard/examples.jsonl").open(encoding="utf-8")]
+    cases = [json.loads(line) for line in (ROOT / "tests/cases/guard/examples.jsonl").open(encoding="utf-8")]
     commands = [
         [case["command"] for case in cases if "command" in case and (case["expect"] == "stop") == stops]
         for stops in (False, True)
     ]
-    sections = (RACK / "tests/cases/stops/turn_endings.txt").read_text(encoding="utf-8")
+    sections = (ROOT / "tests/cases/stops/turn_endings.txt").read_text(encoding="utf-8")
     bodies = (sections.partition(f"[[{name}]]")[2].partition("[[")[0] for name in ("fine", "stall"))
     endings = [list(filter(None, body.splitlines())) for body in bodies]
-    labelled = (RACK / "tests/cases/lessons/lesson_prompts.txt").read_text(encoding="utf-8").splitlines()
+    labelled = (ROOT / "tests/cases/lessons/lesson_prompts.txt").read_text(encoding="utf-8").splitlines()
     prompts = [[line[2:] for line in labelled if line.startswith(sign)] for sign in "-+"]
 
     def fill(slot, copy):
@@ -104,7 +104,7 @@ def write_copies(folder, lines, size):
 def costs(box, name, lines, megabytes, limit):
     folder, page = box.config / "projects", box.root / "replay.html"
     sessions = write_copies(folder, lines, megabytes * 10**6)
-    replaying = [sys.executable, RACK / "cli/main.py", "replay", "--html", page]
+    replaying = [sys.executable, ROOT / "cli/main.py", "replay", "--html", page]
     contenders = {
         "plain": ([sys.executable, "-c", PLAIN_PASS, folder], ""),
         "replay": (replaying, ""),

@@ -9,8 +9,8 @@ import sys
 
 from cli.wiring.one_process import matches
 from tests.bench.measure import BARE, compare, measure, report, scratch_box
-from tests.support.parts import RACK
-from tests.support.rack import installed_entries
+from tests.support.installing import installed_entries
+from tests.support.parts import ROOT
 
 WRITING_COMMAND = "npm run build"
 DELETING_COMMAND = "rm pkg0/module0/file1.py"
@@ -26,7 +26,7 @@ def add_files(box, numbers):
 
 
 def first_snapshot(box):
-    return measure(box, [sys.executable, RACK / "hooks" / "snapshot_work.py", "catch-up", box.project, ""])
+    return measure(box, [sys.executable, ROOT / "hooks" / "snapshot_work.py", "catch-up", box.project, ""])
 
 
 def costs_of(box, rounds):

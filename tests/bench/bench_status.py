@@ -9,7 +9,7 @@ import sys
 import time
 
 from tests.bench.measure import BARE, compare, hook_command, report, scratch_box
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 
 SESSIONS = 8
 LINE_LIMIT = 4.0
@@ -34,7 +34,7 @@ def main():
         contenders = {
             "bare": (BARE, ""),
             "the status line": (line, ""),
-            "hookrack status --line": ([sys.executable, RACK / "cli" / "main.py", "status", "--line"], ""),
+            "hookrack status --line": ([sys.executable, ROOT / "cli" / "main.py", "status", "--line"], ""),
             "iamok_stop_guard, on a prompt": (hook_command(box, "iamok_stop_guard"), json.dumps(prompt)),
             "notify, on a prompt": (hook_command(box, "notify"), json.dumps(prompt)),
             "notify, on a short turn's stop": (hook_command(box, "notify"), json.dumps(stop)),

@@ -16,7 +16,7 @@ from cli.catalog import catalog
 from cli.wiring.one_process import matches
 from tests.bench.bench_snapshots import EDIT, add_files, first_snapshot
 from tests.bench.measure import BARE, compare, report, scratch_box
-from tests.support.rack import installed_entries
+from tests.support.installing import installed_entries
 
 FILE = "pkg0/module0/file1.py"
 READING = [

@@ -12,7 +12,7 @@ import shlex
 import sys
 
 from tests.bench.measure import compare, report, scratch_box
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 from tests.support.transcripts import append_records, as_lines, assistant, call, record, result, typed, user
 from utils.journal import read_journal
 
@@ -97,7 +97,7 @@ def measure_shape(box, endless):
         write_transcript(box.root / f"{size}.jsonl", length, endless)
     met = True
     for index, hook in enumerate(sys.argv[1:] or events(box, "names")):
-        command = shlex.join(["exec", sys.executable, str(RACK / "hooks" / f"{hook}.py")]) + " 2>/dev/null"
+        command = shlex.join(["exec", sys.executable, str(ROOT / "hooks" / f"{hook}.py")]) + " 2>/dev/null"
         inputs = {
             size: prepare(box, hook, f"{index}-{size}", box.root / f"{size}.jsonl", endless) for size in SIZES
         }

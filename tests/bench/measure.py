@@ -10,7 +10,7 @@ import time
 import venv
 from dataclasses import dataclass
 
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 from tests.support.sandbox import Sandbox
 
 BARE = [sys.executable, "-I", "-S", "-c", "pass"]
@@ -35,7 +35,7 @@ def hook_command(box, name):
     """Run a hook in an empty environment, as uv gives it. An editable install slows this one."""
     if not (box.root / "env").exists():
         venv.create(box.root / "env", symlinks=True)
-    return [box.root / "env" / "bin" / "python", RACK / "hooks" / f"{name}.py"]
+    return [box.root / "env" / "bin" / "python", ROOT / "hooks" / f"{name}.py"]
 
 
 def measure(box, command, stdin="", env=None):

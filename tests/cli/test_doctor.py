@@ -11,9 +11,8 @@ import pytest
 
 from cli.wiring.scopes import scope_named
 from tests.support.events import bash_event
-from tests.support.parts import RACK
-from tests.support.rack import (
-    RackCopy,
+from tests.support.installing import (
+    Clone,
     hookrack,
     installed_entries,
     installed_names,
@@ -21,6 +20,7 @@ from tests.support.rack import (
     run_entry,
     wire,
 )
+from tests.support.parts import ROOT
 from utils.journal import log_error
 
 pytestmark = pytest.mark.slow
@@ -63,12 +63,12 @@ def test_a_healthy_install_has_no_problems_and_is_left_as_it_was(box):
 
 
 @pytest.mark.parametrize("mode", ["--no-fast", "--fast"])
-def test_a_moved_rack(box, mode):
-    rack = RackCopy(box)
-    rack.install(GUARD, "stop_guard", mode)
-    rack.move(box.home / "moved")
+def test_a_moved_clone(box, mode):
+    clone = Clone(box)
+    clone.install(GUARD, "stop_guard", mode)
+    clone.move(box.home / "moved")
     assert "Those hooks do nothing" in hookrack("list").stderr
-    follow_the_fix(f"missing: {box.home}/hookrack/", rack.hookrack)
+    follow_the_fix(f"missing: {box.home}/hookrack/", clone.hookrack)
     assert {entry.is_fast for entry in installed_entries(box)} >= {mode == "--fast"}
 
 
@@ -87,14 +87,14 @@ def test_entries_from_an_older_version(box, mode, old, new):
 
 
 def test_skills_and_launchers_of_another_copy_are_fine_while_it_is_there(box):
-    rack = RackCopy(box)
-    rack.install("memory")
+    clone = Clone(box)
+    clone.install("memory")
     hookrack("uninstall", *installed_names(box))
     assert problems() == [] == notes("skills")
-    skill = rack.path / "skills" / "reflect" / "SKILL.md"
+    skill = clone.path / "skills" / "reflect" / "SKILL.md"
     box.write(skill, skill.read_text(encoding="utf-8") + "A newer line.")
     assert problems() == [] and "skill /reflect." in notes("skills")[0]
-    shutil.rmtree(rack.path)
+    shutil.rmtree(clone.path)
     follow_the_fix(f"launcher {box.home}/.local/bin/hookrack")
     assert installed_names(box) == set()
 
@@ -125,7 +125,7 @@ def test_entries_that_were_taken_out_on_purpose_are_not_missed(box):
 @pytest.mark.parametrize("scope", ["user", "project"])
 def test_an_entry_of_the_first_release_is_no_problem_and_its_upgrade_is_offered(box, scope):
     run = "PYTHONPATH= PYTHONHOME= UV_PYTHON= uv run --quiet --no-project --no-config --script"
-    line = f'{run} "{RACK}/hooks/stop_guard.py" || exit 1 # hookrack: stop_guard'
+    line = f'{run} "{ROOT}/hooks/stop_guard.py" || exit 1 # hookrack: stop_guard'
     path = box.write(scope_named(scope).settings_path, wired(line, "Stop"))
     assert problems() == [] and "upgrade the entries of 0.1.0" in notes("entries")[-1]
     wire("--repair", "--scope", scope)
@@ -134,12 +134,12 @@ def test_an_entry_of_the_first_release_is_no_problem_and_its_upgrade_is_offered(
 
 @pytest.mark.parametrize("mode", ["--no-fast", "--fast"])
 def test_events_that_a_hook_has_gained_are_offered(box, mode):
-    rack = RackCopy(box)
-    rack.add_hook("growing", "return None", 'event = "Stop"')
-    rack.install("growing", GUARD, mode)
-    rack.add_hook("growing", "return None", 'event = "Stop" }, { event = "PreToolUse"')
-    assert problems(rack.hookrack) == []
-    assert "new entries for growing (PreToolUse)." in notes("entries", rack.hookrack)[0]
+    clone = Clone(box)
+    clone.add_hook("growing", "return None", 'event = "Stop"')
+    clone.install("growing", GUARD, mode)
+    clone.add_hook("growing", "return None", 'event = "Stop" }, { event = "PreToolUse"')
+    assert problems(clone.hookrack) == []
+    assert "new entries for growing (PreToolUse)." in notes("entries", clone.hookrack)[0]
 
 
 @pytest.mark.parametrize("mode", ["--no-fast", "--fast"])
@@ -158,9 +158,9 @@ def test_only_a_real_event_counts_as_a_run(box, mode):
 
 @pytest.mark.parametrize("place", [".claude/hooks", "code/hookrack"])
 def test_the_fix_for_the_short_path_makes_it_work(box, place):
-    rack = RackCopy(box, box.home / place)
+    clone = Clone(box, box.home / place)
     box.write(box.config / "settings.json", wired("python3 ~/.claude/hooks/stop_guard.py || exit 1", "Stop"))
-    [problem] = problems(rack.hookrack)
+    [problem] = problems(clone.hookrack)
     assert box.run("sh", "-c", problem["fix"]).returncode == 0
     assert (box.config / "hooks" / "stop_guard.py").is_file() and problems() == []
 
@@ -174,7 +174,7 @@ def test_a_hook_in_two_scopes(box):
 def test_a_hook_wired_by_hand_as_well(box):
     wire(GUARD)
     settings = read_settings(box)
-    by_hand = wired(f"uv run --script {shlex.quote(str(RACK))}/hooks/{GUARD}.py || exit 1")
+    by_hand = wired(f"uv run --script {shlex.quote(str(ROOT))}/hooks/{GUARD}.py || exit 1")
     settings["hooks"]["PreToolUse"] += by_hand["hooks"]["PreToolUse"]
     box.write(box.config / "settings.json", settings)
     follow_the_fix("Wired twice (user; user, by hand)")
@@ -194,17 +194,17 @@ def test_an_exported_hook_is_known_under_any_name(box, command):
 
 @pytest.mark.parametrize("mode", ["--no-fast", "--fast"])
 def test_a_hook_that_no_longer_starts(box, mode):
-    rack = RackCopy(box)
-    rack.add_hook("fragile", "return None", top="open(os.path.expanduser('~/needed'))")
+    clone = Clone(box)
+    clone.add_hook("fragile", "return None", top="open(os.path.expanduser('~/needed'))")
     needed = box.write(box.home / "needed")
-    rack.install("fragile", mode)
+    clone.install("fragile", mode)
     needed.unlink()
-    [problem] = problems(rack.hookrack)
+    [problem] = problems(clone.hookrack)
     assert "does not start: FileNotFoundError" in problem["message"]
 
 
 def test_a_missing_uv_matters_only_to_an_entry_that_calls_it(box):
-    box.write(box.config / "settings.json", wired(f"uv run '{RACK}/hooks/stop_guard.py' || exit 1", "Stop"))
+    box.write(box.config / "settings.json", wired(f"uv run '{ROOT}/hooks/stop_guard.py' || exit 1", "Stop"))
     wire(GUARD)
     [problem] = problems(box.hookrack, env={"PATH": str(box.tmp)})
     assert "uv is not on PATH, so these cannot start: stop_guard." in problem["message"]
@@ -220,9 +220,9 @@ def test_a_missing_uv_matters_only_to_an_entry_that_calls_it(box):
         ("settings.json", {"hooks": {"Stop": [{"type": "command", "command": "true"}]}}, 'no "hooks" list'),
         ("settings.json", wired("python3 ~/gone.py"), "home/gone.py"),
         ("settings.json", wired("python3", args=["${CLAUDE_PROJECT_DIR}/gone.py"]), "project/gone.py"),
-        ("settings.json", wired(f"python3 '{RACK}/hooks/{GUARD}.py'"), "every tool call is blocked"),
-        ("settings.json", wired(f"python3 '{RACK}/hooks/stop_guard.py'", "Stop"), "each time it stops"),
-        ("settings.json", wired(f"python3 '{RACK}/hooks/{GUARD}.py' || :", "Stop"), "entry under PreToolUse"),
+        ("settings.json", wired(f"python3 '{ROOT}/hooks/{GUARD}.py'"), "every tool call is blocked"),
+        ("settings.json", wired(f"python3 '{ROOT}/hooks/stop_guard.py'", "Stop"), "each time it stops"),
+        ("settings.json", wired(f"python3 '{ROOT}/hooks/{GUARD}.py' || :", "Stop"), "entry under PreToolUse"),
         ("settings.json", '{"env": {}, "env": {}}', '"env" more than once'),
         ("hookrack.json", '{"hooks": {}, "hooks": {}}', '"hooks" more than once'),
         ("hookrack.json", {"hooks": {"teammate_guard": {"a": 1}}}, "nothing reads hooks.teammate_guard"),
@@ -239,7 +239,7 @@ def test_a_fault_in_a_file_is_one_finding(box, file, content, expected):
 
 
 def test_other_peoples_commands_are_not_run(box):
-    script = f"'{RACK}/hooks/{GUARD}.py'"
+    script = f"'{ROOT}/hooks/{GUARD}.py'"
     box.write(box.config / "settings.json", wired(f"touch foreign; python3 {script} || exit 1"))
     box.write(".claude/settings.json", wired(f'touch cloned # "/hooks/{GUARD}.py" # hookrack: {GUARD}'))
     assert any("was not tried" in problem["message"] for problem in problems())

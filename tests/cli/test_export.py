@@ -12,8 +12,8 @@ from cli.catalog import catalog
 from cli.export.command import exported_source
 from cli.export.flatten import flatten
 from tests.support.events import bash_event
-from tests.support.parts import RACK
-from tests.support.rack import decision_of, hookrack
+from tests.support.installing import decision_of, hookrack
+from tests.support.parts import ROOT
 from utils.errors import UserError
 
 pytestmark = pytest.mark.slow
@@ -49,8 +49,8 @@ def test_every_hook_passes_its_own_cases_once_exported(box):
     assert lint.returncode == 0, lint.stdout
 
     for companions in ("advisor", "cli"):
-        (folder.parent / companions).symlink_to(RACK / companions)
-    tables = "\n".join(path.read_text(encoding="utf-8") for path in RACK.glob("tests/hooks/test_*.py"))
+        (folder.parent / companions).symlink_to(ROOT / companions)
+    tables = "\n".join(path.read_text(encoding="utf-8") for path in ROOT.glob("tests/hooks/test_*.py"))
     assert [name for name in catalog() if name not in tables] == []
     done = box.run(
         *(
@@ -66,7 +66,7 @@ def test_every_hook_passes_its_own_cases_once_exported(box):
         ),
         *("--tb=short", "tests/hooks"),
         env={"EXPORTED_HOOKS": str(folder)},
-        cwd=RACK,
+        cwd=ROOT,
         timeout=900,
     )
     assert done.returncode == 0, done.stdout[-6000:] + done.stderr

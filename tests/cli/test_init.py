@@ -4,7 +4,7 @@ import pytest
 
 from cli.catalog import load_hook
 from tests.support.events import event
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 
 pytestmark = pytest.mark.slow
 
@@ -23,7 +23,7 @@ def test_an_existing_claude_md_becomes_the_template(box, monkeypatch):
     assert "from your CLAUDE.md" in box.hookrack("init").stdout
     assert (box.config / "CLAUDE.template.md").read_text().startswith("# Mine\n<!-- why -->\n")
     assert "Run the tests" in start().text
-    assert (box.config / "CLAUDE.md").read_text() == "# Mine\n\n" + (RACK / "env-configs/ci.md").read_text()
+    assert (box.config / "CLAUDE.md").read_text() == "# Mine\n\n" + (ROOT / "env-configs/ci.md").read_text()
 
 
 @pytest.mark.parametrize("name", ["default", "container", "ci", "remote"])

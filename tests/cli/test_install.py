@@ -11,9 +11,8 @@ from cli.catalog import catalog, read_hook
 from cli.wiring.entries import entries_for
 from cli.wiring.scopes import scope_named
 from tests.support.events import bash_event, event
-from tests.support.parts import CACHE
-from tests.support.rack import (
-    RackCopy,
+from tests.support.installing import (
+    Clone,
     decision_of,
     hookrack,
     installed_entries,
@@ -22,6 +21,7 @@ from tests.support.rack import (
     run_entry,
     wire,
 )
+from tests.support.parts import CACHE
 from tests.support.sandbox import CLOSED_PORT
 
 GUARD = "no_tail_head_pipes"
@@ -176,15 +176,15 @@ def test_no_foreign_command_upsets_it(box, settings, command):
 
 @pytest.mark.slow
 def test_other_scripts_among_the_hooks_are_not_hooks(box):
-    rack = RackCopy(box)
-    box.write(rack.path / "hooks" / "mine.py", "print('no header')")
-    shutil.copy(rack.path / "hooks" / "stop_guard.py", rack.path / "hooks" / "stop_guard copy.py")
-    assert [hook["name"] for hook in json.loads(rack.hookrack("list", "--json").stdout)] == list(catalog())
-    rack.add_hook("draft", "return None", 'matcher = "Bash"')
-    assert "draft.py cannot be read as a hook: its header lacks 'event'" in rack.hookrack("list").stderr
+    clone = Clone(box)
+    box.write(clone.path / "hooks" / "mine.py", "print('no header')")
+    shutil.copy(clone.path / "hooks" / "stop_guard.py", clone.path / "hooks" / "stop_guard copy.py")
+    assert [hook["name"] for hook in json.loads(clone.hookrack("list", "--json").stdout)] == list(catalog())
+    clone.add_hook("draft", "return None", 'matcher = "Bash"')
+    assert "draft.py cannot be read as a hook: its header lacks 'event'" in clone.hookrack("list").stderr
 
 
-def test_a_shared_file_that_names_a_rack_outside_the_project_gets_a_warning():
+def test_a_shared_file_that_names_a_clone_outside_the_project_gets_a_warning():
     assert "Whoever shares this file needs hookrack at" in wire(GUARD, "--scope", "project").stdout
     assert "Whoever" not in wire(GUARD, "--scope", "local").stdout
 
@@ -271,9 +271,9 @@ def test_root_leaves_everything_to_the_user(box, settings):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("cache", ["uv-cache", ".claude/plugins/cache"])
-def test_a_rack_in_a_cache_is_refused(box, cache):
-    rack = RackCopy(box, box.home / cache / "rack")
-    done = rack.hookrack("install", env={"UV_CACHE_DIR": f"{box.home}/uv-cache"})
+def test_a_clone_in_a_cache_is_refused(box, cache):
+    clone = Clone(box, box.home / cache / "clone")
+    done = clone.hookrack("install", env={"UV_CACHE_DIR": f"{box.home}/uv-cache"})
     assert done.returncode == 1 and "uv tool install" in done.stderr
 
 
@@ -281,36 +281,36 @@ def test_a_rack_in_a_cache_is_refused(box, cache):
 @pytest.mark.parametrize(("scope", "file"), [("project", "settings.json"), ("local", "settings.local.json")])
 def test_a_project_scope_writes_at_the_top_of_the_work_tree(box, settings, scope, file):
     box.commit({"src/a.py": ""})
-    rack = RackCopy(box, box.project / "tools" / "rack")
-    rack.install(GUARD, "--scope", scope, cwd=box.project / "src")
+    clone = Clone(box, box.project / "tools" / "clone")
+    clone.install(GUARD, "--scope", scope, cwd=box.project / "src")
     entry, *_ = installed_entries(box, box.project / ".claude" / file)
-    assert f'"$CLAUDE_PROJECT_DIR/tools/rack/hooks/{GUARD}.py"' in entry.command
+    assert f'"$CLAUDE_PROJECT_DIR/tools/clone/hooks/{GUARD}.py"' in entry.command
     assert not settings.exists()
     assert f"Still on, from elsewhere: {GUARD} ({scope})" in hookrack("uninstall").stdout
-    assert rack.hookrack("doctor").returncode == 0
+    assert clone.hookrack("doctor").returncode == 0
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("mode", ["--no-fast", "--fast"])
 def test_an_awkward_path_stays_a_path(box, mode):
-    rack = RackCopy(box, box.home / 'it\'s "my" $HOME `touch ran` \\ café #1')
-    rack.install(GUARD, mode)
+    clone = Clone(box, box.home / 'it\'s "my" $HOME `touch ran` \\ café #1')
+    clone.install(GUARD, mode)
     entry, *_ = installed_entries(box)
     assert decision_of(run_entry(box, entry, bash_event(**REFUSED), env={"LANG": "C"})) == "deny"
-    assert rack.hookrack("doctor").returncode == 0
+    assert clone.hookrack("doctor").returncode == 0
     assert os.listdir(box.project) == []
 
 
 @pytest.mark.slow
 def test_entries_are_repaired_after_a_move_and_an_upgrade(box):
-    rack = RackCopy(box)
-    retired = rack.add_hook("retired", "return None")
-    rack.add_hook("changing", "return None", 'event = "Stop", async = true')
-    rack.install(GUARD, "retired", "changing")
+    clone = Clone(box)
+    retired = clone.add_hook("retired", "return None")
+    clone.add_hook("changing", "return None", 'event = "Stop", async = true')
+    clone.install(GUARD, "retired", "changing")
     retired.unlink()
-    rack.add_hook("changing", "return None", 'event = "SessionEnd"')
-    rack.move(box.home / "moved")
-    assert "retired: hookrack no longer has it" in rack.install("--repair").stdout
+    clone.add_hook("changing", "return None", 'event = "SessionEnd"')
+    clone.move(box.home / "moved")
+    assert "retired: hookrack no longer has it" in clone.install("--repair").stdout
     entries = installed_entries(box)
     assert {(e.event, *e.names) for e in entries} == {("PreToolUse", GUARD), ("SessionEnd", "changing")}
     assert all('"$HOME/moved/hooks/' in entry.command for entry in entries)
@@ -318,9 +318,9 @@ def test_entries_are_repaired_after_a_move_and_an_upgrade(box):
 
 @pytest.mark.slow
 def test_only_the_hooks_own_exit_2_reaches_the_client(box):
-    rack = RackCopy(box)
-    script = rack.add_hook("waker", 'return wake("go on")', 'event = "TeammateIdle"')
-    rack.install("waker")
+    clone = Clone(box)
+    script = clone.add_hook("waker", 'return wake("go on")', 'event = "TeammateIdle"')
+    clone.install("waker")
     entry, *_ = installed_entries(box)
     woken = run_entry(box, entry, event("TeammateIdle"))
     assert (woken.returncode, woken.stderr) == (2, "go on")
@@ -330,33 +330,33 @@ def test_only_the_hooks_own_exit_2_reaches_the_client(box):
 
 @pytest.mark.slow
 def test_packages_are_fetched_and_compiled_whatever_uv_is_configured_to_do(box):
-    rack = RackCopy(box)
+    clone = Clone(box)
     where = "return add_context(idna.__cached__ if compiled else '')"
     top = "import importlib.util\n"
     top += "compiled = os.path.exists(importlib.util.find_spec('idna').cached)\nimport idna"
-    rack.add_hook("needy", where, top=top, dependencies=["idna>=3,<4"])
+    clone.add_hook("needy", where, top=top, dependencies=["idna>=3,<4"])
     box.write("uv.toml", "not toml")
     quiet = {"PYTHONDONTWRITEBYTECODE": "1"}
-    shutil.rmtree(rack.path / "utils" / "__pycache__", ignore_errors=True)
-    rack.install("needy", env=quiet | {"UV_FROZEN": "1"})
+    shutil.rmtree(clone.path / "utils" / "__pycache__", ignore_errors=True)
+    clone.install("needy", env=quiet | {"UV_FROZEN": "1"})
     done = run_entry(box, *installed_entries(box), bash_event("ls"), env=quiet | {"UV_OFFLINE": "1"})
     assert str(CACHE / "uv") in done.stdout
-    assert list(rack.path.glob("utils/__pycache__/journal.*.pyc"))
+    assert list(clone.path.glob("utils/__pycache__/journal.*.pyc"))
     closed = f"http://127.0.0.1:{CLOSED_PORT.getsockname()[1]}"
     no_network = {"HTTP_PROXY": closed, "HTTPS_PROXY": closed, "NO_PROXY": "", "no_proxy": ""}
-    rack.install("--repair", env=no_network)
+    clone.install("--repair", env=no_network)
 
 
 @pytest.mark.slow
 def test_a_hook_that_cannot_be_made_ready_fails_the_install(box):
-    rack = RackCopy(box)
-    rack.add_hook("unmet", "return None", dependencies=["idna<1,>2"])
-    done = rack.hookrack("install", "unmet", GUARD, env={"UV_OFFLINE": "1"})
+    clone = Clone(box)
+    clone.add_hook("unmet", "return None", dependencies=["idna<1,>2"])
+    done = clone.hookrack("install", "unmet", GUARD, env={"UV_OFFLINE": "1"})
     assert done.returncode == 1 and "could not get what unmet needs" in done.stdout
     assert installed_names(box) == {GUARD}
-    rack.add_hook("broken", "return None", top="raise KeyError('at import')")
+    clone.add_hook("broken", "return None", top="raise KeyError('at import')")
     box.configure("stop_guard")  # checking it imports every hook
-    done = rack.hookrack("install", "broken")
+    done = clone.hookrack("install", "broken")
     assert (done.returncode, done.stderr) == (1, "") and "broken does not start: KeyError" in done.stdout
 
 

@@ -9,7 +9,7 @@ from cli.clients.codex_trust import trust_marks
 from cli.clients.known import CLIENTS
 from cli.doctor.checks.other_clients import check
 from cli.wiring.settings_file import SettingsFile
-from tests.support.rack import hookrack, wire
+from tests.support.installing import hookrack, wire
 
 DEFAULTS = {"security_guard", "snapshot_work", "stop_guard"}
 GROUP = {"matcher": "Bash", "hooks": [{"type": "command", "command": "./mine.sh é"}]}

@@ -6,13 +6,13 @@ import re
 import pytest
 
 from cli.wiring.launchers import TAG, launcher_files
-from cli.wiring.skills import rack_skills, scripts_of
-from tests.support.parts import RACK
-from tests.support.rack import RackCopy, hookrack, wire
+from cli.wiring.skills import scripts_of, shipped_skills
+from tests.support.installing import Clone, hookrack, wire
+from tests.support.parts import ROOT
 
 
 def skills_of(*groups):
-    return {name for name, group in rack_skills().items() if group in groups}
+    return {name for name, group in shipped_skills().items() if group in groups}
 
 
 def listing(folder):
@@ -20,14 +20,14 @@ def listing(folder):
 
 
 def test_every_skill_belongs_to_a_group_that_installs_it():
-    assert set(rack_skills()) == {path.parent.name for path in RACK.glob("skills/*/SKILL.md")}
+    assert set(shipped_skills()) == {path.parent.name for path in ROOT.glob("skills/*/SKILL.md")}
 
 
 @pytest.mark.slow
 def test_each_group_brings_and_takes_its_own(box):
     skills, launchers = box.config / "skills", box.home / ".local" / "bin"
-    rack = RackCopy(box, box.home / "it's $my café")
-    assert "uv tool update-shell" in rack.install("advisor", "memory").stdout
+    clone = Clone(box, box.home / "it's $my café")
+    assert "uv tool update-shell" in clone.install("advisor", "memory").stdout
     assert listing(skills) == skills_of("advisor", "memory")
     assert listing(launchers) == {"hookrack", "claude-advisor", "claude-consultants"}
     for command in listing(launchers):
@@ -57,13 +57,13 @@ def test_what_the_user_wrote_is_never_lost(box, last):
 @pytest.mark.slow
 def test_any_install_brings_skills_and_launchers_up_to_date(box):
     wire("advisor")
-    rack = RackCopy(box)
-    (rack.path / "skills" / "get-advice--tools" / "SKILL.md").unlink()
-    rack.install("stop_guard")
+    clone = Clone(box)
+    (clone.path / "skills" / "get-advice--tools" / "SKILL.md").unlink()
+    clone.install("stop_guard")
     assert listing(box.config / "skills") == skills_of("advisor") - {"get-advice--tools"}
     skill = (box.config / "skills/get-advice/SKILL.md").read_text(encoding="utf-8")
     assert "sh ~/hookrack/cli/launch.sh advisor/" in skill
-    assert f"{rack.path}/cli/launch.sh" in (box.home / ".local/bin/claude-advisor").read_text(
+    assert f"{clone.path}/cli/launch.sh" in (box.home / ".local/bin/claude-advisor").read_text(
         encoding="utf-8"
     )
     assert not any(str(box.home).encode() in path.read_bytes() for path in box.config.glob("skills/*/*"))
@@ -71,13 +71,13 @@ def test_any_install_brings_skills_and_launchers_up_to_date(box):
 
 @pytest.mark.slow
 def test_a_skill_comes_and_goes_with_its_hook(box):
-    rack = RackCopy(box)
+    clone = Clone(box)
     about = "---\nmetadata:\n  hookrack-group: stops\n  hookrack-with: stop_guard\n---\n"
-    box.write(rack.path / "skills" / "nudge" / "SKILL.md", about)
-    rack.install("stop_guard", "force_background_sleep")
-    rack.hookrack("uninstall", "force_background_sleep")
+    box.write(clone.path / "skills" / "nudge" / "SKILL.md", about)
+    clone.install("stop_guard", "force_background_sleep")
+    clone.hookrack("uninstall", "force_background_sleep")
     assert listing(box.config / "skills") == {"nudge"}
-    rack.hookrack("uninstall", "stop_guard")
+    clone.hookrack("uninstall", "stop_guard")
     assert listing(box.config / "skills") == set()
 
 
@@ -87,8 +87,8 @@ def test_windows_gets_a_tagged_pair():
     assert all(TAG.encode() in content[:200] for content in files.values())
 
 
-@pytest.mark.parametrize("name", rack_skills())
+@pytest.mark.parametrize("name", shipped_skills())
 def test_a_skill_starts_its_commands_through_the_launcher(name):
-    text = (RACK / "skills" / name / "SKILL.md").read_text(encoding="utf-8")
+    text = (ROOT / "skills" / name / "SKILL.md").read_text(encoding="utf-8")
     assert text.count("CLAUDE_PLUGIN_ROOT") == text.count('sh "${CLAUDE_PLUGIN_ROOT}/cli/launch.sh" ')
     assert all(script.is_file() for script in scripts_of({name}))

@@ -8,9 +8,8 @@ import pytest
 from cli.wiring.plugin import plugin_files
 from cli.wiring.settings_file import entries_in
 from tests.support.events import bash_event, event
-from tests.support.parts import RACK, wait_for
-from tests.support.rack import (
-    RackCopy,
+from tests.support.installing import (
+    Clone,
     decision_of,
     hookrack,
     installed_entries,
@@ -18,6 +17,7 @@ from tests.support.rack import (
     run_entry,
     wire,
 )
+from tests.support.parts import ROOT, wait_for
 from utils.companion import companion_environment
 from utils.programs import remember_program, remembered_program
 
@@ -60,7 +60,7 @@ def run_line(box, entry, given=REFUSED, **env):
 def guard_entry(box, form):
     if form != "plugin":
         wire("security_guard", form)
-    plugin = entries_in(json.loads(plugin_files()[RACK / "hooks" / "hooks.json"]))
+    plugin = entries_in(json.loads(plugin_files()[ROOT / "hooks" / "hooks.json"]))
     entries = plugin if form == "plugin" else installed_entries(box)
     return next(e for e in entries if e.event == "PreToolUse" and "security_guard" in e.names)
 
@@ -70,7 +70,7 @@ def guard_entry(box, form):
 def test_a_hook_without_packages_needs_nothing_from_its_surroundings(box, form):
     entry = guard_entry(box, form)
     program(box, box.home / ".local/bin/python3.11", f'exec {sys.executable} "$@"')
-    env = mishaps(box) | {"UV_CACHE_DIR": "/dev/null/cache", "CLAUDE_PLUGIN_ROOT": str(RACK)}
+    env = mishaps(box) | {"UV_CACHE_DIR": "/dev/null/cache", "CLAUDE_PLUGIN_ROOT": str(ROOT)}
     for _ in ("by searching", "from memory"):
         done = run_line(box, entry, **env)
         assert (decision_of(done), done.stderr) == ("deny", "")
@@ -89,7 +89,7 @@ else:
 """
     script = box.write(box.tmp / "hook.py", source)
     remember_program("python", sys.executable)
-    assert box.run("/bin/sh", RACK / "cli" / "launch.sh", script, env=mishaps(box)).returncode == 0
+    assert box.run("/bin/sh", ROOT / "cli" / "launch.sh", script, env=mishaps(box)).returncode == 0
     wait_for((box.tmp / "hook.py.done").exists)
 
 
@@ -112,9 +112,9 @@ def test_the_search_passes_over_a_python_that_will_not_do(box, kind):
 
 @pytest.mark.slow
 def test_a_hook_that_crashes_runs_once(box):
-    rack = RackCopy(box)
-    rack.add_hook("crash", "open('runs', 'a').write('x'); raise KeyError")
-    rack.install("crash")
+    clone = Clone(box)
+    clone.add_hook("crash", "open('runs', 'a').write('x'); raise KeyError")
+    clone.install("crash")
     assert run_entry(box, *installed_entries(box), bash_event("ls")).returncode == 1
     assert (box.project / "runs").read_text() == "x"
 
@@ -122,9 +122,9 @@ def test_a_hook_that_crashes_runs_once(box):
 @pytest.mark.parametrize("lost", ["hooks/stop_guard.py", "cli/launch.sh"])
 @pytest.mark.slow
 def test_a_failed_launch_blocks_nothing_and_names_the_fix(box, lost):
-    rack = RackCopy(box)
-    rack.install("stop_guard")
-    (rack.path / lost).unlink()
+    clone = Clone(box)
+    clone.install("stop_guard")
+    (clone.path / lost).unlink()
     entry, *_ = installed_entries(box)
     done = run_line(box, entry, event("Stop"))
     assert done.returncode == 1 and "Run: hookrack doctor" in done.stderr
@@ -133,9 +133,9 @@ def test_a_failed_launch_blocks_nothing_and_names_the_fix(box, lost):
 
 @pytest.mark.slow
 def test_a_hook_with_packages_survives_the_same_mishaps(box):
-    rack = RackCopy(box)
-    rack.add_hook("needy", "return deny(idna.__name__)", top="import idna", dependencies=["idna>=3,<4"])
-    rack.install("needy", env={"UV_ENV_FILE": ".env", "UV_CONFIG_FILE": "/gone"})
+    clone = Clone(box)
+    clone.add_hook("needy", "return deny(idna.__name__)", top="import idna", dependencies=["idna>=3,<4"])
+    clone.install("needy", env={"UV_ENV_FILE": ".env", "UV_CONFIG_FILE": "/gone"})
     done = run_line(box, *installed_entries(box), **mishaps(box), UV_OFFLINE="1")
     assert (decision_of(done), done.stderr) == ("deny", "")
 
@@ -150,7 +150,7 @@ def test_on_windows_without_a_shell_entries_need_none(box, monkeypatch):
         assert entry.is_fast == (mode == "--fast") and not entry.is_old_form
         assert decision_of(box.run(*words, stdin=json.dumps(REFUSED.payload), env={"PATH": ""})) == "deny"
         assert hookrack("doctor").returncode == 0
-    moved = box.run(*(word.replace(str(RACK / "cli"), "/gone") for word in words))
+    moved = box.run(*(word.replace(str(ROOT / "cli"), "/gone") for word in words))
     assert moved.returncode == 1 and "hookrack doctor" in moved.stderr
     hookrack("uninstall")
     assert installed_names(box) == set()
@@ -169,6 +169,6 @@ def test_without_uv_only_hooks_with_packages_are_left_out(box):
         "import utils.programs as p; p._USUAL_PROGRAM_FOLDERS = (); from cli.main import main; exit(main())"
     )
     names = ("stop_guard", "teammate_guard")
-    done = box.run(sys.executable, "-c", no_uv, "install", *names, env={"PATH": "", "PYTHONPATH": str(RACK)})
+    done = box.run(sys.executable, "-c", no_uv, "install", *names, env={"PATH": "", "PYTHONPATH": str(ROOT)})
     assert done.returncode == 1 and "uv was not found. Get it with" in done.stdout
     assert installed_names(box) == {"stop_guard"} and "Every entry ran" in done.stdout

@@ -10,7 +10,7 @@ import pytest
 
 from cli.log.wording import ACTION_NAMES
 from tests.support.fake_secrets import fake_tokens
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 from utils.journal import journal_paths
 from utils.protocol import (
     Event,
@@ -83,7 +83,7 @@ def test_saved_work_and_recalled_memories_are_shown_with_what_the_agent_was_told
 
 
 def test_every_action_has_words():
-    source = ast.parse((RACK / "utils/protocol.py").read_text(encoding="utf-8"))
+    source = ast.parse((ROOT / "utils/protocol.py").read_text(encoding="utf-8"))
     declared = next(
         n for n in ast.walk(source) if isinstance(n, ast.Assign) and ast.unparse(n)[:7] == "Action "
     )

@@ -11,7 +11,7 @@ from cli.memory.export_file import parse_export
 from cli.memory.learnings_file import read_learnings
 from tests.support.events import event
 from tests.support.ollama import ScriptedOllama, unused_host
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 from tests.support.postgres import database, free_port, postgres_server  # noqa: F401
 from utils.errors import UserError
 from utils.memory.remote import POSTGRES_STORE_SCRIPT
@@ -137,7 +137,7 @@ def test_importing_nothing_leaves_a_store_that_works(box):
 
 @pytest.mark.slow
 def test_the_postgres_script_run_by_hand_explains_itself(box):
-    done = box.run(sys.executable, RACK / POSTGRES_STORE_SCRIPT)
+    done = box.run(sys.executable, ROOT / POSTGRES_STORE_SCRIPT)
     assert "hookrack runs this itself" in done.stdout and done.stderr == ""
 
 
@@ -214,7 +214,7 @@ def test_doctor_names_each_fault(box, monkeypatch):
 def test_recall_imports_nothing_heavy(box, name):
     MemoryStore().add("Use pnpm.", commands=["npm install"])
     stdin = json.dumps(event(name, prompt="make it blue", tool_input={"command": "npm test"}).payload)
-    done = box.run(sys.executable, "-S", "-X", "importtime", RACK / "hooks" / "memory_recall.py", stdin=stdin)
+    done = box.run(sys.executable, "-S", "-X", "importtime", ROOT / "hooks" / "memory_recall.py", stdin=stdin)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert ("sqlite3" in imported, "utils.memory.recall" in imported) == (name != "PreToolUse",) * 2
     assert imported & {"dataclasses", "typing", "pathlib", "subprocess", "hashlib", "utils.redact"} == set()

@@ -10,8 +10,8 @@ from cli.catalog import catalog
 from cli.wiring.entries import RUNNER, can_share, joint_matcher
 from cli.wiring.one_process import matches
 from tests.support.events import bash_event, event, tool_event
-from tests.support.rack import (
-    RackCopy,
+from tests.support.installing import (
+    Clone,
     hookrack,
     installed_entries,
     installed_names,
@@ -132,10 +132,10 @@ def refusal(decision, reason):
 
 @pytest.fixture(scope="module")
 def runner(tmp_path_factory):
-    rack = RackCopy(Sandbox(tmp_path_factory.mktemp("rack")))
+    clone = Clone(Sandbox(tmp_path_factory.mktemp("clone")))
     for name, body in BODIES.items():
-        rack.add_hook(name, body)
-    return rack.path / "cli" / "wiring" / RUNNER.name
+        clone.add_hook(name, body)
+    return clone.path / "cli" / "wiring" / RUNNER.name
 
 
 @pytest.mark.slow

@@ -108,7 +108,7 @@ def test_restore_asks_at_a_terminal(box, db, typed, left):
     back_up(open_dump_folder(), 0)
     db.sql("DELETE FROM hookrack_memories")
     at_terminal = "import pty, sys; pty.spawn(sys.argv[1:])"
-    command = [sys.executable, offer.RACK / "cli" / "main.py", "pg", "restore", "latest_daily"]
+    command = [sys.executable, offer.ROOT / "cli" / "main.py", "pg", "restore", "latest_daily"]
     assert "Replace the data" in box.run(sys.executable, "-c", at_terminal, *command, stdin=typed).stdout
     assert rows(db) == left
 

@@ -8,8 +8,8 @@ import pytest
 
 from cli.wiring import pointer
 from tests.support.events import bash_event
-from tests.support.parts import RACK
-from tests.support.rack import decision_of
+from tests.support.installing import decision_of
+from tests.support.parts import ROOT
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def run_copy(box):
     """The copy is in a project whose own utils/ lies beside it, above it and on PYTHONPATH."""
     for folder in (".", "hooks"):
         box.write(f"{folder}/utils/__init__.py", "raise SystemExit('the wrong utils')")
-    copy = shutil.copy(RACK / "hooks/security_guard.py", box.project / "hooks")
+    copy = shutil.copy(ROOT / "hooks/security_guard.py", box.project / "hooks")
     payload = json.dumps(bash_event("rm -rf ~").payload)
     return lambda: box.run(sys.executable, copy, stdin=payload, env={"PYTHONPATH": str(box.project)})
 
@@ -35,7 +35,7 @@ def test_elsewhere_it_says_to_export_in_one_line_and_blocks_nothing(run_copy):
 
 
 def test_after_a_move_it_says_to_repair(box, run_copy, monkeypatch):
-    monkeypatch.setattr(pointer, "RACK", box.home / "it's gone é")
+    monkeypatch.setattr(pointer, "ROOT", box.home / "it's gone é")
     pointer.leave_pointer()
     done = run_copy()
     assert (done.returncode, done.stderr.count("\n")) == (1, 1) and "install --repair" in done.stderr

@@ -20,7 +20,7 @@ from cli.replay.judges import JUDGES
 from cli.replay.selection import chosen_hooks
 from cli.replay.sources import find_transcripts
 from tests.support.fake_secrets import fake_tokens
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 from tests.support.past import past_session, ran, replayed, rules_in, step
 from tests.support.transcripts import (
     as_lines,
@@ -190,7 +190,7 @@ def test_a_turn_end_is_not_invented(box, name):
 
 
 def guard_cases():
-    lines = (RACK / "tests/cases/guard/examples.jsonl").read_text(encoding="utf-8").splitlines()
+    lines = (ROOT / "tests/cases/guard/examples.jsonl").read_text(encoding="utf-8").splitlines()
     return [case["command"] for case in map(json.loads, lines) if "command" in case]
 
 
@@ -333,7 +333,7 @@ def watch(event, arguments):
         print("SIDE EFFECT", event, arguments, file=sys.stderr)
 sys.addaudithook(watch)
 sys.argv[1:] = ["replay", "--json"]
-runpy.run_path({str(RACK / "cli/main.py")!r}, run_name="__main__")
+runpy.run_path({str(ROOT / "cli/main.py")!r}, run_name="__main__")
 """
     before = sorted(box.root.rglob("*"))
     done = box.run(sys.executable, "-B", "-c", watched)
@@ -465,7 +465,7 @@ def test_each_of_our_hooks_is_replayed_or_says_why_not(box):
 @pytest.mark.slow
 def test_the_benchmark_prints_a_rate_for_each_hook_and_no_text(box):
     past_session(box, typed("A private remark."), ran("rm -rf ~"), *(ran("ls") for _ in range(7)))
-    done = box.run(sys.executable, "-m", "tests.bench.bench_interventions", box.config, cwd=RACK)
+    done = box.run(sys.executable, "-m", "tests.bench.bench_interventions", box.config, cwd=ROOT)
     rows = {line.split()[0]: line.split()[-4:] for line in done.stdout.splitlines()}
     assert rows["security_guard"] == ["8", "1", "125.00", "0"] and set(JUDGES) < rows.keys()
     assert "private" not in done.stdout and "rm -rf" not in done.stdout
@@ -498,7 +498,7 @@ def test_a_broken_config_is_named(box):
 def test_a_terminal_gets_a_progress_bar(box):
     past_session(box, ran("ls"))
     ours, theirs = pty.openpty()
-    command = [sys.executable, RACK / "cli/main.py", "replay", "--json"]
+    command = [sys.executable, ROOT / "cli/main.py", "replay", "--json"]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=theirs, env=box.env(TERM="xterm")
     ) as process:

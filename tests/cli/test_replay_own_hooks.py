@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 from tests.support.past import past_session, ran, replayed, rules_in, step
 from tests.support.transcripts import assistant, typed
 
@@ -34,16 +34,16 @@ def own_hook(box, body, triggers='{ event = "PreToolUse", matcher = "Bash" }'):
 
 
 def test_the_manuals_example_is_replayed_from_the_hooks_folder(box):
-    rack = box.root / "rack"
+    clone = box.root / "clone"
     for folder in ("cli", "hooks", "utils"):
-        shutil.copytree(RACK / folder, rack / folder)
-    manual = (RACK / "docs/writing-hooks.md").read_text(encoding="utf-8")
-    box.write(rack / "hooks/no_pip.py", re.search(r"```python\n(.*?)```", manual, re.S)[1])
+        shutil.copytree(ROOT / folder, clone / folder)
+    manual = (ROOT / "docs/writing-hooks.md").read_text(encoding="utf-8")
+    box.write(clone / "hooks/no_pip.py", re.search(r"```python\n(.*?)```", manual, re.S)[1])
     long = "echo a step\n" * 80 + "pip install flask\n" + "echo a step\n" * 80
     past_session(box, ran("echo pip"), ran(long), ran("pip list # PIP_OK"), step("Read", file_path="pip"))
     for arguments in ([], ["--hooks", "no_pip"]):
         report = json.loads(
-            box.run(sys.executable, rack / "cli/main.py", "replay", "--json", *arguments).stdout
+            box.run(sys.executable, clone / "cli/main.py", "replay", "--json", *arguments).stdout
         )
         (row,) = (row for row in report["hooks"] if row["hook"] == "no_pip")
         assert (row["events"], row["interventions"], row["opt_outs"]) == (3, 1, 1)

@@ -6,9 +6,9 @@ import sys
 
 from tests.support.client import run_client
 from tests.support.model import api_error
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 
-RETIRED = [sys.executable, str(RACK / "deprecated" / "iamok_on_stop.py")]
+RETIRED = [sys.executable, str(ROOT / "deprecated" / "iamok_on_stop.py")]
 
 
 def test_stop_does_not_fire_on_an_api_error(box):

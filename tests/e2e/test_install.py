@@ -1,4 +1,4 @@
-"""Entries in the real client: they work wherever the rack is, and a mishap never blocks a call."""
+"""Entries in the real client: they work wherever the hookrack folder is, and a mishap never blocks a call."""
 
 import json
 import re
@@ -8,9 +8,9 @@ import pytest
 
 from cli.catalog import catalog
 from tests.support.client import run_client
+from tests.support.installing import Clone, assert_guarded, hookrack, installed_entries, put_client_on_path
 from tests.support.model import bash, tool
-from tests.support.parts import RACK
-from tests.support.rack import RackCopy, assert_guarded, hookrack, installed_entries, put_client_on_path
+from tests.support.parts import ROOT
 from tests.support.sandbox import Sandbox
 
 pytestmark = pytest.mark.client
@@ -18,23 +18,23 @@ MODES = pytest.mark.parametrize("mode", ["--no-fast", "--fast"])
 
 
 @MODES
-def test_a_deleted_rack_blocks_nothing(box, mode):
-    rack = RackCopy(box)
-    rack.install(mode)
-    shutil.rmtree(rack.path)
+def test_a_deleted_clone_blocks_nothing(box, mode):
+    clone = Clone(box)
+    clone.install(mode)
+    shutil.rmtree(clone.path)
     session = run_client(box, [bash("touch marker"), "done"])
     assert (box.project / "marker").exists()
     assert {run["exit_code"] for run in session.hook_runs} == {0, 1}
     assert len(session.payloads("Stop")) == 1
 
 
-def test_a_moved_rack_blocks_nothing_and_is_repaired(box):
-    rack = RackCopy(box)
-    rack.install("security_guard")
-    rack.move(box.home / "moved")
+def test_a_moved_clone_blocks_nothing_and_is_repaired(box):
+    clone = Clone(box)
+    clone.install("security_guard")
+    clone.move(box.home / "moved")
     run_client(box, [bash("touch marker"), "done"])
     assert (box.project / "marker").exists()
-    rack.install("--repair")
+    clone.install("--repair")
     assert_guarded(box)
 
 
@@ -52,32 +52,32 @@ def test_a_broken_python_project_and_a_cd_change_nothing(box, mode):
     assert {run["exit_code"] for run in session.hook_runs} == {0}
 
 
-def test_a_rack_inside_the_project_is_found_after_a_cd(box):
-    RackCopy(box, box.project / "tools" / "rack").install("security_guard", "--scope", "project")
+def test_a_clone_inside_the_project_is_found_after_a_cd(box):
+    Clone(box, box.project / "tools" / "clone").install("security_guard", "--scope", "project")
     assert_guarded(box, first=[bash("cd tools")])
 
 
 @pytest.mark.parametrize("place", ["code/hookrack", ".claude/hooks"])
 def test_one_settings_file_serves_two_homes(box, tmp_path, place):
     other = Sandbox(tmp_path / "zoë's machine")
-    rack = RackCopy(box, box.home / place)
-    rack.install("security_guard")
+    clone = Clone(box, box.home / place)
+    clone.install("security_guard")
     assert str(box.home) not in installed_entries(box)[0].command
     (other.home / place).parent.mkdir(exist_ok=True)
-    rack.move(other.home / place)
+    clone.move(other.home / place)
     shutil.copy(box.config / "settings.json", other.config)
     assert_guarded(other)
 
 
 def test_a_clone_wired_by_hand_as_the_manual_says(box):
-    manual = (RACK / "README.md").read_text(encoding="utf-8")
+    manual = (ROOT / "README.md").read_text(encoding="utf-8")
     snippet = json.loads(re.search(r"```json\n(.*?)```", manual, re.DOTALL)[1])
     assert snippet["hooks"]["PreToolUse"][0]["matcher"] == catalog()["security_guard"].triggers[0].matcher
-    rack = RackCopy(box, box.config / "hookrack")
+    clone = Clone(box, box.config / "hookrack")
     (box.config / "hooks").symlink_to("hookrack/hooks")
     box.write(box.config / "settings.json", snippet)
     assert_guarded(box)
-    assert "No problems found. On: security_guard." in rack.hookrack("doctor").stdout
+    assert "No problems found. On: security_guard." in clone.hookrack("doctor").stdout
 
 
 @pytest.mark.parametrize(
@@ -116,10 +116,10 @@ def test_one_process_refuses_with_every_reason_and_rewrites(box):
 
 @pytest.mark.parametrize("other", ["Read", "Monitor", "mcp__.*"])
 def test_one_process_shows_a_bash_hook_what_monitor_runs(box, other):
-    rack = RackCopy(box)
-    rack.add_hook("for_bash", "return deny(f'seen as {event.tool_name}')")
-    rack.add_hook("for_other", "return None", f'event = "PreToolUse", matcher = "{other}"')
-    rack.install("for_bash", "for_other", "--fast")
+    clone = Clone(box)
+    clone.add_hook("for_bash", "return deny(f'seen as {event.tool_name}')")
+    clone.add_hook("for_other", "return None", f'event = "PreToolUse", matcher = "{other}"')
+    clone.install("for_bash", "for_other", "--fast")
     monitor = tool("Monitor", command="touch marker", description="Watch", timeout_ms=5000)
     script = [tool("ToolSearch", query="select:Monitor"), monitor, "done"]
     assert run_client(box, script, allow=("Bash", "Monitor")).model_saw("seen as Bash")
@@ -138,14 +138,14 @@ def test_without_uv_or_a_working_python3_on_path_the_guard_is_on(box, mode):
 
 @pytest.mark.parametrize(
     ("place", "scope"),
-    [("code/hookrack", "user"), ("my tools/café", "user"), ("project/tools/rack", "project")],
+    [("code/hookrack", "user"), ("my tools/café", "user"), ("project/tools/clone", "project")],
 )
 def test_an_installed_skills_command_matches_its_own_allowed_tools(box, place, scope):
-    rack = RackCopy(box, box.home / place)
+    clone = Clone(box, box.home / place)
     start = 'sh "${CLAUDE_PLUGIN_ROOT}/cli/launch.sh" cli/main.py'
     about = f"description: Test\nallowed-tools: Bash({start} list *)\nmetadata:\n  hookrack-group: stops"
-    box.write(rack.path / "skills/look/SKILL.md", f"---\n{about}\n---\n{start} list --json\n")
-    rack.install("stops", "--scope", scope)
+    box.write(clone.path / "skills/look/SKILL.md", f"---\n{about}\n---\n{start} list --json\n")
+    clone.install("stops", "--scope", scope)
     folder = (box.config if scope == "user" else box.project / ".claude") / "skills" / "look"
     command = (folder / "SKILL.md").read_text(encoding="utf-8").splitlines()[-1]
     assert str(box.home) not in command

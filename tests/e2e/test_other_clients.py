@@ -13,7 +13,7 @@ from cli.wiring.settings_file import SettingsFile
 from tests.support.fake_secrets import noise
 from tests.support.other_clients.clients import OTHER_CLIENTS, tool
 from tests.support.other_clients.run import ask_codex, prepare_client, run_other_client
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 
 pytestmark = pytest.mark.client
 
@@ -76,7 +76,7 @@ def test_a_missing_script_locks_nothing(box, project, client):
     prepare_client(box, client)
     clone = box.home / "hookrack"
     for part in ("cli", "hooks", "utils"):
-        shutil.copytree(RACK / part, clone / part)
+        shutil.copytree(ROOT / part, clone / part)
     assert (
         box.run("python", clone / "cli/main.py", "install", "--for", client, "security_guard").returncode == 0
     )
@@ -121,7 +121,7 @@ def test_an_export_guards_through_the_settings_that_it_prints(box, project, clie
 
 def test_copilot_heeds_an_entry_under_its_own_event_name(box, project):
     prepare_client(box, "copilot")
-    entry = {"type": "command", "bash": shlex.join([sys.executable, str(RACK / "hooks/security_guard.py")])}
+    entry = {"type": "command", "bash": shlex.join([sys.executable, str(ROOT / "hooks/security_guard.py")])}
     box.write(box.home / ".copilot/hooks/mine.json", {"version": 1, "hooks": {"preToolUse": [entry]}})
     run = run_other_client(box, "copilot", [("shell", "git reset --hard"), "Done."])
     assert "git-reset-hard" in run.tool_results[0] and (project / "notes.txt").read_text() == "uncommitted\n"

@@ -6,9 +6,9 @@ import shutil
 import pytest
 
 from cli.catalog import catalog
-from cli.wiring.skills import rack_skills
+from cli.wiring.skills import shipped_skills
 from tests.support.client import client_command, run_client
-from tests.support.rack import RackCopy, assert_guarded
+from tests.support.installing import Clone, assert_guarded
 
 
 def succeeded(done):
@@ -16,23 +16,23 @@ def succeeded(done):
     return done.stdout
 
 
-def as_wheel(box, rack):
-    succeeded(box.run("uv", "build", "--wheel", "--out-dir", box.tmp, rack.path))
+def as_wheel(box, clone):
+    succeeded(box.run("uv", "build", "--wheel", "--out-dir", box.tmp, clone.path))
     return next(box.tmp.glob("*.whl"))
 
 
-def as_git_url(box, rack):
-    box.commit({".gitignore": "__pycache__/"}, cwd=rack.path)
-    box.git("add", ".", cwd=rack.path)
-    box.git("commit", "-qm", "Add the rack", cwd=rack.path)
-    return f"git+{rack.path.as_uri()}"
+def as_git_url(box, clone):
+    box.commit({".gitignore": "__pycache__/"}, cwd=clone.path)
+    box.git("add", ".", cwd=clone.path)
+    box.git("commit", "-qm", "Add the clone", cwd=clone.path)
+    return f"git+{clone.path.as_uri()}"
 
 
 @pytest.mark.parametrize("package", [as_wheel, as_git_url])
 def test_an_installed_tool_needs_no_checkout(box, package):
-    rack = RackCopy(box)
-    succeeded(box.run("uv", "tool", "install", package(box, rack)))
-    shutil.rmtree(rack.path)
+    clone = Clone(box)
+    succeeded(box.run("uv", "tool", "install", package(box, clone)))
+    shutil.rmtree(clone.path)
     command = box.home / ".local" / "bin" / "hookrack"
 
     assert [hook["name"] for hook in json.loads(succeeded(box.run(command, "list", "--json")))] == [
@@ -54,17 +54,17 @@ def test_an_installed_tool_needs_no_checkout(box, package):
 
 
 def test_the_plugin_brings_working_hooks_and_skills(box):
-    rack = RackCopy(box)
-    for target in (rack.path, rack.path / ".claude-plugin" / "plugin.json"):
+    clone = Clone(box)
+    for target in (clone.path, clone.path / ".claude-plugin" / "plugin.json"):
         assert "Validation passed\n" in succeeded(client_command(box, "plugin", "validate", target))
-    succeeded(client_command(box, "plugin", "marketplace", "add", rack.path))
+    succeeded(client_command(box, "plugin", "marketplace", "add", clone.path))
     succeeded(client_command(box, "plugin", "install", "hookrack@hookrack"))
 
     started = next(message for message in assert_guarded(box).stream if message.get("subtype") == "init")
-    assert {f"hookrack:{name}" for name in rack_skills()} <= set(started["slash_commands"])
+    assert {f"hookrack:{name}" for name in shipped_skills()} <= set(started["slash_commands"])
     session = run_client(box, ["done"], "/hookrack:get-advice--model")
     assert session.model_saw(" advisor/claude_advisor.py") and not session.model_saw("CLAUDE_PLUGIN_ROOT")
 
-    succeeded(rack.hookrack("doctor"))
-    rack.install("security_guard")
-    assert "Wired twice (user; plugin): security_guard" in rack.hookrack("doctor").stdout
+    succeeded(clone.hookrack("doctor"))
+    clone.install("security_guard")
+    assert "Wired twice (user; plugin): security_guard" in clone.hookrack("doctor").stdout

@@ -6,14 +6,14 @@ import sys
 
 from tests.support.client import run_client
 from tests.support.model import bash, reply
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 
 GOAL = "Port the importer to Rust."
 
 
 def last_request(box, script, prompts):
     answer = box.tmp / "answer.json"
-    hook = shlex.join([sys.executable, str(RACK / "deprecated/precompact_inline_wrapup.py")])
+    hook = shlex.join([sys.executable, str(ROOT / "deprecated/precompact_inline_wrapup.py")])
     entry = {"type": "command", "command": f"{hook} | tee {shlex.quote(str(answer))}"}
     session = run_client(box, script, prompts, settings={"hooks": {"PreCompact": [{"hooks": [entry]}]}})
     assert GOAL in json.loads(answer.read_bytes())["hookSpecificOutput"]["additionalContext"]

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.client import Terminal, run_client
 from tests.support.model import bash, tool
-from tests.support.parts import RACK, wait_for
+from tests.support.parts import ROOT, wait_for
 
 TAGGED_RESET = "git reset --hard # ALLOW_DANGER"
 
@@ -69,7 +69,7 @@ def run_the_restores(box, session):
     """Run each command that the guard told the model would bring its work back."""
     told = json.dumps(session.lane()[-1]["messages"])
     for command in re.findall(r"this brings it back:\\n(.*? --yes)", told):
-        command = re.sub("^hookrack ", f"{sys.executable} {RACK}/cli/main.py ", command)
+        command = re.sub("^hookrack ", f"{sys.executable} {ROOT}/cli/main.py ", command)
         done = box.run("sh", "-c", command)
         assert done.returncode == 0, done.stdout + done.stderr
 

@@ -8,11 +8,11 @@ from tests.support.client import run_client
 from tests.support.fake_secrets import fake_tokens
 from tests.support.hub import StandInHub
 from tests.support.model import bash, tool
-from tests.support.parts import RACK, wait_for
+from tests.support.parts import ROOT, wait_for
 from utils.backup.destination import BackupDestination
 from utils.backup.status import read_backup_status
 
-BACKUP = RACK / "hooks" / "backup_conversations.py"
+BACKUP = ROOT / "hooks" / "backup_conversations.py"
 
 
 def test_a_template_pulled_at_the_start_is_in_the_first_request(box):

@@ -16,7 +16,7 @@ from cli.doctor.checks.backup import check
 from tests.support.events import event
 from tests.support.fake_secrets import fake_private_key, fake_tokens
 from tests.support.hub import StandInHub
-from tests.support.parts import RACK, wait_for
+from tests.support.parts import ROOT, wait_for
 from utils.backup.command import BackupCommand
 from utils.backup.destination import configured_destination
 from utils.backup.moved_home import project_slug
@@ -28,7 +28,7 @@ from utils.memory.local import LocalMemories
 from utils.memory.record import Memory
 from utils.state import StateEdit, read_state, safe_file_name
 
-SCRIPT = RACK / "hooks" / "backup_conversations.py"
+SCRIPT = ROOT / "hooks" / "backup_conversations.py"
 SECRET = fake_tokens(random.Random(1))["github"]
 CHAT, NOTES = "projects/-my café/chat.jsonl", "projects/-my café/memory/MEMORY.md"
 HOOK = load_hook("backup_conversations")

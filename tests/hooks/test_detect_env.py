@@ -7,7 +7,7 @@ import pytest
 
 from cli.catalog import load_hook
 from tests.support.events import event
-from tests.support.rack import wire
+from tests.support.installing import wire
 from utils.session.template import without_html_comments
 
 VARIABLES = ("I_LOVE_BEING_A_USER", "CLAUDE_NOTIFS_TOPIC", "CLAUDE_HOTLINE_TOPIC")

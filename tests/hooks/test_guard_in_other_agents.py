@@ -14,7 +14,7 @@ from cli.clients.entries import client_entries
 from cli.clients.known import CLIENTS
 from cli.export.command import exported_source
 from tests.support.fake_secrets import noise
-from tests.support.rack import decision_of
+from tests.support.installing import decision_of
 from utils.protocol import CLIENT_VARIABLE, run_hook
 
 LINE = f"API_TOKEN={noise(random.Random(1), 32)}"

@@ -9,7 +9,7 @@ import pytest
 
 from hooks.security_guard import handle
 from tests.support.events import bash_event, tool_event
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 
 
 @pytest.fixture(autouse=True)
@@ -24,7 +24,7 @@ def own_rule(box, **rule):
 
 
 def pack(box, name):
-    box.write(box.config / "hookrack-rules/pack.json", (RACK / f"cli/rules/packs/{name}.json").read_text())
+    box.write(box.config / "hookrack-rules/pack.json", (ROOT / f"cli/rules/packs/{name}.json").read_text())
 
 
 def verdict(event):

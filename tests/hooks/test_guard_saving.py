@@ -285,7 +285,7 @@ def test_hookrack_itself_is_changed_only_with_the_users_yes(box):
         uvx --from git+https://example.com/hookrack hookrack back
         uv tool run hookrack@latest allow --yes
         python3 ~/hookrack/cli/main.py uninstall
-        uv run "$RACK/cli/main.py" install
+        uv run "$ROOT/cli/main.py" install
         sh "${CLAUDE_PLUGIN_ROOT}/cli/launch.sh" cli/main.py rules add a
         python -m hookrack.cli.main undo --pur
         echo {} > .claude/hookrack.json

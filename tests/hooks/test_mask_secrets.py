@@ -7,7 +7,7 @@ import pytest
 from cli.catalog import load_hook
 from tests.support.events import bash_event, event, tool_event
 from tests.support.fake_secrets import fake_private_key, fake_tokens, noise
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 
 HOOK = load_hook("mask_secrets")
 RNG = random.Random(8)
@@ -110,7 +110,7 @@ def test_a_mask_in_a_command(command, action):
 def test_the_usual_path_loads_no_redactor(box):
     shown("the first call judges the file")
     payload = json.dumps(output_event({"stdout": "PORT=3000, all well"}).payload)
-    done = box.run(sys.executable, "-SX", "importtime", RACK / "hooks" / "mask_secrets.py", stdin=payload)
+    done = box.run(sys.executable, "-SX", "importtime", ROOT / "hooks" / "mask_secrets.py", stdin=payload)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.stdout == "" and "utils.secrets.masks" in imported
     assert not imported & {"utils.redact", "utils.secrets.values", "typing", "pathlib", "hashlib"}

@@ -11,7 +11,7 @@ from cli.catalog import load_hook
 from cli.doctor.checking import find_problems
 from tests.support.events import event
 from tests.support.ntfy import Ntfy, fresh_topic
-from tests.support.parts import RACK, wait_for
+from tests.support.parts import ROOT, wait_for
 from tests.support.transcripts import append_records, assistant, call, notification_text, typed
 from utils.away import delivery, dispatch
 from utils.away.activity import set_activity
@@ -209,7 +209,7 @@ def test_a_dead_server_holds_no_hook_and_shows_in_doctor(box):
     wait_for(lambda: read_journal("errors"))
     box.write(
         box.config / "settings.json",
-        {"hooks": {"Stop": [{"hooks": [{"command": f"{RACK}/hooks/notify.py"}]}]}},
+        {"hooks": {"Stop": [{"hooks": [{"command": f"{ROOT}/hooks/notify.py"}]}]}},
     )
     away, errors = find_problems(str(box.project), ["away", "errors"])
     assert "could not be reached" in away.message and "not delivered" in errors.message

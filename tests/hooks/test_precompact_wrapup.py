@@ -8,7 +8,7 @@ import pytest
 from hooks.precompact_wrapup import handle
 from tests.support.events import bash_event, event
 from tests.support.fake_secrets import fake_tokens
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 from tests.support.transcripts import append_records, assistant, call, queued, result, typed, user
 from utils.snapshots.store import latest_snapshots
 from utils.state import session_state_path
@@ -44,7 +44,7 @@ def compact(box):
 
 
 def test_the_sections_are_the_shipped_templates(compact):
-    template = (RACK / "skills/status-template.md").read_text(encoding="utf-8")
+    template = (ROOT / "skills/status-template.md").read_text(encoding="utf-8")
     assert list(compact()) == list(sections(template))
 
 

@@ -8,8 +8,8 @@ import pytest
 
 from cli.catalog import load_hook
 from tests.support.events import event
+from tests.support.installing import put_client_on_path
 from tests.support.loopback import LoopbackHandler, LoopbackServer
-from tests.support.rack import put_client_on_path
 from utils.journal import read_journal
 from utils.state import StateEdit, read_state, state_path
 
@@ -162,7 +162,7 @@ def test_submodules_follow_unless_they_hold_work(machines, box):
     box.configure("sync_config", deadline_seconds=60)
 
     def advance(text):
-        for name in ("my skills", "rack"):
+        for name in ("my skills", "tools"):
             box.commit({"f": text}, cwd=box.root / name)
             if not (machines.other / name).exists():
                 box.git("submodule", "-q", "add", box.root / name, name, cwd=machines.other)
@@ -172,31 +172,31 @@ def test_submodules_follow_unless_they_hold_work(machines, box):
     for text in ("one", "two"):
         advance(text)
         assert start() == ""
-        assert machines.read("my skills/f") == machines.read("rack/f") == text
+        assert machines.read("my skills/f") == machines.read("tools/f") == text
     box.commit({"f": "mine"}, cwd=box.config / "my skills")
     assert start() == ""
     advance("three")
     assert "commits in my skills" in start()
-    assert (machines.read("my skills/f"), machines.read("rack/f")) == ("mine", "three")
+    assert (machines.read("my skills/f"), machines.read("tools/f")) == ("mine", "three")
 
 
 @pytest.mark.parametrize("cut_short", [False, True])
 def test_a_submodule_that_cannot_be_cloned_leaves_no_other_empty(machines, box, cut_short):
     box.configure("sync_config", deadline_seconds=60)
-    for name in ("café", "rack"):
+    for name in ("café", "tools"):
         box.commit({"f": "one"}, cwd=box.root / name)
         box.git("submodule", "-q", "add", box.root / name, name, cwd=machines.other)
     box.git("commit", "-qam", "Add both", cwd=machines.other)
     box.commit({"f": "not recorded yet"}, cwd=box.root / "café")
-    (box.root / "rack").rename(box.root / "away")
+    (box.root / "tools").rename(box.root / "away")
     if cut_short:  # what an earlier start leaves when it reaches its deadline
         machines.git("pull", "-q")
         box.run("git", "submodule", "update", "--init", cwd=box.config)
     assert "submodule that could not be updated" in start()
     assert machines.read("café/f") == "one"
-    (box.root / "away").rename(box.root / "rack")
+    (box.root / "away").rename(box.root / "tools")
     assert start() == ""
-    assert machines.read("rack/f") == "one"
+    assert machines.read("tools/f") == "one"
 
 
 @pytest.mark.parametrize("order", [("detect_env", "sync_config"), ("sync_config", "detect_env")])

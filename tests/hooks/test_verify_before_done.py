@@ -8,7 +8,7 @@ import pytest
 
 from hooks.verify_before_done import handle
 from tests.support.events import event
-from tests.support.parts import RACK, wait_for
+from tests.support.parts import ROOT, wait_for
 from tests.support.transcripts import append_records, assistant, call, user
 from utils.verify.run import relevant_output
 
@@ -135,7 +135,7 @@ def test_nothing_of_the_check_is_left_running(box, ending):
     box.configure("verify_before_done", command=check, timeout_seconds=2 if ending == "time limit" else 60)
     payload = box.write(box.root / "event", event("Stop").payload)
     with payload.open() as stdin:
-        script = RACK / "hooks" / "verify_before_done.py"
+        script = ROOT / "hooks" / "verify_before_done.py"
         hook = subprocess.Popen([sys.executable, script], stdin=stdin, stdout=subprocess.PIPE, env=box.env())
     child = wait_for(pid.read_text).strip()
     if ending == "signal":
@@ -148,7 +148,7 @@ def test_nothing_of_the_check_is_left_running(box, ending):
 @pytest.mark.slow
 def test_the_check_gets_the_persons_python_and_not_the_hooks(box):
     box.configure("verify_before_done", command=f'echo "$PATH ${{VIRTUAL_ENV-}}" >{box.root}/seen')
-    script = RACK / "hooks" / "verify_before_done.py"
+    script = ROOT / "hooks" / "verify_before_done.py"
     box.run("uv", "run", "-q", "--no-project", "--script", script, stdin=json.dumps(event("Stop").payload))
     assert Path(box.root, "seen").read_text().split() == [box.env()["PATH"]]
 

@@ -8,17 +8,17 @@ import sys
 import tarfile
 from pathlib import Path
 
-from tests.support.parts import RACK, missing
+from tests.support.parts import ROOT, missing
 
 # Add each release here. Every test in this folder then runs against it too.
 RELEASES = {"0.1.0": "8bcf850"}
 
 
 def _git(*arguments):
-    return subprocess.run(["git", "-c", "safe.directory=*", "-C", RACK, *arguments], capture_output=True)
+    return subprocess.run(["git", "-c", "safe.directory=*", "-C", ROOT, *arguments], capture_output=True)
 
 
-class Clone:
+class ReleasedClone:
     def __init__(self, box, release):
         self.box = box
         self.folder = box.home / "hookrack"
@@ -34,9 +34,9 @@ class Clone:
         for name in self.files:
             (self.folder / name).unlink()
         for name in _git("ls-files", "-zco", "--exclude-standard").stdout.decode().split("\0"):
-            if (RACK / name).is_file():
+            if (ROOT / name).is_file():
                 (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy(RACK / name, self.folder / name)
+                shutil.copy(ROOT / name, self.folder / name)
 
     def run(self, script, *arguments, **options):
         done = self.box.run(sys.executable, self.folder / script, *arguments, **options)

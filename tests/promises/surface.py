@@ -8,7 +8,7 @@ import json
 import sys
 from pathlib import Path
 
-RACK = Path(sys.argv[1])
+ROOT = Path(sys.argv[1])
 PUBLIC_MODULES = ("utils/*.py", "utils/shell/*.py", "utils/transcript/*.py")
 COMMANDS = ("cli.main", "advisor.claude_advisor", "advisor.claude_consultants")
 FIXED_PATHS = ("hooks/*.py", "skills/*/SKILL.md", "advisor/claude_*.py", "deprecated/*.py")
@@ -16,7 +16,7 @@ FIXED_PATHS += ("cli/main.py", "cli/wiring/fast.py", "cli/stores/postgres_store.
 
 
 def module_at(path):
-    return importlib.import_module(".".join(path.relative_to(RACK).with_suffix("").parts))
+    return importlib.import_module(".".join(path.relative_to(ROOT).with_suffix("").parts))
 
 
 def commands(parser):
@@ -61,7 +61,7 @@ def public_names(path):
 
 
 def settings():
-    for path in sorted(path for top in ("utils", "cli", "hooks") for path in (RACK / top).rglob("*.py")):
+    for path in sorted(path for top in ("utils", "cli", "hooks") for path in (ROOT / top).rglob("*.py")):
         if b"Settings(" in path.read_bytes():
             module_at(path)
     for section, declared in importlib.import_module("utils.config").DECLARED_SETTINGS.items():
@@ -71,15 +71,15 @@ def settings():
 
 def surface():
     for pattern in FIXED_PATHS:
-        yield from (f"file {path.relative_to(RACK).as_posix()}" for path in RACK.glob(pattern))
+        yield from (f"file {path.relative_to(ROOT).as_posix()}" for path in ROOT.glob(pattern))
     for name in COMMANDS:
         yield from commands(importlib.import_module(name).build_parser())
     for pattern in PUBLIC_MODULES:
-        for path in RACK.glob(pattern):
+        for path in ROOT.glob(pattern):
             yield from public_names(path)
     yield from settings()
 
 
 if __name__ == "__main__":
-    sys.path[0] = str(RACK)
+    sys.path[0] = str(ROOT)
     print(json.dumps(list(surface())))

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.promises.release import RELEASES, Clone
+from tests.promises.release import RELEASES, ReleasedClone
 
 BACKUP = "hooks/backup_conversations.py"
 
@@ -21,7 +21,7 @@ def test_the_newest_copy_is_restored(box, release):
         "projects/app/rewritten.jsonl": [conversation(1), conversation(2, 3), conversation(4, 5, 6)],
         "projects/app/memory/MEMORY.md": ["A long first note.\n", "Shorter.\n", "Last.\n"],
     }
-    clone = Clone(box, release)
+    clone = ReleasedClone(box, release)
     for step in range(3):
         for name, contents in histories.items():
             box.write(box.config / name, contents[step])

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.promises.release import RELEASES, Clone
+from tests.promises.release import RELEASES, ReleasedClone
 
 pytestmark = [pytest.mark.slow, pytest.mark.parametrize("release", RELEASES)]
 
@@ -32,7 +32,7 @@ def typed_surface(clone):
 
 
 def test_nothing_released_has_gone(box, release):
-    clone = Clone(box, release)
+    clone = ReleasedClone(box, release)
     released = {item for item in clone.surface() | typed_surface(clone) if not item.startswith("imported ")}
     kinds = {item.split()[0] for item in released}
     assert kinds == {"file", "command", "flag", "choice", "name", "setting", "rule", "tag"}
@@ -42,7 +42,7 @@ def test_nothing_released_has_gone(box, release):
 
 
 def test_released_tags_and_a_users_own_hook_still_work(box, release):
-    clone = Clone(box, release)
+    clone = ReleasedClone(box, release)
     page = (clone.folder / "docs/writing-hooks.md").read_text(encoding="utf-8")
     box.write(clone.folder / "hooks/no_pip.py", re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
     box.configure("security_guard", tag_passes=True)

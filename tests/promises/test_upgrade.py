@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.promises.release import RELEASES, Clone, json_fields
+from tests.promises.release import RELEASES, ReleasedClone, json_fields
 from tests.support.client import run_client
 from tests.support.council import ScriptedCouncil, furnish
 from tests.support.model import bash
@@ -38,7 +38,7 @@ def hookrack_json(clone, line):
 @pytest.mark.client
 @pytest.mark.parametrize("style", ["--no-fast", "--fast"])
 def test_released_entries_and_skills_run_the_new_code(box, release, style):
-    clone = Clone(box, release)
+    clone = ReleasedClone(box, release)
     box.commit({"notes.txt": "committed"})
     box.write("notes.txt", "uncommitted")
     clone.run(HOOKRACK, "install", style)
@@ -66,7 +66,7 @@ def test_released_entries_and_skills_run_the_new_code(box, release, style):
 
 
 def test_released_state_opens_whole_and_json_keeps_its_fields(box, release):
-    clone = Clone(box, release)
+    clone = ReleasedClone(box, release)
     box.commit({"notes.txt": "committed"})
     box.configure("backup_conversations", to=str(box.root / "backup"))
     talk = [typed("Tidy up."), assistant(call("Bash", command="dropdb shop")), result(), assistant("Done.")]
@@ -108,7 +108,7 @@ def test_released_state_opens_whole_and_json_keeps_its_fields(box, release):
 
 
 def test_a_released_conversation_with_the_advisor_goes_on(box, release):
-    clone = Clone(box, release)
+    clone = ReleasedClone(box, release)
     with ScriptedOllama(["Use a queue.", "A bounded one."]) as server:
 
         def advisor(*arguments):
@@ -128,7 +128,7 @@ def test_a_released_conversation_with_the_advisor_goes_on(box, release):
 
 
 def test_a_released_consultation_opens_and_takes_a_follow_up(box, release):
-    clone = Clone(box, release)
+    clone = ReleasedClone(box, release)
     furnish(box)
     with ScriptedCouncil() as server:
 

@@ -3,9 +3,9 @@
 import json
 import sys
 
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 
-ADVISOR = RACK / "advisor" / "claude_advisor.py"
+ADVISOR = ROOT / "advisor" / "claude_advisor.py"
 
 
 def run_advisor(box, host, *arguments, stdin="", env=None):

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from advisor.council.briefs import ROLE_PROMPTS
 from tests.support.ollama import ScriptedOllama, call
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 
-CONSULTANTS = RACK / "advisor" / "claude_consultants.py"
+CONSULTANTS = ROOT / "advisor" / "claude_consultants.py"
 SHOP = {
     "README.md": "A shop.\n",
     "shop/cart.py": "LIMIT = 12\n\n\ndef total(items):\n    return sum(items)\n",

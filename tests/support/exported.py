@@ -13,7 +13,7 @@ from types import ModuleType, SimpleNamespace
 import pytest
 
 from cli import catalog
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 from tests.support.sandbox import Sandbox
 
 FOLDER = Path(os.environ["EXPORTED_HOOKS"])
@@ -51,8 +51,8 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_sessionstart():
-    """A test may hand a copy's function to one of the rack's helpers, so the two share their exceptions."""
-    paths = (path.relative_to(RACK).with_suffix("") for path in RACK.glob("utils/**/[a-z]*.py"))
+    """A test may hand a copy's function to a helper in utils, so the two share their exceptions."""
+    paths = (path.relative_to(ROOT).with_suffix("") for path in ROOT.glob("utils/**/[a-z]*.py"))
     helpers = [importlib.import_module(".".join(path.parts)) for path in paths]
     errors = {
         name: value

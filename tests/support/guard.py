@@ -4,9 +4,9 @@ import json
 import re
 import secrets
 
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 
-CASE_FOLDER = RACK / "tests" / "cases" / "guard"
+CASE_FOLDER = ROOT / "tests" / "cases" / "guard"
 
 
 def guard_cases(name):

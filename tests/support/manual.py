@@ -3,16 +3,16 @@
 import re
 import shlex
 
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 
-PAGES = [RACK / "README.md", RACK / "deprecated" / "CLAUDE.md", *sorted(RACK.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "deprecated" / "CLAUDE.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCE = re.compile(r"^(`{3,})(\w*)\n(.*?)^\1$", re.DOTALL | re.MULTILINE)
 # Code in a sentence is taken for a command when it starts with one of these and has arguments.
 INLINE_COMMAND = re.compile(r"(hookrack|claude-advisor|claude-consultants|claude plugin|uv run|uv tool) \S")
 
 
 def text_of(page):
-    return (RACK / page).read_text(encoding="utf-8")
+    return (ROOT / page).read_text(encoding="utf-8")
 
 
 def code_blocks(page, language):

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-RACK = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[2]
 # Downloads that are worth keeping between runs.
-CACHE = RACK / ".cache"
+CACHE = ROOT / ".cache"
 
 
 def missing(reason):

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.support.parts import CACHE, RACK
+from tests.support.parts import CACHE, ROOT
 
 # What uv needs to reach a package index from behind a proxy or through a mirror.
 NETWORK_VARIABLES = (
@@ -60,7 +60,7 @@ class Sandbox:
         )
 
     def hookrack(self, *arguments, **options):
-        return self.run(sys.executable, RACK / "cli" / "main.py", *arguments, **options)
+        return self.run(sys.executable, ROOT / "cli" / "main.py", *arguments, **options)
 
     def install(self, *names, **options):
         done = self.hookrack("install", *names, **options)
@@ -70,7 +70,7 @@ class Sandbox:
     def run_hook(self, name, event, **options):
         """Run a hook as a process, on an `Event`, a payload or raw text."""
         stdin = event if isinstance(event, str) else json.dumps(getattr(event, "payload", event))
-        return self.run(sys.executable, RACK / "hooks" / f"{name}.py", stdin=stdin, **options)
+        return self.run(sys.executable, ROOT / "hooks" / f"{name}.py", stdin=stdin, **options)
 
     def write(self, path, content=""):
         """Write a file, relative to the project unless `path` is absolute. Anything but text becomes JSON."""

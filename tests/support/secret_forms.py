@@ -5,7 +5,7 @@ import re
 import string
 
 from tests.support.fake_secrets import ALNUM, BASE64, HEX, UPPER, noise
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 from utils.backup.json_lines import redact_json_lines
 from utils.redact import redact
 
@@ -13,7 +13,7 @@ ALPHABETS = {"alnum": ALNUM, "base64": BASE64, "hex": HEX, "upper": UPPER, "lowe
 
 
 def secret_forms(name):
-    lines = (RACK / "tests" / "cases" / "secrets" / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()
+    lines = (ROOT / "tests" / "cases" / "secrets" / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()
     return [json.loads(line) for line in lines]
 
 

@@ -7,7 +7,7 @@ import subprocess
 import sysconfig
 from pathlib import Path
 
-from tests.support.parts import CACHE, RACK, missing
+from tests.support.parts import CACHE, ROOT, missing
 from tests.support.sandbox import Sandbox
 
 PYTHON = CACHE / "windows-python"
@@ -92,11 +92,11 @@ class WindowsBox(Sandbox):
     def hookrack(self, *arguments, **options):
         """Its packages are pure Python, so this machine's copies do."""
         packages = {"PYTHONPATH": self.wine.spell(sysconfig.get_path("purelib"))}
-        return self.python(RACK / "cli" / "main.py", *arguments, env=packages, **options)
+        return self.python(ROOT / "cli" / "main.py", *arguments, env=packages, **options)
 
     def run_hook(self, name, payload, **options):
         text = json.dumps(self.payload(**payload), ensure_ascii=False)
-        return self.python(RACK / "hooks" / f"{name}.py", stdin=text, **options)
+        return self.python(ROOT / "hooks" / f"{name}.py", stdin=text, **options)
 
     def payload(self, **fields):
         return {"session_id": "wine", "cwd": self.wine.spell(self.project), **fields}

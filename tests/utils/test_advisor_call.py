@@ -14,7 +14,7 @@ from utils.errors import UserError
 SCRIPT = "advisor/claude_advisor.py"
 
 
-def test_a_companion_is_looked_for_in_config_then_the_rack_then_on_path(box, monkeypatch):
+def test_a_companion_is_looked_for_in_config_then_the_clone_then_on_path(box, monkeypatch):
     own = box.write(box.home / "bin" / "helper")
     own.chmod(0o755)
     monkeypatch.setenv("PATH", f"{own.parent}{os.pathsep}{os.environ['PATH']}")

@@ -7,13 +7,13 @@ import sys
 
 import pytest
 
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 from utils.clients.tool_calls import neutral_calls
 from utils.clients.translate import adapter_for
 from utils.journal import read_journal
 from utils.protocol import add_context, ask, block, deny, rewrite, run_hook
 
-REAL = [json.loads(line) for line in (RACK / "tests/cases/clients/payloads.jsonl").read_bytes().splitlines()]
+REAL = [json.loads(line) for line in (ROOT / "tests/cases/clients/payloads.jsonl").read_bytes().splitlines()]
 CURSOR = {"conversation_id": "c1", "cursor_version": "2.0", "workspace_roots": ["/home/dev/project"]}
 
 

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from tests.support.events import bash_event
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 from utils.journal import read_journal
 
 EVENT = json.dumps(bash_event("ls é").payload)
@@ -13,7 +13,7 @@ EVENT = json.dumps(bash_event("ls é").payload)
 def run(box, answer, stdin=EVENT, silent=False, env=None):
     source = f"from utils.protocol import *\nrun_hook(lambda event: {answer}, silent={silent})"
     script = box.write("demo.py", source)
-    return box.run(sys.executable, script, stdin=stdin, env={"PYTHONPATH": str(RACK), **(env or {})})
+    return box.run(sys.executable, script, stdin=stdin, env={"PYTHONPATH": str(ROOT), **(env or {})})
 
 
 def specific(**fields):

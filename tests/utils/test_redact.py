@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tests.support.fake_secrets import ALNUM, BASE64, HEX, fake_private_key, fake_tokens, noise
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 from tests.support.secret_forms import leaks, secret_forms
 from utils.backup.copying import copy_for_backup
 from utils.backup.json_lines import redact_bytes, redact_json_lines
@@ -310,7 +310,7 @@ def test_a_plain_command_compiles_no_pattern(box):
     script = (
         "import re, utils.redact as r; re.purge(); r.redact('git log -n 3 | tail'); print(len(re._cache))"
     )
-    assert subprocess.check_output([sys.executable, "-c", script], cwd=RACK, text=True) == "0\n"
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True) == "0\n"
 
 
 def test_an_aws_secret_key_given_as_an_argument():

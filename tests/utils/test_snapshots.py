@@ -14,7 +14,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.support.parts import RACK, wait_for
+from tests.support.parts import ROOT, wait_for
 from tests.support.snapshots import contents, restore, snapshot
 from utils.errors import UserError
 from utils.snapshots import objects, prune, scan, take
@@ -394,7 +394,7 @@ for n in range(10**6):
 """
     for wanted in (10, 25, 40):
         writers = [
-            subprocess.Popen([sys.executable, "-c", writer], env=box.env(PYTHONPATH=str(RACK))) for _ in "ab"
+            subprocess.Popen([sys.executable, "-c", writer], env=box.env(PYTHONPATH=str(ROOT))) for _ in "ab"
         ]
         try:
             wait_for(lambda wanted=wanted: len(store_of(box).record_names()) >= wanted)

@@ -4,14 +4,14 @@ import random
 
 import pytest
 
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 from utils.stops.stall import stall_form
 from utils.stops.wrap_up import asks_to_wrap_up
 
 
 def read_endings():
     sections = {}
-    for line in (RACK / "tests/cases/stops/turn_endings.txt").read_text(encoding="utf-8").splitlines():
+    for line in (ROOT / "tests/cases/stops/turn_endings.txt").read_text(encoding="utf-8").splitlines():
         if line.startswith("[["):
             rows = sections[line.strip("[]")] = []
         elif line:

@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from tests.support.guard import furnish, guard_cases
-from tests.support.parts import RACK
+from tests.support.parts import ROOT
 from tests.support.wine import WindowsBox
 
 pytestmark = pytest.mark.service
@@ -26,7 +26,7 @@ def tool_call(tool, **given):
 
 
 def rules_for(box, calls):
-    done = box.python("-c", JUDGE_ALL, RACK, stdin=json.dumps([box.payload(**call) for call in calls]))
+    done = box.python("-c", JUDGE_ALL, ROOT, stdin=json.dumps([box.payload(**call) for call in calls]))
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
 

@@ -8,7 +8,7 @@ import pytest
 
 from cli.catalog import catalog
 from tests.support.loopback import LoopbackHandler, LoopbackServer
-from tests.support.parts import RACK, wait_for
+from tests.support.parts import ROOT, wait_for
 from tests.support.transcripts import append_records, assistant, typed
 
 pytestmark = pytest.mark.service
@@ -151,7 +151,7 @@ for _ in range(3):
 
 
 def test_locks_process_checks_and_detached_starts(windows):
-    assert succeeded(windows.python(windows.write("share.py", SHARE_STATE), RACK)).split() == [
+    assert succeeded(windows.python(windows.write("share.py", SHARE_STATE), ROOT)).split() == [
         "True",
         "False",
         "False",

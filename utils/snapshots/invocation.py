@@ -10,13 +10,13 @@ def undo_program() -> str:
     from shlex import join
     from shutil import which
 
-    rack = os.path.dirname(os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
-    main = os.path.join(rack, "cli", "main.py")
-    in_rack = os.path.basename(__file__) == "invocation.py" and os.path.isfile(main)
+    root = os.path.dirname(os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
+    main = os.path.join(root, "cli", "main.py")
+    in_hookrack = os.path.basename(__file__) == "invocation.py" and os.path.isfile(main)
     if which("hookrack"):
         return "hookrack undo"
     # The environment that uv made for this hook may be gone by then. The Python behind it is all it needs.
-    words = (os.path.realpath(sys.executable), main if in_rack else os.path.abspath(sys.argv[0]), "undo")
+    words = (os.path.realpath(sys.executable), main if in_hookrack else os.path.abspath(sys.argv[0]), "undo")
     return join(word.replace(os.sep, "/") for word in words)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from cli.catalog import RACK, catalog, hooks_in_rack
+from cli.catalog import ROOT, catalog, known_hooks
 from cli.doctor.problem import Note, Problem
 from cli.wiring.entries import MARK, RUNNER, Entry, entries_for
 from cli.wiring.record import vanished_hooks
@@ -47,13 +47,13 @@ def scripts_gone(scope: Scope) -> Iterator[Problem]:
 def short_path_fix(file_name: str) -> str:
     """How to make ~/.claude/hooks/NAME.py work."""
     short, beside = Path(config_dir(), "hooks"), Path(config_dir(), "hookrack")
-    if short.resolve() == RACK:
+    if short.resolve() == ROOT:
         steps = [["mv", short, beside], ["ln", "-s", "hookrack/hooks", short]]
         then = f" && {shlex.join(['sh', str(beside / 'cli/launch.sh')])} cli/main.py install --repair"
         return " && ".join(shlex.join(map(str, step)) for step in steps) + then
     if short.exists():
-        return shlex.join(["ln", "-s", str(RACK / "hooks" / file_name), str(short / file_name)])
-    return shlex.join(["ln", "-s", str(RACK / "hooks"), str(short)])
+        return shlex.join(["ln", "-s", str(ROOT / "hooks" / file_name), str(short / file_name)])
+    return shlex.join(["ln", "-s", str(ROOT / "hooks"), str(short)])
 
 
 def entries_gone(scope: Scope) -> Iterator[Problem]:
@@ -69,7 +69,7 @@ def entries_gone(scope: Scope) -> Iterator[Problem]:
 
 def _expected(wirings: list[Wiring], scope: Scope, *, fast: bool) -> list[Entry]:
     names = {name for wiring in wirings for name in wiring.names}
-    return entries_for(hooks_in_rack(names), scope.shell_word, fast=fast)
+    return entries_for(known_hooks(names), scope.shell_word, fast=fast)
 
 
 def _outdated(scope: Scope, wirings: list[Wiring]) -> Iterator[Problem]:
@@ -151,7 +151,7 @@ def _start(wiring: Wiring) -> Problem | None:
 
 def _is_older_entry(wiring: Wiring) -> bool:
     """One that an earlier version wrote for this folder. It is not run, and its upgrade is on offer."""
-    script = RUNNER if wiring.entry.is_fast else RACK / "hooks" / f"{wiring.names[0]}.py"
+    script = RUNNER if wiring.entry.is_fast else ROOT / "hooks" / f"{wiring.names[0]}.py"
     return wiring.scope.shell_word(script) in wiring.line and (
         wiring.entry.is_old_form or wiring.entry.is_fast
     )
@@ -165,9 +165,9 @@ def check(cwd: str) -> Iterator[Problem]:
         yield from entries_gone(scope)
         yield from scripts_gone(scope)
     yield from _half_wired(wirings)
-    if Path(config_dir(), "hooks").resolve() == RACK:
+    if Path(config_dir(), "hooks").resolve() == ROOT:
         short = Path(config_dir(), "hooks", "security_guard.py")
-        message = f"The hooks are in {RACK / 'hooks'}. You can make the short path {short} work."
+        message = f"The hooks are in {ROOT / 'hooks'}. You can make the short path {short} work."
         yield Note("entries", message, short_path_fix(short.name))
     wirings = [wiring for wiring in wirings if not missing_scripts(wiring.entry, wiring.scope)]
     through_uv = [wiring for wiring in wirings if "uv run" in wiring.line]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cli.catalog import hooks_in_rack
+from cli.catalog import known_hooks
 from cli.clients.codex_trust import skipped_by_codex
 from cli.clients.entries import client_entries
 from cli.clients.places import Place, places_in_use
@@ -31,7 +31,7 @@ def _problems_in(place: Place) -> Iterator[Problem]:
             name, f"{path} switches off all hooks.", "Remove disableAllHooks or hooksConfig.enabled."
         )
     # Only our own lines are run: a project's file comes with a clone.
-    wanted = [entry for hook in hooks_in_rack(file.installed) for entry in client_entries(place.client, hook)]
+    wanted = [entry for hook in known_hooks(file.installed) for entry in client_entries(place.client, hook)]
     have = {(entry.event, entry.matcher, entry.command) for entry in file.entries if entry.names}
     if have != {(entry.event, entry.matcher, entry.command) for entry in wanted} or file.changed:
         yield Problem(name, f"The entries in {path} are out of date, or lead to another folder.", repair)

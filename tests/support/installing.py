@@ -1,4 +1,4 @@
-"""Copies of the rack that a test may move, break or add hooks to, and a look at what `install` wrote."""
+"""Copies of hookrack that a test may move, break or add hooks to, and a look at what `install` wrote."""
 
 import io
 import json
@@ -14,7 +14,7 @@ from cli.main import main
 from cli.wiring.settings_file import entries_in
 from tests.support.client import run_client
 from tests.support.model import bash
-from tests.support.parts import RACK, client_path
+from tests.support.parts import ROOT, client_path
 
 SHIPPED = (
     *("advisor", "cli", "hooks", "skills", "utils", "env-configs", "model-quirks"),
@@ -68,16 +68,16 @@ def wire(*arguments):
     return done
 
 
-class RackCopy:
+class Clone:
     def __init__(self, box, path=None):
         self.box = box
         self.path = path or box.home / "hookrack"
         self.path.mkdir(parents=True)
         for name in SHIPPED:
-            if (RACK / name).is_dir():
-                shutil.copytree(RACK / name, self.path / name, ignore=shutil.ignore_patterns("*.pyc.*"))
-            elif (RACK / name).exists():
-                shutil.copy(RACK / name, self.path)
+            if (ROOT / name).is_dir():
+                shutil.copytree(ROOT / name, self.path / name, ignore=shutil.ignore_patterns("*.pyc.*"))
+            elif (ROOT / name).exists():
+                shutil.copy(ROOT / name, self.path)
 
     def hookrack(self, *arguments, **options):
         return self.box.run(sys.executable, self.path / "cli" / "main.py", *arguments, **options)
