@@ -15,6 +15,7 @@ from utils.text import shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Literal
 
     from utils.danger.secret_lines import FileLine
@@ -56,6 +57,7 @@ class GuardContext:
         # What the command itself has done so far.
         self.files: dict[str, str] = {}  # written, with their content
         self.folders: set[str] = set()  # made
+        self.pipe_readers: dict[str, Callable[[str], str]] = {}  # what runs behind each `>(...)`
         self.moves: list[tuple[str, str]] = []  # from where, to where
         self.copies: dict[str, str] = {}  # each copy's original
         self.read_paths: set[str] = set()

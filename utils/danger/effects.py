@@ -3,7 +3,7 @@
 import posixpath
 
 from utils.credential_paths import CREDENTIAL_HOMES, ENV_FILE, credential_kind, may_hold_login
-from utils.danger.call import Call
+from utils.danger.call import Call, ShellState
 from utils.danger.context import GuardContext
 from utils.danger.disk import DISK, guard_path
 from utils.danger.marks import (
@@ -138,6 +138,15 @@ def _judge_moved_in(call: Call, path: str) -> None:
             delete_path(call, source, recursive=True)
 
 
+def judge_history_left_in_temp(shell: ShellState) -> None:
+    """Temp is emptied unasked. This is for the end of a command, which may have moved things back by then."""
+    for source, target in shell.context.moves:
+        for project in shell.context.projects if zone_of(shell, target) == "temp" else ():
+            is_history = source == f"{project}/.git" or is_within(project, source)
+            if is_history and zone_of(shell, f"{project}.old") != "temp":  # else it was in temp all along
+                flag_path(shell.call(["mv", source, target]), "history-to-temp", source)
+
+
 def _whole_project(call: Call, path: str) -> AtRisk | None:
     """What to save if a person agrees to sweep the project that `path` names or holds."""
     held = (folder for folder in call.context.projects if covers(without_wildcards(path), folder))
@@ -238,6 +247,8 @@ def write_path(
     judge_by_own_rules(call, argument, "write")
     if path.startswith(("/dev/tcp/", "/dev/udp/")):
         send_text(call, content)
+    elif reader := call.context.pipe_readers.pop(path, None):
+        judge_output(call.context, reader(content), call.text)
     elif replaces and path in call.context.old_versions:  # `git show HEAD:file > file`
         from utils.danger.work_tree import WorkTree
 

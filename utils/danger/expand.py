@@ -61,12 +61,14 @@ def _with_home(shell: ShellState, text: str) -> str:
 def _part_values(shell: ShellState, part: WordPart) -> list[str]:
     if part.kind == "text":
         return [part.text]
-    if part.script:
-        output = shell.subshell().run_script(part.script)
+    if script := part.script:
+        output = shell.subshell().run_script(script)
         if part.kind == "substitution":
             return [output.rstrip("\n")]
         pipe = f"/dev/fd/{len(shell.context.files) + 63}"
         shell.context.files[pipe] = output
+        if part.text[0] == ">":
+            shell.context.pipe_readers[pipe] = lambda written: shell.subshell().run_script(script, written)
         return [pipe]
     operand = expand_text(shell, part.operand) if part.operand else ""
     return _variable_values(shell, part, operand) if part.kind == "variable" else [UNKNOWN]

@@ -32,6 +32,11 @@ GUARD_RULES: "dict[str, tuple[RuleKind, str, str]]" = {
         "This would delete the repository's history ({}): unpushed commits, branches and stashes.",
         "Move it aside with `mv .git ../old.git`, or start afresh with `git switch --orphan`.",
     ),
+    "history-to-temp": (
+        "delete",
+        "This would leave the repository's history ({}) in a temp folder, which is emptied without warning.",
+        "Move it beside the project instead, as in `mv .git ../old.git`.",
+    ),
     "delete-checkout": (
         "delete",
         "This would delete another checkout, or its history ({}).",
@@ -228,6 +233,11 @@ GUARD_RULES: "dict[str, tuple[RuleKind, str, str]]" = {
         "This would change {}, and so could loosen hookrack's hooks or lose what they saved.",
         "Show the user the change, and let them make it.",
     ),
+    "guard-removal": (
+        "guard",
+        "This would remove hookrack or switch it off ({}).",
+        "Tell the user why, and let them do it.",
+    ),
     "too-large": (
         "guard",
         "This command cannot be checked: {}.",
@@ -239,7 +249,7 @@ WIPING_RULES = frozenset(
     ("delete-root", "delete-home", "delete-unset", "delete-failed-cd", "disk-write", "too-large")
 )
 # A person always decides these, even where the opt-out tag passes outright.
-ALWAYS_ASKED_RULES = WIPING_RULES | {"guard-config"}
+ALWAYS_ASKED_RULES = WIPING_RULES | {"guard-config", "guard-removal"}
 
 
 class AtRisk:

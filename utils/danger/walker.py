@@ -7,7 +7,7 @@ from itertools import pairwise, zip_longest
 from utils.danger.call import Call, ShellState
 from utils.danger.context import GuardContext
 from utils.danger.dispatch import run_program
-from utils.danger.effects import judge_output, read_path, write_path
+from utils.danger.effects import judge_history_left_in_temp, judge_output, read_path, write_path
 from utils.danger.expand import expand_text, expand_word
 from utils.danger.marks import SOME_FILES, UNKNOWN, holds_secret, narrowed
 from utils.shell.parser import parse_shell
@@ -205,6 +205,7 @@ def follow_command(context: GuardContext, command: str, powershell: bool) -> Non
             if holds_secret(output):
                 judge_output(context, output, " ".join(word.text for word in pipeline.stages[0].words))
         shell.guess_at(script.unparsed)
+        judge_history_left_in_temp(shell)
     except ShellLimitError as limit:
         context.flag("too-large", str(limit), "")
     except RecursionError:

@@ -67,7 +67,10 @@ def _head_or_tail(call: Call) -> str:
     options = call.options("-n -c --lines --bytes")
     texts = (read_path(call, name) for name in options.operands or ["-"])
     text = "".join(_exactly(call, text, options) or text for text in texts)
-    return text if options.value("-n --lines")[:1] == "+" else narrowed(text)
+    count = options.value("-n --lines")
+    # The first ten of a runtime's processes are no more the agent's own than all of them.
+    is_several_processes = RUNTIME_PIDS in text and count != "1" and "-1" not in call.arguments
+    return text if count[:1] == "+" or is_several_processes else narrowed(text)
 
 
 def _compare(call: Call) -> str | None:

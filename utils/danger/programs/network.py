@@ -60,7 +60,7 @@ def _http_client(call: Call) -> str:
         target or is_wget or options.has("-O --remote-name")
     ):
         return DOWNLOAD + "\n"
-    write_path(call, target)
+    write_path(call, target, DOWNLOAD)
     return UNKNOWN
 
 

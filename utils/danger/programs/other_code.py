@@ -35,6 +35,13 @@ def _judge_whole_code(call: Call, code: str) -> None:
         judge_library_calls(call, code)
 
 
+def _is_printed(call: Call, code: str, read: re.Match[str]) -> bool:
+    if {"-p", "--print"}.intersection(call.arguments):  # `node -p` prints the last value
+        return re.fullmatch(r"[^()]*\)(\.toString\(\))?;?", code[read.end() :]) is not None
+    before = code[max(0, read.start() - 40) : read.start()]
+    return re.search(r"(?:log|puts|print|echo|write)\b[^;\n]*$", before) is not None
+
+
 def judge_other_code(call: Call, code: str) -> str:
     _judge_whole_code(call, code)
     output = UNKNOWN + "\n"
@@ -55,8 +62,6 @@ def judge_other_code(call: Call, code: str) -> str:
             if runs == "exec" and code[found.start() - 1] == "." and "child_process" not in code:
                 continue  # a regular expression's
             output += call.shell.subshell().run_text(value)
-        elif re.search(
-            r"(?:log|puts|print|echo|write)\b[^;\n]*$", code[max(0, found.start() - 40) : found.start()]
-        ):
+        elif _is_printed(call, code, found):
             output += read_path(call, value)
     return output

@@ -71,8 +71,9 @@ def _judge_permissions(call: Call, argument: str, mode: str | None, recursive: b
     is_vital = _is_vital_folder(call, folder, mode)
     opens_all = (recursive or call.typed is None) and _granted_bits(mode or "") & _WORLD_WRITE
     zone = zone_of(call.shell, folder)
+    is_found_in_home = call.typed is None and path == f"{call.shell.home}/*"  # by `find ~`, at any depth
     if sweeping and (
-        (is_vital and zone == "outside" and (recursive or is_system_root(folder)))
+        (is_vital and zone == "outside" and (recursive or is_found_in_home or is_system_root(folder)))
         or (opens_all and zone != "temp")
     ):
         flag_path(call, "permissions-recursive", path)

@@ -7,7 +7,7 @@ import warnings
 
 from utils.danger.call import Call
 from utils.danger.effects import delete_path, read_path, send_text, write_path
-from utils.danger.marks import DOWNLOAD, SECRET, UNKNOWN, is_known, narrowed
+from utils.danger.marks import DOWNLOAD, SECRET, SOME_FILES, UNKNOWN, holds_secret, is_known
 from utils.danger.programs.sql import judge_query
 
 _PYTHON_HINTS = (
@@ -44,12 +44,15 @@ _SAME_VALUE_FUNCTIONS = (
     "text",
     "fspath",
 )
+_TERMINAL = "/dev/stdout"
+_MAPPING = "{"  # before a value whose items are only its keys
+_LONG_SLICE = 100  # a shorter one is how a secret is masked
 
 
 def judge_python(call: Call, code: str) -> str:
     reader = _PythonReader(call, in_memory=bool(re.search(_SCRATCH_DATABASE, code)))
     for piece in [code] if len(code) <= _WHOLE_PARSE_LIMIT else map(str.strip, code.splitlines()):
-        if any(hint in piece for hint in _PYTHON_HINTS):
+        if holds_secret(call.stdin) or any(hint in piece for hint in _PYTHON_HINTS):
             call.context.tally.spend(20)
             try:
                 with warnings.catch_warnings(action="ignore"):
@@ -62,6 +65,10 @@ def judge_python(call: Call, code: str) -> str:
 
 def _with_names_for_marks(code: str) -> str:
     return "".join(char if is_known(char) or char == DOWNLOAD else "__unknown__" for char in code)
+
+
+def _if_secret(text: str) -> str:
+    return text if holds_secret(text) else UNKNOWN
 
 
 class _PythonReader(ast.NodeVisitor):
@@ -111,17 +118,40 @@ class _PythonReader(ast.NodeVisitor):
         if isinstance(target, ast.Name):
             self.names[target.id] = value
 
+    def _bind_items(self, target: ast.expr, source: ast.expr, tests: list[ast.expr], spares: bool) -> None:
+        """With `spares`, the items that pass a test may be the very ones that the loop leaves out."""
+        items = self.value(source)
+        if holds_secret(items):
+            items = UNKNOWN if items.startswith(_MAPPING) else self._lines_picked(items, tests, spares)
+            target = target.elts[-1] if isinstance(target, ast.Tuple) and target.elts else target
+        elif tests:
+            items = items[:-1] + SOME_FILES if items.endswith("*") else items
+        if isinstance(target, ast.Name):
+            self.names[target.id] = items
+
+    def _lines_picked(self, lines: str, tests: list[ast.expr], spares: bool) -> str:
+        """`if "PORT" in line` picks as grep would. A test with no word only skips blanks or comments."""
+        text = " ".join(map(ast.unparse, tests))
+        words = [word for word in re.findall(r"'([^']*)'", text) if any(map(str.isalnum, word))]
+        if words and (spares or re.search(r"\bnot\b|!=", text)):
+            return UNKNOWN
+        return self.call.shell.run_words(["grep", "-E", "|".join(words)], lines) if words else lines
+
     def visit_For(self, node: ast.For) -> None:
-        self._bind(node.target, node.iter)
-        if isinstance(node.target, ast.Name) and any(isinstance(line, ast.If) for line in node.body):
-            self.names[node.target.id] = narrowed(self.names[node.target.id] + "\n").rstrip("\n")
+        branches = [inner for inner in ast.walk(node) if isinstance(inner, ast.If)]
+        spares = any(branch.orelse or isinstance(branch.body[-1], ast.Continue) for branch in branches)
+        self._bind_items(node.target, node.iter, [branch.test for branch in branches], spares)
         for statement in node.body:
             self.visit(statement)
 
-    def visit_ListComp(self, node: ast.ListComp) -> None:
+    def visit_ListComp(self, node: ast.ListComp) -> str:
         for loop in node.generators:
-            self._bind(loop.target, loop.iter if not loop.ifs else ast.Constant(UNKNOWN))
-        self.visit(node.elt)
+            self._bind_items(loop.target, loop.iter, loop.ifs, spares=False)
+        return _if_secret(self.value(node.elt))
+
+    def visit_Starred(self, node: ast.Starred) -> str:
+        items = self.value(node.value)
+        return UNKNOWN if items.startswith(_MAPPING) else _if_secret(items)
 
     def visit_List(self, node: ast.List) -> str:
         """A loop over a list is followed for its first item."""
@@ -141,7 +171,9 @@ class _PythonReader(ast.NodeVisitor):
         return UNKNOWN if node.keys else ""
 
     def visit_Subscript(self, node: ast.Subscript) -> str:
-        self.visit(node.value)
+        whole, end = self.value(node.value), getattr(getattr(node.slice, "upper", None), "value", None)
+        if isinstance(end, int) and end >= _LONG_SLICE:
+            return _if_secret(whole)
         return self.call.shell.home if self.value(node.slice) == "HOME" else UNKNOWN
 
     def visit_Attribute(self, node: ast.Attribute) -> str:
@@ -150,6 +182,8 @@ class _PythonReader(ast.NodeVisitor):
             return posixpath.dirname(owner)
         if node.attr == "stdin":
             return self.call.stdin
+        if node.attr in ("stdout", "stderr") and getattr(node.value, "id", "") == "sys":
+            return _TERMINAL
         return owner if owner.startswith(DOWNLOAD) else UNKNOWN
 
     def visit_Call(self, node: ast.Call) -> str:
@@ -193,7 +227,7 @@ class _PythonReader(ast.NodeVisitor):
             call.flag("db-empty", "delete_many({})")
         elif name in ("exec", "eval") and first.startswith(DOWNLOAD):
             call.flag("pipe-to-shell")
-        elif name == "print":
+        elif name in ("print", "pprint") or (name, owner) == ("write", _TERMINAL):
             self.printed += "".join(values)
         elif name in ("post", "put"):
             send_text(call, SECRET if any(SECRET in v and v.endswith("\n") for v in values) else "")
@@ -215,10 +249,21 @@ class _PythonReader(ast.NodeVisitor):
             return shell.cwd
         if name == "join" and owner == UNKNOWN and values:
             return posixpath.join(*values)
-        if name in ("open", "dotenv_values", "read_text", "read_bytes"):
+        if name == "glob" and module != "glob":
+            return posixpath.join(owner, first)
+        return first if name in _SAME_VALUE_FUNCTIONS else self._content(name, owner, values)
+
+    def _content(self, name: str, owner: str, values: list[str]) -> str:
+        """The result of a call that reads a file, or passes on what was read."""
+        first = values[0] if values else owner
+        if name == "dotenv_values":
+            return _MAPPING + read_path(self.call, first if values else ".env")
+        if name in ("open", "read_text", "read_bytes"):
             return read_path(self.call, owner if name.startswith("read") else first)
         if name in ("read", "readlines"):
             return owner
-        if name == "glob" and module != "glob":
-            return posixpath.join(owner, first)
-        return first if name in _SAME_VALUE_FUNCTIONS else UNKNOWN
+        if name in ("items", "values", "splitlines", "lstrip", "rstrip"):
+            return _if_secret(owner).removeprefix(_MAPPING)
+        if name in ("join", "enumerate") and not first.startswith(_MAPPING):
+            return _if_secret(first)
+        return _if_secret(first) if name in ("repr", "dumps", "dict") else UNKNOWN

@@ -9,6 +9,13 @@ _RAILS_RESETS = (
     "db:drop*|db:reset*|db:purge*|db:migrate:reset|db:truncate_all|"
     "db:schema:load|db:structure:load|db:seed:replant"
 )
+
+
+def _own_removals(verb: str) -> str:
+    """hookrack may be one of several packages."""
+    return ", ".join(f"{verb} {'* ' * earlier}hookrack" for earlier in range(4))
+
+
 # programs: {rule: phrases, separated by commas}. An empty phrase is the program itself.
 _SUBCOMMAND_RULES = {
     "terraform tofu opentofu terragrunt tf": {
@@ -132,6 +139,12 @@ _SUBCOMMAND_RULES = {
     "kexec": {"shutdown": "-e|--exec"},
     "launchctl": {"shutdown": "reboot"},
     "loginctl": {"kill-all": "terminate-user|kill-user"},
+    "uv": {"guard-removal": f"tool uninstall --all, {_own_removals('tool|pip uninstall')}"},
+    "pip pip3 pipx": {"guard-removal": f"uninstall-all, {_own_removals('uninstall')}"},
+    "claude": {
+        "guard-removal": "plugin|plugins disable -a|--all, plugin|plugins marketplace remove|rm hookrack, "
+        "plugin|plugins disable|uninstall|remove hookrack|hookrack@*"
+    },
 }
 _ANY_CASE = ("vssadmin", "wbadmin", "bcdedit")
 _RULES_BY_PROGRAM = {name: rules for names, rules in _SUBCOMMAND_RULES.items() for name in names.split()}
