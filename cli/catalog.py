@@ -49,6 +49,7 @@ class Hook:
     recommended: bool
     slow: bool  # it may wait on the network or on another process
     silent: bool  # a crash is only logged
+    signs: bool  # its messages begin with its name
     dependencies: tuple[str, ...]
     triggers: tuple[Trigger, ...]
     clients: tuple[str, ...] = ()  # the other agents that it works in
@@ -72,19 +73,17 @@ def _header(source: str) -> JsonObject:
     return tomllib.loads("\n".join(line[2:] for line in found[1].splitlines()))
 
 
-def _fails_silently(module: ast.Module) -> bool:
-    """Whether the script passes `silent=True` to `run_hook`."""
+def _run_hook_options(module: ast.Module) -> dict[str | None, ast.expr]:
+    """The keyword arguments that the script passes to `run_hook`."""
     calls = (node for node in ast.walk(module) if isinstance(node, ast.Call))
-    keywords = (
-        word for call in calls if getattr(call.func, "id", "") == "run_hook" for word in call.keywords
-    )
-    return any(word.arg == "silent" and getattr(word.value, "value", None) is True for word in keywords)
+    runs = (call for call in calls if getattr(call.func, "id", "") == "run_hook")
+    return {word.arg: word.value for call in runs for word in call.keywords}
 
 
 def read_hook(path: Path) -> Hook:
     source = path.read_text(encoding="utf-8-sig")
     header, module = _header(source), ast.parse(source)
-    own = header["tool"]["hookrack"]
+    own, options = header["tool"]["hookrack"], _run_hook_options(module)
     if own["group"] not in GROUPS:
         raise ValueError(f"its group must be one of {', '.join(GROUPS)}")
     triggers = (
@@ -107,7 +106,8 @@ def read_hook(path: Path) -> Hook:
         group=own["group"],
         recommended=own.get("recommended", False),
         slow=own.get("slow", False),
-        silent=_fails_silently(module),
+        silent=getattr(options.get("silent"), "value", None) is True,
+        signs="name" in options,
         dependencies=tuple(header["dependencies"]),
         triggers=tuple(triggers),
         clients=CLIENTS if own.get("clients") == "all" else tuple(own.get("clients", ())),

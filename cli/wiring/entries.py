@@ -84,7 +84,7 @@ class Entry:
             options = [self.handler.get(key) for key in ("if", "async", "asyncRewake")]
             return {(self.event, repr((self.matcher, options)))}
         members = self._marked_line.partition(f'/{RUNNER.name}"')[2].partition(" || ")[0].split()
-        return {(self.event, member) for member in members if re.match(rf"'?{name}[?:=]", member)}
+        return {(self.event, member) for member in members if re.match(rf"'?{name}[-?:=]", member)}
 
     @property
     def purpose(self) -> str:
@@ -101,6 +101,12 @@ def launch_line(script: Path, shell_word: ShellWord, arguments: Sequence[str] = 
     return " ".join(["/bin/sh", shell_word(LAUNCH), shell_word(script), *map(shlex.quote, arguments)])
 
 
+def waking_line(run: str, on_failure: str) -> str:
+    """A command that exits 2 when the hook asks for it, and never because uv or Python did."""
+    statuses = f"case $? in 0) ;; {WAKE_STATUS}) exit 2 ;; *) {on_failure} ;; esac"
+    return f"{WAKE_STATUS_VARIABLE}={WAKE_STATUS} {run}; {statuses}"
+
+
 def _launch(
     names: list[str], script: Path, shell_word: ShellWord, arguments: Sequence[str] = (), wakes: bool = False
 ) -> JsonObject:
@@ -112,11 +118,7 @@ def _launch(
     # Empty variables, so that the names come first: `/hooks` shows only the start of a command.
     labels = "".join(f"{name}= " for name in names)
     run = launch_line(script, shell_word, arguments)
-    if wakes:
-        statuses = f"case $? in 0) ;; {WAKE_STATUS}) exit 2 ;; *) {ON_FAILURE} ;; esac"
-        line = f"{WAKE_STATUS_VARIABLE}={WAKE_STATUS} {run}; {statuses}"
-    else:
-        line = f"{run} || {{ {ON_FAILURE}; }}"
+    line = waking_line(run, ON_FAILURE) if wakes else f"{run} || {{ {ON_FAILURE}; }}"
     return {"type": "command", "command": labels + line + mark}
 
 
@@ -151,7 +153,8 @@ def _member(hook: Hook, trigger: Trigger) -> str:
     """A hook as the runner takes it. For each `if` rule there is a word that the rule cannot do without."""
     patterns = (condition.partition("(")[2] for condition in trigger.conditions)
     words = [max(re.findall(r"[\w.]+", pattern), key=len, default="") for pattern in patterns]
-    return f"{':'.join([hook.name + '?' * hook.silent, *dict.fromkeys(words)])}={trigger.matcher or ''}"
+    name = hook.name + "?" * hook.silent + "-" * (not hook.signs)
+    return f"{':'.join([name, *dict.fromkeys(words)])}={trigger.matcher or ''}"
 
 
 def shared_entry(members: list[tuple[Hook, Trigger]], shell_word: ShellWord) -> Entry:

@@ -1,7 +1,7 @@
 """Run several hooks on one event in a single process, and merge their answers.
 
-Each argument is NAME[?][:WORD...]=MATCHER. `?` marks a hook that fails silently. With words, the hook
-is only loaded when the tool's input holds one of them.
+Each argument is NAME[?][-][:WORD...]=MATCHER. `?` marks a hook that fails silently, and `-` one whose
+messages do not begin with its name. With words, the hook is only loaded when the tool's input holds one.
 """
 
 import json
@@ -46,8 +46,9 @@ class Member:
     def __init__(self, argument: str) -> None:
         head, _, self.matcher = argument.partition("=")
         name, *self.words = head.split(":")
-        self.name = name.removesuffix("?")
-        self.silent = name.endswith("?")
+        self.name = name.rstrip("?-")
+        self.silent = "?" in name
+        self.signature = "" if "-" in name else self.name
 
     def load(self) -> "Handler":
         """The hook's `handle`. The catalog's loader would cost more than all the hooks together."""
@@ -79,7 +80,7 @@ class Member:
                 reply = self.load()(seen)
                 # Claude Code ignores a rewrite of a Monitor command that was shown as Bash.
                 if reply and (reply.action != "rewrite" or seen.tool_name == part.tool_name):
-                    decisions.append((seen, settle_reply(self.name, seen, reply)))
+                    decisions.append((seen, settle_reply(self.signature, seen, reply)))
         return decisions
 
 

@@ -78,6 +78,15 @@ def test_both_modes_decide_alike(box, tmp_path):
     assert any(rewrites for _, rewrites, _ in expected)
 
 
+@pytest.mark.slow
+def test_a_hook_that_gives_no_name_keeps_its_messages_as_written(box):
+    clone = Clone(box)
+    clone.add_hook("mine", "return deny('Use uv.')")
+    clone.install("mine", "--fast")
+    assert outcome(box, bash_event("pip list")) == ("deny", [], {"Use uv."})
+    assert clone.hookrack("doctor").returncode == 0
+
+
 def test_switching_keeps_the_choice_and_leaves_nothing_behind(box):
     chosen = {"security_guard", "force_background_sleep", "stop_guard", "teammate_guard", "advise_when_stuck"}
     wire(*chosen)
