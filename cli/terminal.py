@@ -1,4 +1,4 @@
-"""Output and questions at a terminal. Users' text stays text: no markup, emoji codes or escape sequences."""
+"""Output at a terminal. Users' text stays text: no markup, emoji codes or escape sequences."""
 
 import argparse
 import json
@@ -38,13 +38,6 @@ def counted(count: int, singular: str, plural: str = "") -> str:
 
 def warn(text: str) -> None:
     print(f"hookrack: {printable(text)}", file=sys.stderr)
-
-
-def confirmed(question: str) -> bool:
-    try:
-        return input(f"{printable(question)} [y/N] ").strip().lower() in ("y", "yes")
-    except EOFError:
-        return False
 
 
 def positive_number(word: str) -> int:

@@ -29,19 +29,6 @@ from utils.danger.settings import GUARD_SETTINGS, is_everyday_command
 from utils.protocol import Event, Reply, run_hook, tell_person
 
 
-def not_yet_reported(event: Event, problem: str) -> bool:
-    """The user's own rules may be off, so they hear of a broken config: once a session, not every call."""
-    from utils.errors import UserError
-    from utils.state import StateEdit, session_state_path
-
-    try:
-        with StateEdit(session_state_path(event.session_id, "security_guard.json"), timeout=1) as state:
-            told, state["config_fault"] = state.get("config_fault"), problem
-    except (OSError, UserError):
-        return False
-    return told != problem
-
-
 def handle(event: Event) -> Reply | None:
     settings, problems = GUARD_SETTINGS.inspect(event.cwd)
     reply = None
@@ -50,9 +37,12 @@ def handle(event: Event) -> Reply | None:
         from utils.danger.verdict import judge_tool_call
 
         reply = guard_reply(event, judge_tool_call(event, settings))
-    if problems and not_yet_reported(event, problem := " ".join(problems[:3])):
-        reply = reply or tell_person("")
-        reply.notice = f"security_guard is running without part of its settings. {problem}"
+    if problems:  # the user's own rules may be off
+        from utils.session.once import not_yet_said
+
+        for problem in not_yet_said(event, [" ".join(problems[:3])]):
+            reply = reply or tell_person("")
+            reply.notice = f"security_guard is running without part of its settings. {problem}"
     return reply
 
 

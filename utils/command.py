@@ -43,6 +43,14 @@ def add_verb(
     return parser
 
 
+def confirmed(question: str) -> bool:
+    try:
+        return input(f"{printable(question)} [y/N] ").strip().lower() in ("y", "yes")
+    except EOFError:
+        print()
+        return False
+
+
 def run_command(parser: argparse.ArgumentParser) -> int:
     """Parse the command line, call its `run`, and return the exit status."""
     for stream in (sys.stdin, sys.stdout, sys.stderr):

@@ -10,7 +10,8 @@ import textwrap
 from cli.config.user_file import edit_setting
 from cli.log.command import logged_decisions
 from cli.log.offers import never_excused, offer_for_logged, why_not_excusable
-from cli.terminal import confirmed, print_json, say
+from cli.terminal import print_json, say
+from utils.command import confirmed
 from utils.config import config_layers, user_config_path
 from utils.danger.answer import gravest_first
 from utils.danger.rules import ALWAYS_ASKED_RULES

@@ -12,8 +12,8 @@ from cli.pg.dump_folder import BEFORE_RESTORE, DumpFolder, checksum_path, verify
 from cli.pg.server import Server
 from cli.pg.settings import backup_settings
 from cli.pg.timers import TIMERS_ENABLED, enable_timers, remove_units, write_units
-from cli.terminal import confirmed, plain_console, print_json, say
-from utils.command import add_verb
+from cli.terminal import plain_console, print_json, say
+from utils.command import add_verb, confirmed
 from utils.errors import UserError
 from utils.journal import log_error
 

@@ -7,9 +7,10 @@ from cli.pg.dump_folder import DumpFolder
 from cli.pg.server import Server
 from cli.pg.settings import backup_settings
 from cli.pg.timers import TIMERS_ENABLED, enable_timers, our_units, write_units
-from cli.terminal import confirmed, say
+from cli.terminal import say
 from cli.wiring.scopes import scope_named
 from cli.wiring.trial import warm
+from utils.command import confirmed
 from utils.errors import UserError
 from utils.memory.remote import POSTGRES_STORE_SCRIPT
 from utils.memory.settings import MEMORY_SETTINGS

@@ -12,6 +12,7 @@ from collections.abc import Iterable
 
 from cli.undo.diff import snapshot_diff
 from cli.undo.history import describe_snapshots, file_versions, print_snapshots
+from utils.command import confirmed
 from utils.errors import UserError
 from utils.paths import is_within
 from utils.snapshots.invocation import undo_program
@@ -19,7 +20,6 @@ from utils.snapshots.prune import delete_snapshot_store
 from utils.snapshots.restore import find_snapshot, snapshot_path
 from utils.snapshots.restore_prompt import (
     add_restore_arguments,
-    answered_yes,
     print_plain_line,
     print_some_lines,
     restore_snapshot,
@@ -160,7 +160,7 @@ def _purge(options: argparse.Namespace) -> int:
         print_plain_line("There are no snapshots to delete.")
         return 0
     print_some_lines(f"{root}: {len(store.record_names()):,} snapshots" for root, store in chosen.items())
-    if not options.yes and not answered_yes("Delete them for good?"):
+    if not options.yes and not confirmed("Delete them for good?"):
         print_plain_line("Nothing was deleted. Add --yes to delete without being asked.")
         return 1
     for store in stores:

@@ -84,6 +84,7 @@ def test_the_budget_ends_with_a_word_to_the_person_and_each_turn_has_its_own(box
                 {"type": "shell", "status": "running", "command": "pytest server/ >/dev/null"}
             ]
         },
+        {"background_tasks": [{"type": "shell", "status": "running", "command": "npm run build -- dev"}]},
         {"background_tasks": [{"type": "subagent", "status": "running"}]},
     ],
 )

@@ -1,11 +1,13 @@
 """A restore at the terminal: preview, confirm, report. An exported hook has it too."""
 
+import argparse
 import os
 import sys
 import time
 from collections.abc import Iterable
 from stat import S_ISDIR
 
+from utils.command import add_verb, build_command, confirmed, run_command
 from utils.errors import UserError
 from utils.snapshots.invocation import restore_command
 from utils.snapshots.objects import TreeChange
@@ -16,8 +18,6 @@ from utils.text import printable, shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import argparse
-
     from utils.snapshots.store import LeftOutReason, SnapshotRecord
 
 _PREVIEW_LINES = 40
@@ -53,14 +53,6 @@ def print_left_out(reasons: "dict[str, LeftOutReason]", of: str = "this snapshot
         print_some_lines((f"{path} ({LEFT_OUT_REASONS[reason]})" for _, path, reason in shown), 10)
 
 
-def answered_yes(question: str) -> bool:
-    try:
-        return input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
-    except EOFError:
-        print()
-        return False
-
-
 def _preview_line(change: TreeChange) -> str:
     path, saved, now = change
     verb = (
@@ -82,7 +74,7 @@ def _point_to_stashes(restore: Restore) -> None:
             print_some_lines((f"{restore_command(s['id'])}  # {snapshot_label(s, 60)}" for s in stashes), 5)
 
 
-def restore_snapshot(options: "argparse.Namespace") -> int:
+def restore_snapshot(options: argparse.Namespace) -> int:
     store, record = find_snapshot(options.id)
     paths = [snapshot_path(record["root"], typed) for typed in options.paths] or [""]
     restore = Restore(store, record, paths, options.exact, os.path.expanduser(options.to or ""))
@@ -96,7 +88,7 @@ def restore_snapshot(options: "argparse.Namespace") -> int:
     _point_to_stashes(restore)
     if not changes:
         return 0
-    if not options.yes and not answered_yes("Restore?"):
+    if not options.yes and not confirmed("Restore?"):
         print_plain_line("Nothing was changed. Add --yes to restore without being asked.")
         return 1
     before = restore.apply(changes)
@@ -109,11 +101,11 @@ def restore_snapshot(options: "argparse.Namespace") -> int:
     return int(bool(restore.problems))
 
 
-def _allow_paths_after_flags(parser: "argparse.ArgumentParser") -> None:
+def _allow_paths_after_flags(parser: argparse.ArgumentParser) -> None:
     """`undo ID --diff PATH`. argparse's own intermixed parsing does not work in a subcommand."""
     parse = parser.parse_known_args
 
-    def parse_with_paths(words: list[str], namespace: None) -> "tuple[argparse.Namespace, list[str]]":
+    def parse_with_paths(words: list[str], namespace: None) -> tuple[argparse.Namespace, list[str]]:
         options, rest = parse(words, namespace)
         options.paths = [*options.paths, *(word for word in rest if not word.startswith("-"))]
         return options, [word for word in rest if word.startswith("-") and word != "--"]
@@ -121,7 +113,7 @@ def _allow_paths_after_flags(parser: "argparse.ArgumentParser") -> None:
     parser.parse_known_args = parse_with_paths  # type: ignore[method-assign, assignment]
 
 
-def add_restore_arguments(parser: "argparse.ArgumentParser") -> None:
+def add_restore_arguments(parser: argparse.ArgumentParser) -> None:
     _allow_paths_after_flags(parser)
     parser.add_argument("id", nargs="?", metavar="ID", help="the snapshot to restore")
     parser.add_argument("paths", nargs="*", metavar="PATH", help="only these files or folders")
@@ -132,7 +124,7 @@ def add_restore_arguments(parser: "argparse.ArgumentParser") -> None:
     )
 
 
-def _restore_or_list(options: "argparse.Namespace") -> int:
+def _restore_or_list(options: argparse.Namespace) -> int:
     from utils.snapshots.store import latest_snapshots
 
     if options.id:
@@ -147,8 +139,6 @@ def _restore_or_list(options: "argparse.Namespace") -> int:
 
 def restore_main() -> int:
     """`SCRIPT undo [ID [PATH ...]]`, for a hook that has no `hookrack` command beside it."""
-    from utils.command import add_verb, build_command, run_command
-
     about, example = "List this project's snapshots, or restore one.", f"{sys.argv[0]} undo 3fa9c2d1 src"
     parser = build_command(os.path.basename(sys.argv[0]), about, example)
     add_restore_arguments(add_verb(parser.add_subparsers(), "undo", about, example, _restore_or_list))

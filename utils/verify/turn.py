@@ -5,9 +5,6 @@ import re
 from utils.protocol import Event
 
 _OPTION_LINE = r"\s*(?:[-*•]|\(?\w[.)])\s"
-_NEVER_FINISHES = (
-    r"\b(?:dev|serve|server|runserver|watch|nodemon|uvicorn|npm start|compose up|tail -[fF])(?![\w/.-])"
-)
 
 
 def ends_on_a_question(message: str) -> bool:
@@ -38,11 +35,13 @@ def _idle_teammates(transcript_path: str) -> int:
 
 def waits_on_background_work(event: Event) -> bool:
     """A server, a watcher or an idle teammate does not count: it would put the check off for good."""
+    from utils.background.servers import never_ends
+
     kinds = [
         task.get("type")
         for task in event.payload.get("background_tasks") or []
         if task.get("status") not in ("completed", "failed", "killed")
-        and not (task.get("type") == "shell" and re.search(_NEVER_FINISHES, task.get("command") or ""))
+        and not (task.get("type") == "shell" and never_ends(task.get("command") or ""))
     ]
     if set(kinds) == {"teammate"}:  # Claude Code lists an idle one as running
         return _idle_teammates(event.transcript_path) < len(kinds)
