@@ -16,6 +16,7 @@ from tests.support.ollama import call, real_ollama  # noqa: F401
 from utils.advisor_call import complete, embed
 
 WINDOW = 1024
+REPEATED = "V" * 40  # the model has no token for two of these
 READ = tool_schema("read_file", "", "path", path=("string", ""))
 # A model this small calls a tool only after two examples.
 EXAMPLES = [
@@ -59,8 +60,8 @@ def test_a_real_tool_call_and_its_result(box, client):
 @pytest.mark.parametrize(
     ("tools", "options", "kind", "words"),
     [
-        ([], {"schema": {"const": "7" * 40}}, "repeating", "one token"),
-        ([READ], {"schema": {"const": "<tool_call>" + "7" * 40}}, "empty_reply", "inside a tool call"),
+        ([], {"schema": {"const": REPEATED}}, "repeating", "one token"),
+        ([READ], {"schema": {"const": "<tool_call>" + REPEATED}}, "empty_reply", "inside a tool call"),
         ([READ], {"options": {"num_predict": 7}}, "length", "ran out of room"),
         ([tool_schema("stop", "")], {}, "empty_reply", "garbled a tool call"),
     ],
