@@ -187,7 +187,7 @@ def test_a_job_is_still_tracked_after_clear_and_not_after_its_client_is_killed(b
         terminal.type("/clear")
         current = terminal.wait("SessionStart", 2)["session_id"]
         assert [item["owner"] for item in wait_for(lambda: live_work(current))] == ["main"]
-        assert live_work(before) == []
+        wait_for(lambda: live_work(before) == [])
         client_pid = read_state(inflight_path(current))["client_pid"]
         assert client_pid == int(terminal.tmux("display-message", "-p", "#{pane_pid}"))
         os.kill(client_pid, signal.SIGKILL)

@@ -2,11 +2,9 @@
 
 import json
 import re
-import time
 
 from tests.support.client import Terminal, run_client
 from tests.support.model import bash, reply, tool
-from tests.support.parts import wait_for
 from utils.journal import read_journal
 
 OPENING = "Port the importer to Rust. Never touch the vendor folder."
@@ -87,10 +85,8 @@ def test_an_answered_question_and_an_approved_plan_are_key_decisions(box):
     ]
     with Terminal(box, script, args=("--permission-mode", "plan")) as terminal:
         terminal.type("plan the move")
-        for dialog in (r"1\. Postgres", r"❯ (1\. )?Yes"):
-            wait_for(lambda dialog=dialog: re.search(dialog, terminal.screen()))
-            time.sleep(1)  # a dialog ignores keys at first
-            terminal.tmux("send-keys", "Enter")
+        terminal.press("Enter", r"1\. Postgres")
+        terminal.press("Enter", r"❯ (1\. )?Yes")
         terminal.wait("Stop")
         terminal.type("/compact")
         terminal.wait("PostCompact")

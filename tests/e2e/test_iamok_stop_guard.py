@@ -28,7 +28,7 @@ def test_in_the_terminal_it_gives_up_and_doctor_says_so(box):
     with Terminal(box, [api_error(500)] * 9) as terminal:
         terminal.type("Do the work.")
         wait_for(lambda: read_journal("errors"))
-        assert len(terminal.session.payloads("StopFailure")) == 3
+        assert len(terminal.session.lane()) == 3
         terminal.model.lanes["main"][:] = [api_error(401)] * 9
         terminal.type("Try once more.")
         wait_for(lambda: read_journal("errors")[1:])

@@ -68,9 +68,7 @@ def test_the_permission_outlasts_a_question_to_the_person(box):
     script = [tool("AskUserQuestion", questions=[question]), bash(applying), "done"]
     with Terminal(box, script, allow=(), env={"UV_OFFLINE": "1"}) as terminal:
         terminal.type("/reflect")
-        wait_for(lambda: "Accept all" in terminal.screen())
-        time.sleep(0.6)
-        terminal.tmux("send-keys", "Enter")
+        terminal.press("Enter", r"1\. Accept all")
         terminal.wait("Stop")
     assert [memory.text for memory in MemoryStore().memories()] == [LESSON]
 
@@ -80,11 +78,8 @@ def test_the_reason_for_rejecting_a_call_is_rescued(box):
     with Terminal(box, [bash("touch marker"), "understood"], allow=()) as terminal:
         terminal.type("make the marker")
         wait_for(lambda: "Do you want to proceed?" in terminal.screen())
-        for _ in range(5):
-            time.sleep(0.5)
-            if re.search(r"❯ (\d\. )?No", terminal.screen()):
-                break
-            terminal.tmux("send-keys", "Down")
+        while (choice := wait_for(lambda: re.search(r"❯ (\d\. )?(Yes|No).*", terminal.screen())))[2] != "No":
+            terminal.press("Down", f"(?m){re.escape(choice[0])}$")
         terminal.tmux("send-keys", "Tab")
         terminal.type(LESSON)
         terminal.wait("Stop")

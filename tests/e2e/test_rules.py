@@ -1,7 +1,6 @@
 """Say it once: from a typed correction to a refusal in the person's own words, in the real client."""
 
 import re
-import time
 
 import pytest
 
@@ -41,8 +40,7 @@ def test_a_correction_becomes_a_rule_that_the_next_session_cannot_break(box):
         assert terminal.wait("PermissionRequest", timeout=120)["tool_input"].get("command") == adding
         wait_for(lambda: "Do you want to proceed?" in terminal.screen())
         assert not (box.project / ".claude/hookrack-rules").exists()
-        time.sleep(0.6)
-        terminal.tmux("send-keys", "Enter")
+        terminal.press("Enter", "Do you want to proceed")
         terminal.wait("Stop")
         assert terminal.session.model_saw("It would have stopped 1 of")
         assert len(terminal.session.payloads("PermissionRequest")) == 1

@@ -43,8 +43,7 @@ def test_the_tag_puts_the_question_to_the_person(box, draft):
         wait_for(lambda: "Do you want to proceed?" in terminal.screen())
         assert "git-reset-hard" in terminal.screen()
         assert draft.read_text() == "uncommitted"
-        # The client ignores keys for a moment after it opens a question.
-        wait_for(lambda: terminal.tmux("send-keys", "Enter") or "Do you want" not in terminal.screen())
+        terminal.press("Enter", "Do you want to proceed")
         terminal.wait("Stop")
     assert draft.read_text() == "committed"
 

@@ -27,8 +27,14 @@ def phone(box, tmp_path):
         yield ntfy
 
 
-def session_in(state):
-    return wait_for(lambda: [s for s in gather_status(TokenCounter())["sessions"] if s["state"] == state])[0]
+def session_in(state, **details):
+    """Details come from the transcript, which lags behind the state, so they are waited for too."""
+
+    def matching():
+        sessions = gather_status(TokenCounter())["sessions"]
+        return [s for s in sessions if s["state"] == state and all(s[k] == v for k, v in details.items())]
+
+    return wait_for(matching)[0]
 
 
 def request_for(phone, command):
@@ -74,7 +80,7 @@ def test_a_whole_night(box, phone):
         terminal.type("Work through the night.")
         phone.press(request_for(phone, "touch approved"), "Allow")
         news = phone.wait(phone.news)
-        session_in("waiting_for_you")
+        wait_for(lambda: session_in("waiting_for_you")["tokens"]["total"] >= 7 * 110)
         morning = box.hookrack("back").stdout
         status = json.loads(box.hookrack("status", "--json").stdout)
     made = {path.name for path in box.project.iterdir()}
@@ -122,10 +128,11 @@ def test_the_terminal_still_wins_and_status_follows_the_session_to_its_death(box
     ) as terminal:
         terminal.type("Go.")
         request_for(phone, "touch here")
-        wait_for(lambda: session_in("waiting_for_you")["detail"] == "Bash: touch here")
-        wait_for(lambda: terminal.tmux("send-keys", "Enter") or (box.project / "here").exists())
+        session_in("waiting_for_you", detail="Bash: touch here")
+        terminal.press("Enter", "Do you want to proceed")
+        wait_for((box.project / "here").exists)
         assert "at the computer" in phone.wait(phone.hotline, 2)["message"]
-        assert session_in("waiting_on_job")["detail"] == "Take a nap"
+        session_in("waiting_on_job", detail="Take a nap")
         terminal.type("And now?")
         assert 0 < session_in("retrying")["resumes_in_seconds"] <= 600
         client = session_in("retrying")["pid"]
@@ -143,7 +150,7 @@ def test_a_usage_limit_is_left_to_claude_code(box):
     subscriber = {"ANTHROPIC_API_KEY": "", "CLAUDE_CODE_OAUTH_TOKEN": "dummy"}
     with Terminal(box, [api_error(429, headers=headers)] * 5, env=subscriber) as terminal:
         terminal.type("Go.")
-        wait_for(lambda: session_in("retrying")["detail"] == "paused by a usage limit")
+        session_in("retrying", detail="paused by a usage limit")
         time.sleep(3)
         assert session_in("retrying")["resumes_in_seconds"] > 3600
     assert not read_journal("decisions") and not read_journal("errors")

@@ -12,6 +12,7 @@ import contextlib
 import json
 import os
 import queue
+import re
 import shlex
 import signal
 import subprocess
@@ -232,6 +233,16 @@ class Terminal:
         wait_for(lambda: line[:20] in self.screen(pane))
         time.sleep(0.6)  # an Enter sent at once is taken as part of a paste
         self.tmux("send-keys", "-t", pane, "Enter")
+
+    def press(self, key, dialog):
+        """Wait for the pattern `dialog`, and press until it is gone: a new dialog ignores keys."""
+        wait_for(lambda: re.search(dialog, self.screen()))
+        for _ in range(10):
+            time.sleep(1)
+            self.tmux("send-keys", key)
+            with contextlib.suppress(TimeoutError):
+                return wait_for(lambda: not re.search(dialog, self.screen()), timeout=5)
+        raise TimeoutError(f"{key} did nothing:\n{self.screen()}")
 
     @property
     def session(self):
