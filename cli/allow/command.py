@@ -1,6 +1,7 @@
 """Excuse the security guard's last refusal, or one from the log, as narrowly as possible.
 
 Only that exact command, or that tool on that file, is let past only the rules that stopped it.
+A command that could mean something else in another folder is excused in this one alone.
 """
 
 import argparse
@@ -21,7 +22,7 @@ from utils.errors import UserError
 from utils.jsontypes import JsonObject
 from utils.paths import project_root
 from utils.protocol import Event
-from utils.rules.exceptions import exception_call, exception_for
+from utils.rules.exceptions import exception_call, exception_for, exception_in_folder
 from utils.rules.sources import unknown_rule_problem
 
 EXAMPLE = "hookrack allow --project\nhookrack allow 3fa9c1e --yes\nhookrack allow --command 'dropdb scratch'"
@@ -105,7 +106,7 @@ def _needed_exceptions(event: Event, rule: str) -> tuple[list[JsonObject], list[
     if rule and rule not in rules:  # the files or the branch have changed since
         if problem := unknown_rule_problem([rule], settings.get("rule_ids", ())):
             raise UserError(f"The refusal {problem}.")
-        needed.append({"rule": rule, **call})
+        needed.append(exception_in_folder(call, rule, event.cwd))
     needed = [one for i, one in enumerate(needed) if one not in needed[:i] + settings["exceptions"]]
     return needed, [f"[{found.rule}] {found.loss}" for found in stopping]
 
@@ -119,6 +120,8 @@ def _reach(exceptions: list[JsonObject], project: str | None) -> str:
     rules = ", ".join(dict.fromkeys(str(exception.get("rule")) for exception in exceptions))
     targets = ", ".join(dict.fromkeys(str(one["target"]) for one in exceptions if "target" in one))
     where = f"in {project_root(project)}" if project else "in every project"
+    if folder := next((one["folder"] for one in exceptions if "folder" in one), ""):
+        where = f"when it is run in {folder}"
     return f"past {rules}, {where}" + f", when it is aimed at {targets}" * bool(targets)
 
 
@@ -166,7 +169,7 @@ def _excuse(options: argparse.Namespace) -> int:
     summary = f"{what} {_reach(needed, project)}:\n{_described(needed[0])}"
     if not options.yes:
         say("\n".join([*objections, f"This would let {summary}"]))
-        if not project:
+        if not project and not any("folder" in one for one in needed):
             say("Add --project to keep it to this project.", "dim")
         if not confirmed("Allow it?"):
             say("\nNothing was changed. Add --yes to allow it without being asked.")

@@ -137,6 +137,24 @@ def test_an_exception_keeps_to_its_target_and_project(box, hookrack):
     assert not (box.project / ".claude").exists()
 
 
+@pytest.mark.parametrize("command", ["terraform destroy", "~/bin/terraform destroy", "git push -f origin a"])
+@pytest.mark.parametrize("flags", ["", "--project"])
+def test_an_exception_keeps_to_its_folder(box, hookrack, command, flags):
+    dev, prod = (str(box.write(f"envs/{name}/main.tf").parent) for name in ("dev", "prod"))
+    guard(command, cwd=dev)
+    assert "/envs/dev" in hookrack(f"allow --yes {flags}")
+    assert [guard(command, cwd=cwd) for cwd in (dev, prod, str(box.tmp))] == ["pass", "deny", "deny"]
+
+
+def test_an_exception_for_a_rule_that_is_quiet_today_keeps_to_its_folder_too(box, hookrack):
+    hookrack("allow --yes --command 'git reset --hard' --rule git-reset-hard")
+    other = box.write(box.home / "other" / "a.txt").parent
+    box.commit({"a.txt": "one\n"}, cwd=other)
+    for folder in (box.project, other):
+        box.write(folder / "a.txt", "two\n")
+    assert (guard("git reset --hard"), guard("git reset --hard", cwd=str(other))) == ("saved", "deny")
+
+
 def test_an_excused_bare_push_keeps_to_its_branch(box, hookrack):
     box.git("switch", "-qc", "fix")
     guard("git push -f")

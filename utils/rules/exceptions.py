@@ -4,8 +4,11 @@ import os
 
 from utils.danger.rules import ALWAYS_ASKED_RULES, Finding
 from utils.jsontypes import JsonObject
-from utils.paths import work_tree
+from utils.paths import is_within, resolve_links, work_tree
 from utils.protocol import Event
+
+# What these do is the same in every folder. `terraform destroy` and `git reset --hard` are not.
+_KINDS_WITHOUT_A_PLACE = ("pipe-to-shell", "kill")
 
 
 def exception_call(event: Event) -> JsonObject:
@@ -33,11 +36,25 @@ def _pushed_branch(command: str, cwd: str) -> str:
     return branch_on_disk(root)
 
 
+def exception_in_folder(call: JsonObject, rule: str, cwd: str) -> JsonObject:
+    """A folder in home is written from `~`, since people sync their settings between machines."""
+    folder, home = resolve_links(cwd or os.getcwd()), resolve_links(os.path.expanduser("~"))
+    folder = "~" + folder[len(home) :] if is_within(folder, home) else folder
+    return {"rule": rule, **call} | ({"folder": folder.replace(os.sep, "/")} if "command" in call else {})
+
+
 def exception_for(call: JsonObject, finding: Finding, cwd: str) -> JsonObject:
-    """With the path or branch that the command was aimed at, since the same words may mean another later."""
-    is_path = finding.target.startswith(("/", "~"))
-    target = "command" in call and (finding.target if is_path else _pushed_branch(finding.command, cwd))
-    return {"rule": finding.rule, **call} | ({"target": target} if target else {})
+    """With the path that the command was aimed at, or else its folder and branch.
+
+    The same words may mean something else in another place.
+    """
+    exception = {"rule": finding.rule, **call}
+    if "command" not in call or finding.kind in _KINDS_WITHOUT_A_PLACE:
+        return exception
+    if finding.target.startswith(("/", "~")) and " " not in finding.target:  # with one, it may be a command
+        return exception | {"target": finding.target}
+    branch = _pushed_branch(finding.command, cwd)
+    return exception_in_folder(call, finding.rule, cwd) | ({"target": branch} if branch else {})
 
 
 def excused_findings(event: Event, findings: list[Finding], exceptions: list[JsonObject]) -> list[Finding]:
@@ -47,6 +64,8 @@ def excused_findings(event: Event, findings: list[Finding], exceptions: list[Jso
         for found in findings
         if found.rule not in ALWAYS_ASKED_RULES
         and (
-            exception_for(call, found, event.cwd) in exceptions or {"rule": found.rule, **call} in exceptions
+            exception_for(call, found, event.cwd) in exceptions
+            or exception_in_folder(call, found.rule, event.cwd) in exceptions
+            or {"rule": found.rule, **call} in exceptions
         )
     ]
