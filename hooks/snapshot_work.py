@@ -52,6 +52,16 @@ def report_failure(event: Event, problem: str) -> Reply | None:
     return tell_person(f"The project could not be saved, so this command cannot be undone: {problem}")
 
 
+def note_missed_snapshot(event: Event) -> None:
+    """The snapshot that is under way holds nearly the same files, so only `hookrack undo` mentions it."""
+    from contextlib import suppress
+
+    from utils.snapshots.store import SnapshotError, SnapshotStore, snapshot_root
+
+    with suppress(SnapshotError, OSError):  # a folder that is never saved, or a store being purged
+        SnapshotStore.of(snapshot_root(event.cwd)).note_missed(event.input_text("command"))
+
+
 def save_before_command(event: Event) -> Reply | None:
     command = event.input_text("command")
     if not command or (event.tool_name != "PowerShell" and is_plainly_read_only(command)):
@@ -67,8 +77,10 @@ def save_before_command(event: Event) -> Reply | None:
         if here and here != snapshot.root and "ignored" in snapshot.left_out([f"{here}/.git"]).values():
             snapshot = take_snapshot(event.cwd, command, event.session_id, root=here, seconds=0.5)
     except SnapshotError as error:
-        # With no cause, it is a folder that is never saved, or another snapshot is under way.
-        return report_failure(event, str(error)) if error.__cause__ else None
+        if error.__cause__:
+            return report_failure(event, str(error))
+        note_missed_snapshot(event)
+        return None
     if snapshot.unfinished:
         catch_up_in_background(snapshot.root, event.session_id)
     return None

@@ -10,14 +10,21 @@ from utils.redact import redact
 from utils.snapshots.invocation import undo_program
 from utils.snapshots.objects import EMPTY_TREE_ID, TreeEntry
 from utils.snapshots.restore import present_tree
-from utils.snapshots.restore_prompt import print_left_out, print_plain_line, snapshot_label, snapshot_time
+from utils.snapshots.restore_prompt import (
+    print_left_out,
+    print_plain_line,
+    print_some_lines,
+    snapshot_label,
+    snapshot_time,
+)
 from utils.snapshots.store import SnapshotStore
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from utils.snapshots.store import SnapshotRecord
+    from utils.snapshots.store import SnapshotRecord, TimedCommand
 
 CHANGES_IN_JSON = 200
+_SAME_CALL_SECONDS = 5
 
 
 def file_changes(
@@ -109,6 +116,17 @@ def describe_snapshots(
     return [(record, next(rows[store])) for store, record in newest]
 
 
+def _print_missed(stores: list[SnapshotStore], listed: "list[SnapshotRecord]", since: float) -> None:
+    def was_saved(note: "TimedCommand") -> bool:  # the snapshot that it waited for may have been the guard's
+        same = (record for record in listed if record["command"] == note["command"])
+        return any(abs(record["time"] - note["time"]) < _SAME_CALL_SECONDS for record in same)
+
+    notes = [note for store in stores for note in store.missed() if note["time"] > since]
+    if notes := [note for note in notes if not was_saved(note)]:
+        print_plain_line("These ran while another snapshot was being taken, and have none of their own:")
+        print_some_lines((f"{snapshot_time(note)}  {snapshot_label(note)}" for note in notes), 10)
+
+
 def print_snapshots(stores: list[SnapshotStore], limit: int) -> None:
     listed = describe_snapshots(stores, limit)
     roots = {record["root"] for record, _ in listed}
@@ -121,6 +139,8 @@ def print_snapshots(stores: list[SnapshotStore], limit: int) -> None:
         print_plain_line(f"{'':10}{'' if record['kind'] == 'stash' else 'then: '}{row['summary']}")
     if (older := sum(len(store.record_names()) for store in stores) - len(listed)) > 0:
         print_plain_line(f"... and {older:,} older. --limit shows more.")
+    records = [record for record, _ in listed]
+    _print_missed(stores, records, since=records[-1]["time"] if older > 0 and records else 0)
     print_left_out(listed[0][1]["left_out"] if listed else {}, "the newest")
     print_plain_line(f"To restore one: {undo_program()} ID [PATH ...]")
 

@@ -1,9 +1,12 @@
+import itertools
 import json
 import shutil
+import time
 
 import pytest
 
 from tests.support.snapshots import contents, snapshot
+from utils.snapshots.store import SnapshotStore
 
 pytestmark = pytest.mark.slow
 
@@ -126,3 +129,22 @@ def test_a_nested_checkouts_snapshots_are_listed_with_those_around_it(box, accid
     assert f"in {inner}\n          then: deleted notes" in box.hookrack("undo").stdout
     assert str(inner) in box.hookrack("undo", "--purge", "--yes").stdout
     assert listed() == [nested]
+
+
+def test_a_command_that_waited_for_its_own_snapshot_is_not_listed_as_missed(box, monkeypatch):
+    now = time.time()
+    monkeypatch.setattr(time, "time", lambda: now)
+    monkeypatch.setattr(time, "time_ns", itertools.count(time.time_ns()).__next__)
+    store = SnapshotStore.of(snapshot(box, "git restore a").root)
+    store.note_missed("git restore a")
+    store.note_missed("make")
+    missed = box.hookrack("undo").stdout.partition("have none of their own:")[2]
+    assert "make" in missed and "git restore" not in missed
+
+
+def test_a_restore_names_the_worktrees_that_it_spares(box):
+    box.commit({"a": "committed"})
+    box.git("worktree", "add", "-q", "trees/other")
+    taken = snapshot(box).id
+    box.write("trees/other/a", "later")
+    assert "only if you name it:\n  trees/other\n" in box.hookrack("undo", taken).stdout

@@ -8,6 +8,7 @@ import pytest
 from hooks.snapshot_work import handle
 from tests.support.events import bash_event, event, tool_event
 from tests.support.parts import wait_for
+from tests.support.snapshots import snapshot
 from utils.journal import read_journal
 from utils.snapshots.read_only import is_plainly_read_only
 from utils.snapshots.store import SnapshotStore, latest_snapshots
@@ -146,10 +147,12 @@ def test_a_failure_blocks_nothing_and_is_told_once(box):
 
 
 @pytest.mark.slow
-def test_a_call_does_not_wait_for_a_stuck_snapshot(box):
+def test_a_call_does_not_wait_for_a_stuck_snapshot_and_undo_says_so(box):
+    snapshot(box, "earlier")
     with SnapshotStore.of(str(box.project)).lock(1):
         done = box.run_hook("snapshot_work", bash_event("make"))
     assert (done.returncode, done.stdout, read_journal("errors")) == (0, "", [])
+    assert box.hookrack("undo").stdout.partition("have none of their own:")[2].split()[2] == "make"
 
 
 @pytest.mark.slow

@@ -4,11 +4,13 @@ import errno
 import os
 import random
 import shutil
+import sqlite3
 import stat
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -325,6 +327,56 @@ def test_work_held_only_in_a_stash_survives_its_drop(box):
         restore(older, exact=True)
 
 
+def test_a_stash_keeps_a_change_that_was_only_staged(box):
+    box.commit({"a": "committed", "b": "committed"})
+    for name in "ab":
+        box.write(name, "staged")
+    box.git("add", ".")
+    box.write("a", "committed")
+    box.write("b", "later")
+    box.git("stash", "-q")
+    restore(*snapshot(box).stash_ids(str(box.project)))
+    assert [(box.project / name).read_text() for name in "ab"] == ["staged", "later"]
+
+
+def test_a_restore_of_everything_spares_another_agents_worktree(box):
+    box.commit({"a": "committed"})
+    box.git("worktree", "add", "-q", "trees/other")
+    box.write("lib/.git", "gitdir: ../.git/worktrees/w/modules/lib\n")
+    box.write("lib/a", "committed")
+    taken, names = snapshot(box).id, ("a", "lib/a", "trees/other/a", "trees/other/new")
+    files = [box.write(name, "later") for name in names]
+    restore(taken, exact=True)
+    assert [file.read_text() for file in files] == ["committed", "committed", "later", "later"]
+    restore(taken, "trees")
+    assert files[2].read_text() == "committed"
+    shutil.rmtree(box.project / "trees")
+    restore(taken)
+    assert files[2].read_text() == "committed"
+
+
+@pytest.mark.parametrize("paths", [[], ["app.db"]])
+@pytest.mark.parametrize("log_is_saved", [True, False])
+def test_a_database_is_restored_without_a_later_log(box, paths, log_is_saved):
+    def rows():
+        with closing(sqlite3.connect(box.project / "app.db")) as database:
+            return database.execute("SELECT a FROM t").fetchall()
+
+    box.configure("snapshot_work", max_ignored_file_mb=1 if log_is_saved else 0.001)
+    box.write(".gitignore", "*-wal\n*-shm\n")
+    box.write("dev", "no database")
+    with closing(sqlite3.connect(box.project / "app.db")) as database:
+        database.executescript("PRAGMA journal_mode=wal; CREATE TABLE t(a); INSERT INTO t VALUES (1)")
+    taken = snapshot(box).id
+    killed = "import os, sqlite3; c = sqlite3.connect('app.db').executescript('DELETE FROM t'); os._exit(0)"
+    subprocess.run([sys.executable, "-c", killed], cwd=box.project, check=True)
+    notes = box.write("dev-journal", "made since")
+    undo, problems = restore(taken, *paths)
+    assert (rows(), problems, notes.exists()) == ([(1,)], {}, True)
+    restore(undo, *paths, exact=True)
+    assert rows() == []
+
+
 def test_a_stash_that_is_not_saved_whole_says_so(box):
     box.configure("snapshot_work", max_file_mb=0.001)
     box.commit({"a": ""})
@@ -430,11 +482,13 @@ def test_age_and_number_are_bounded_but_a_live_stash_stays(box, monkeypatch):
     box.git("stash", "-q")
     [stash] = snapshot(box).stash_ids(str(box.project))
     other = take_snapshot(str(box.write(box.home / "other" / "a").parent), "make", seconds=120)
+    store = SnapshotStore.of(str(box.project))
+    store.note_missed("make")
     later = time.time() + 15 * 86400
     monkeypatch.setattr(time, "time", lambda: later)
     monkeypatch.setattr(time, "time_ns", lambda real=time.time_ns: real() + 15 * 86400 * 10**9)
     box.write("a", "new")
-    assert [snapshot(box).id, stash] == ids(box)
+    assert [snapshot(box).id, stash] == ids(box) and store.missed() == []
     catch_up_snapshots(str(box.project), "")
     assert not os.path.exists(SnapshotStore.of(other.root).folder)
     monkeypatch.setattr(prune, "SNAPSHOT_COUNT_LIMIT", 10)

@@ -97,7 +97,7 @@ def prune_snapshots(store: SnapshotStore, cache: JsonObject, settings: JsonObjec
             reachable.add(*held)
         elif expired or too_many or _record_age_days(name) > days or not reachable.add(*held, room):
             expired.append(name)
-    for name in expired:
+    for name in expired + [note for note in store.missed_names() if _record_age_days(note) > days]:
         store.delete_record(name)
     for object_id in reachable.sizes.keys() - reachable.found:
         if time.monotonic() > deadline:

@@ -2,12 +2,18 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from stat import S_IFDIR, S_IMODE, S_ISDIR, S_ISLNK
+from stat import S_IFDIR, S_IMODE, S_ISDIR, S_ISLNK, S_ISREG
 
 from utils.errors import UserError
 from utils.snapshots.objects import EMPTY_TREE_ID, TreeChange, TreeEntry
-from utils.snapshots.scan import ProjectScan, paths_overlap
-from utils.snapshots.store import LEFT_OUT_REASONS, SNAPSHOT_SETTINGS, SnapshotStore, all_snapshot_stores
+from utils.snapshots.scan import ProjectScan
+from utils.snapshots.store import (
+    LEFT_OUT_REASONS,
+    SNAPSHOT_SETTINGS,
+    SnapshotStore,
+    all_snapshot_stores,
+    is_linked_worktree,
+)
 from utils.snapshots.take import SnapshotWriter
 
 TYPE_CHECKING = False
@@ -68,7 +74,8 @@ def _is_folder_entry(entry: TreeEntry | None) -> bool:
 class Restore:
     """A restore of `paths` ("" is everything) into the project, or into the folder `to`.
 
-    `problems` says what `apply` could not restore, by path.
+    `problems` says what `apply` could not restore, by path. `spared` is the linked worktrees that differ
+    but were not named: each is another agent's, whose work a restore of everything must not roll back.
     """
 
     def __init__(
@@ -82,6 +89,8 @@ class Restore:
         self.folder = os.path.realpath(to) if to else record["root"]
         self.left_out = store.left_out_of(record)
         self.problems: dict[str, str] = {}
+        self.spared: set[str] = set()
+        self._worktrees: set[str] = set()
         self._folder_modes: dict[str, int] = {}
         if os.path.realpath(self.folder) != self.folder:
             raise UserError(f"{self.folder} now leads elsewhere, through a link. Restore with --to FOLDER.")
@@ -108,27 +117,47 @@ class Restore:
                 if os.path.lexists(target) and not merges:
                     raise UserError(f"{target} already exists. Choose an empty folder.")
             return [change for change in changes if not os.path.lexists(os.path.join(self.folder, change[0]))]
-        changes = self._changes(self.store, present_tree(self.store, self.folder)[0])
+        present, missed = present_tree(self.store, self.folder)
+        checkouts = (path.removesuffix("/.git") for path in missed if path.endswith("/.git"))
+        self._worktrees = {path for path in checkouts if is_linked_worktree(os.path.join(self.folder, path))}
+        changes = self._changes(self.store, present)
         # What seems to be missing may only have become too large, or ignored.
         hidden = [p for p, _, now in changes if not now and os.path.lexists(os.path.join(self.folder, p))]
+        hidden += filter(self._database_of, missed)
         return (
             self._changes(self.store, present_tree(self.store, self.folder, hidden)[0]) if hidden else changes
         )
+
+    def _database_of(self, path: str) -> str:
+        """The saved SQLite file that this is the log of, or "". Beside another version, a log corrupts it."""
+        database, _, ending = path.rpartition("-")
+        objects = self.store.objects
+        entry = ending in ("wal", "shm", "journal") and objects.entry_at(self.record["tree"], database)
+        is_sqlite = entry and S_ISREG(entry[0]) and objects.read(entry[1]).startswith(b"SQLite format 3")
+        return database if is_sqlite else ""
+
+    def _is_asked(self, path: str) -> bool:
+        parents = set(_path_and_parents(path))
+        if not (parents - {""}).isdisjoint(self.paths):
+            return True
+        if "" not in self.paths:
+            return self._database_of(path) in self.paths
+        self.spared |= parents & self._worktrees
+        return parents.isdisjoint(self._worktrees)
 
     def _changes(self, store: SnapshotStore, present: str) -> list[TreeChange]:
         changes = []
         replaced: set[str] = set()
         for path, saved, now in store.objects.changes(self.record["tree"], present):
-            asked = any(f"{path}/".startswith(f"{wanted}/") or not wanted for wanted in self.paths)
+            asked = self._is_asked(path)
             if saved is None:
                 parents = set(_path_and_parents(path))
-                wanted = bool(parents & replaced) or (
-                    self.exact and asked and parents.isdisjoint(self.left_out)
-                )
+                goes = asked and (self.exact or self._database_of(path) != "")
+                wanted = bool(parents & replaced) or (goes and parents.isdisjoint(self.left_out))
             elif _is_folder_entry(saved) and _is_folder_entry(now):
                 wanted = asked and saved[0] != S_IFDIR  # a stash does not know its folders' modes
             else:
-                wanted = asked or (S_ISDIR(saved[0]) and any(paths_overlap(path, p) for p in self.paths))
+                wanted = asked or (S_ISDIR(saved[0]) and any(p.startswith(f"{path}/") for p in self.paths))
                 if wanted and _is_folder_entry(now):
                     replaced.add(path)
             if wanted:

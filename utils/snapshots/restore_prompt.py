@@ -18,7 +18,7 @@ from utils.text import printable, shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from utils.snapshots.store import LeftOutReason, SnapshotRecord
+    from utils.snapshots.store import LeftOutReason, TimedCommand
 
 _PREVIEW_LINES = 40
 
@@ -35,11 +35,11 @@ def print_some_lines(lines: Iterable[str], limit: int = _PREVIEW_LINES) -> None:
         print_plain_line(f"  ... and {len(rows) - limit:,} more")
 
 
-def snapshot_time(record: "SnapshotRecord") -> str:
+def snapshot_time(record: "TimedCommand") -> str:
     return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(record["time"]))
 
 
-def snapshot_label(record: "SnapshotRecord", length: int = 100) -> str:
+def snapshot_label(record: "TimedCommand", length: int = 100) -> str:
     from utils.redact import redact
 
     return shorten(redact(record["command"]), length) or "(no command followed)"
@@ -85,6 +85,9 @@ def restore_snapshot(options: argparse.Namespace) -> int:
     )
     print_some_lines(map(_preview_line, changes))
     print_left_out({p: why for p, why in restore.left_out.items() if any(paths_overlap(p, q) for q in paths)})
+    if restore.spared:
+        print_plain_line("These worktrees have changed too. Each is restored only if you name it:")
+        print_some_lines(sorted(restore.spared))
     _point_to_stashes(restore)
     if not changes:
         return 0

@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 
 
 def _stashed_files(checkout: SavedCheckout, commit: str, parents: list[str]) -> dict[str, TreeEntry] | None:
-    """What a stash changed or added. Its third parent, if any, is a commit of the untracked files."""
+    """What a stash changed or added. Its second parent holds what was staged, and a third the untracked."""
     files = {}
-    for trees in ([parents[0], commit], *([untracked] for untracked in parents[2:])):
+    for trees in (parents[:2], [parents[0], commit], *([untracked] for untracked in parents[2:])):
         options = ("-r", "-z", "--root", "--no-commit-id", "--no-renames", "--diff-filter=AMT")
         listing = checkout.git("diff-tree", *options, *trees)
         if listing is None:
@@ -68,7 +68,7 @@ def _save_stash(
     """The snapshot's id, and whether it holds the whole stash."""
     commits, _, subject = row.partition("\t")
     commit, *parents = commits.split()
-    files = _stashed_files(checkout, commit, parents) if parents else None
+    files = _stashed_files(checkout, commit, parents) if parents[1:] else None
     if files is None:
         return "", False
     copied = _copy_stashed_blobs(checkout, store.objects, {blob for _, blob in files.values()}, settings)

@@ -22,6 +22,10 @@ if TYPE_CHECKING:
     LeftOutReason = Literal["ignored", "git", "large", "special", "unreadable", "time", "full", "outside"]
     SnapshotKind = Literal["command", "start", "restore", "stash"]
 
+    class TimedCommand(TypedDict):
+        time: float
+        command: str
+
     class SnapshotRecord(TypedDict):
         id: str
         time: float
@@ -59,6 +63,7 @@ LEFT_OUT_REASONS: "dict[LeftOutReason, str]" = {
     "full": "past the limit for a whole snapshot",
     "outside": "outside the project",
 }
+SAVED_COMMAND_LENGTH = 4000
 _SNAPSHOT_CACHE_VERSION = 1
 
 
@@ -79,7 +84,7 @@ def is_too_wide_to_save(folder: str) -> bool:
 def is_linked_worktree(folder: str) -> bool:
     try:
         with open(os.path.join(folder, ".git"), "rb") as link:
-            return b"/worktrees/" in link.read(4096)
+            return link.read(4096).split(b"/")[-2:-1] == [b"worktrees"]  # and not a submodule in one
     except OSError:
         return False
 
@@ -148,8 +153,11 @@ class SnapshotStore:
 
     def record_names(self) -> list[str]:
         """Newest first. A name is TIME-ID-KIND.json, so that finding a record opens no other."""
+        return self._names_ending(".json")
+
+    def _names_ending(self, ending: str) -> list[str]:
         try:
-            return sorted((n for n in os.listdir(self._records) if n.endswith(".json")), reverse=True)
+            return sorted((n for n in os.listdir(self._records) if n.endswith(ending)), reverse=True)
         except (FileNotFoundError, NotADirectoryError):
             return []
 
@@ -176,6 +184,20 @@ class SnapshotStore:
 
     def delete_record(self, name: str) -> None:
         os.unlink(os.path.join(self._records, name))
+
+    def note_missed(self, command: str) -> None:
+        """A command ran with no snapshot, as another was being taken. This needs no lock."""
+        note = {"version": 1, "time": time.time(), "command": command[:SAVED_COMMAND_LENGTH]}
+        name = f"{time.time_ns():020d}-command.missed"
+        write_atomically(os.path.join(self._records, name), json.dumps(note))
+
+    def missed_names(self) -> list[str]:
+        return self._names_ending(".missed")
+
+    def missed(self) -> "list[TimedCommand]":
+        """The commands that have such a note, newest first."""
+        notes = (read_state(os.path.join(self._records, name)) for name in self.missed_names())
+        return [{"time": note["time"], "command": note["command"]} for note in notes if "command" in note]
 
     def left_out_of(self, record: "SnapshotRecord") -> "dict[str, LeftOutReason]":
         reasons: dict[str, LeftOutReason] = json.loads(self.objects.read(record["left_out"]))

@@ -11,14 +11,19 @@ from utils.paths import is_within, resolve_links, work_tree
 from utils.snapshots.checkout import SavedCheckout
 from utils.snapshots.prune import prune_snapshots, pruning_is_due
 from utils.snapshots.scan import ProjectScan, paths_overlap
-from utils.snapshots.store import SNAPSHOT_SETTINGS, SnapshotError, SnapshotStore, snapshot_root
+from utils.snapshots.store import (
+    SAVED_COMMAND_LENGTH,
+    SNAPSHOT_SETTINGS,
+    SnapshotError,
+    SnapshotStore,
+    snapshot_root,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from utils.snapshots.store import LeftOutReason, SnapshotKind, SnapshotRecord
 
 SNAPSHOT_SECONDS = 1.7
-_SAVED_COMMAND_LENGTH = 4000
 # When each project's last snapshot began, if it used up its time: two hooks in one process share one wait.
 _slow_snapshots: dict[tuple[str, str], tuple[float, "Snapshot | SnapshotError"]] = {}
 # What the guard has just saved, and when: `snapshot_work`, in the same process, need not scan again.
@@ -135,7 +140,7 @@ class SnapshotWriter:
             "id": os.urandom(4).hex(),
             "time": 0.0,
             "kind": kind,
-            "command": command[:_SAVED_COMMAND_LENGTH],
+            "command": command[:SAVED_COMMAND_LENGTH],
             "earlier_commands": [],
             "session_id": session_id,
             "root": self.root,
