@@ -9,6 +9,7 @@ import pytest
 
 from utils import journal
 from utils.errors import UserError
+from utils.migrations import STATE_MIGRATIONS
 from utils.state import (
     StateEdit,
     project_state_path,
@@ -59,6 +60,17 @@ def test_a_newer_format_is_left_alone(box):
     with pytest.raises(UserError, match="newer"), StateEdit(str(path)):
         pass
     assert json.loads(path.read_bytes()) == {"version": 2}
+
+
+def test_an_older_format_gets_each_later_migration_once_and_in_order(box, monkeypatch):
+    steps = {version: lambda data, v=version: data["steps"].append(v) for version in (6, 5, 3, 2)}
+    monkeypatch.setitem(STATE_MIGRATIONS, "a.json", steps)
+    path = box.write(box.state / "a.json", {"version": 2, "steps": []})
+    assert read_state(str(path), version=5) == {"steps": [3, 5]}
+    with StateEdit(str(path), version=5) as data:
+        data["new"] = True
+    assert json.loads(path.read_bytes()) == {"version": 5, "steps": [3, 5], "new": True}
+    assert read_state(str(path), version=6)["steps"] == [3, 5, 6]
 
 
 def test_a_new_session_clears_away_expired_ones(box):
