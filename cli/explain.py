@@ -75,11 +75,7 @@ def run(options: argparse.Namespace) -> int:
         say("`hookrack allow` has excused it.")
     elif reply is None:
         asked = any(answer is not None for answer in context.git_answers.values())
-        say(
-            "A rule was in play, but git found nothing to lose."
-            if asked
-            else "No rule in force applies to it."
-        )
+        say("A rule covers it, but git found nothing to lose." if asked else "No rule applies to it.")
     if reply is None:
         return 0
     say(reply.text or f"It breaks {reply.rule}, but it has the opt-out tag and tag_passes is on.")

@@ -31,9 +31,11 @@ from cli.wiring.settings_file import SettingsFile, settings_lock
 from cli.wiring.skills import installed_skills, scripts_of, skill_updates, skills_of
 from cli.wiring.survey import wirings_in
 from cli.wiring.trial import PARALLEL_STARTS, prepare_machine, probe, sample_refusal, uv_cache, warm
+from utils.away.delivery import configured_topic
 from utils.errors import UserError
 from utils.paths import config_dir
 from utils.programs import find_program
+from utils.session.needs import NEEDED_VARIABLES, unset_variables
 
 EXAMPLE = """\
 hookrack install
@@ -179,8 +181,10 @@ def _rewire(request: Request, file: SettingsFile) -> list[Change]:
     after = file.entries_by_hook()
     changes = [Change("removed", f"{name}: hookrack no longer has it") for name in before.keys() - after]
     for name in (hook.name for hook in hooks):
-        verb = "updated" if name in before else "added"
-        changes.append(Change("on" if before.get(name) == after[name] else verb, name))
+        if before.get(name) != after[name]:
+            changes.append(Change("updated" if name in before else "added", name))
+        elif name in request.hooks or not request.hooks:
+            changes.append(Change("on", name))
     return changes + [Change("dropped", key) for key in lost]
 
 
@@ -207,6 +211,10 @@ def _offer_set_up(request: Request) -> None:
         offer_timers(interactive=sys.stdin.isatty() and sys.stdout.isatty())
     if "verify_before_done" in request.hooks and (suggestion := check_suggestion(str(request.scope.project))):
         say(f"\n{suggestion}")
+    for variable in unset_variables(request.hooks & {"notify", "remote_approval"}, ""):
+        if not configured_topic(variable):
+            hook = NEEDED_VARIABLES[variable]
+            say(f"\n{hook} cannot reach you until {variable} is set. See docs/unattended.md.", "yellow")
 
 
 def _show_others(on: set[str]) -> None:

@@ -3,6 +3,7 @@
 import argparse
 import io
 import os
+import re
 import sys
 import textwrap
 from collections.abc import Callable
@@ -67,7 +68,8 @@ def run_command(parser: argparse.ArgumentParser) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (UserError, OSError) as error:
-        print(f"{parser.prog}: {printable(str(error))}", file=sys.stderr)
+        message = re.sub(r"^\[Errno \d+\] ", "", str(error))
+        print(f"{parser.prog}: {printable(message)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

@@ -189,6 +189,19 @@ def test_a_shared_file_that_names_a_clone_outside_the_project_gets_a_warning():
     assert "Whoever" not in wire(GUARD, "--scope", "local").stdout
 
 
+def test_adding_a_hook_does_not_list_those_that_stay_as_they_were():
+    wire("stop_guard", "snapshot_work")
+    shown = wire(GUARD, "stop_guard").stdout
+    assert f"added   {GUARD}" in shown and "on      stop_guard" in shown and "snapshot_work" not in shown
+
+
+def test_a_hook_that_could_not_reach_the_phone_is_named(box, settings):
+    box.write(settings, {"env": {"CLAUDE_NOTIFS_TOPIC": "a-topic"}})
+    shown = wire("away").stdout
+    assert "remote_approval cannot reach you until CLAUDE_HOTLINE_TOPIC" in shown
+    assert "notify cannot" not in shown
+
+
 def test_what_keeps_hooks_from_running_is_said_last(box, settings):
     box.write(settings, {"disableAllHooks": True})
     assert "so no hook runs" in wire().stdout.splitlines()[-2]

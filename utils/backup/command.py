@@ -140,7 +140,10 @@ class BackupCommand:
     def run_at(self, destination: BackupDestination | None) -> int:
         options = self.options
         if destination is None:
-            advice = "There is no backup target. Pass --to DIR, or set CLAUDE_CODE_BACKUP_REPO_NAME."
+            advice = (
+                "There is no backup target. Pass --to DIR, or store one: a folder in the setting "
+                "backup_conversations.to, or a dataset in CLAUDE_CODE_BACKUP_REPO_NAME."
+            )
             if options.status:
                 return self.show({"target": None, "disabled": backup_is_disabled()}, [advice])
             raise UserError(advice)
