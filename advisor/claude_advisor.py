@@ -20,7 +20,7 @@ sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
 from advisor import verbs
 from advisor.conversation import ConversationFull
 from advisor.errors import AdvisorError
-from advisor.retry import RetryPolicy
+from advisor.retry import LOOKUP_POLICY, RetryPolicy
 from utils.command import add_verb, build_command, run_command
 from utils.errors import UserError
 from utils.jsontypes import JsonObject
@@ -29,7 +29,6 @@ Verb = Callable[[argparse.Namespace], JsonObject | int]
 
 LONG_WAIT = RetryPolicy()
 SHORT_WAIT = RetryPolicy(attempts=2, timeout=30)
-LOOKING_UP = RetryPolicy(attempts=1, timeout=10)
 
 
 def run_with_json(verb: Verb, options: argparse.Namespace) -> int:
@@ -103,8 +102,8 @@ def build_parser() -> argparse.ArgumentParser:
     cleanup = add(verbs.cleanup, "Remove old conversations.", "--days 30")
     cleanup.add_argument("--days", type=amount, default=7, metavar="N", help="unused for this long (7)")
 
-    add(verbs.get_model, "Show the model and its context window.", waits=LOOKING_UP)
-    model = add(verbs.set_model, "Choose the model.", "qwen3:8b 32k", LOOKING_UP)
+    add(verbs.get_model, "Show the model and its context window.", waits=LOOKUP_POLICY)
+    model = add(verbs.set_model, "Choose the model.", "qwen3:8b 32k", LOOKUP_POLICY)
     model.add_argument("name", metavar="NAME", help="`auto` picks a local one; a cloud model gets your files")
     model.add_argument("context", nargs="?", metavar="CTX", help="the window, in tokens")
     model.add_argument("--embedding", action="store_true", help="choose the model for `embed` instead")
@@ -130,7 +129,7 @@ def build_parser() -> argparse.ArgumentParser:
     embed.add_argument("texts", nargs="*", metavar="TEXT", help="or a JSON list on stdin")
     embed.add_argument("--model", default="", metavar="NAME", help=other_model)
 
-    check = add(verbs.check, "Check the server and the configured models.", waits=LOOKING_UP)
+    check = add(verbs.check, "Check the server and the configured models.", waits=LOOKUP_POLICY)
     check.add_argument("models", nargs="*", metavar="MODEL", help="check these chat models instead")
 
     serve = add(verbs.serve, "Serve this project's advisor to OpenAI clients.", "--port 11500", LONG_WAIT)

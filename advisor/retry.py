@@ -44,6 +44,9 @@ class RetryPolicy:
         return min(max(backoff * random.uniform(0.75, 1.0), error.retry_after), self.max_wait)
 
 
+LOOKUP_POLICY = RetryPolicy(attempts=1, timeout=10)  # for asking the server what it has
+
+
 def with_retries(attempt_until: Callable[[float], Result], retries: RetryPolicy) -> Result:
     """Call `attempt_until(deadline)`, on the monotonic clock, until it works or is not worth repeating."""
     deadline = time.monotonic() + retries.timeout

@@ -28,7 +28,7 @@ from utils.jsontypes import JsonObject
 from utils.paths import config_dir
 from utils.protocol import Event, Reply, run_hook, tell_person
 from utils.session.generated_paths import generated_state_path
-from utils.session.git_sync import RemoteOutOfReach, RemoteTooSlow, RepositorySync
+from utils.session.git_sync import RemoteTooSlow, RemoteUnreachable, RepositorySync
 from utils.state import StateEdit, state_path
 from utils.text import printable
 
@@ -54,7 +54,7 @@ def sync(state: JsonObject, deadline: float) -> str:
         return offline_problem(state)
     try:
         RepositorySync(config_dir(), deadline).run()
-    except RemoteOutOfReach as error:
+    except RemoteUnreachable as error:
         if isinstance(error, RemoteTooSlow):
             pause = min(2 * state.get("pause", 0) or FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS)
             state.update(slow_at=now, pause=pause)

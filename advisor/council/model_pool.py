@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
-from typing import TypeVar
 
 from advisor.chat import Model
 from advisor.choice import chat_model
@@ -15,9 +14,7 @@ from advisor.council.config import CouncilConfig
 from advisor.council.tiers import Tier
 from advisor.errors import AdvisorError, ErrorKind
 from advisor.preferences import load_preferences
-from advisor.retry import RetryPolicy, with_retries
-
-Result = TypeVar("Result")
+from advisor.retry import Result, RetryPolicy, with_retries
 
 
 class OneAttempt(RetryPolicy):

@@ -24,13 +24,12 @@ from advisor.council.record import Record, Status, find_record, newest_first, re
 from advisor.council.tiers import parse_tier
 from advisor.council.writeup import recovery_command, transcript
 from advisor.errors import AdvisorError
-from advisor.retry import RetryPolicy, report_on_stderr
+from advisor.retry import LOOKUP_POLICY, report_on_stderr
 from advisor.verbs import CLOUD_NOTICE, given_text
 from utils.errors import UserError
 from utils.jsontypes import JsonObject
 from utils.text import printable, shorten
 
-QUICK_LOOK = RetryPolicy(attempts=1, timeout=10)
 FILTER_VALUES: dict[str, tuple[str, ...]] = {"role": tuple(ROLE_PROMPTS), "kind": KINDS}
 FILTER_KEYS = ("role", "kind", "round", "lane", "model", "tool", "status", "node")
 LISTED_FIELDS = ("sid", "status", "effort", "parent", "created_at", "question")
@@ -209,7 +208,7 @@ def show(options: Namespace) -> JsonObject:
 def config_show(options: Namespace) -> JsonObject:
     """The settings are worth reporting even when the server cannot name the advisor's model."""
     config = load_config()
-    pool, warnings, advisors_model = ModelPool(config, QUICK_LOOK), [], None
+    pool, warnings, advisors_model = ModelPool(config, LOOKUP_POLICY), [], None
     try:
         if not all(block.model for block in config.roles.values()):
             advisors_model = pool.advisors_model
@@ -261,7 +260,7 @@ def config_set_role(options: Namespace) -> JsonObject:
 
 
 def config_check(options: Namespace) -> JsonObject:
-    pool, problems = ModelPool(load_config(), QUICK_LOOK), []
+    pool, problems = ModelPool(load_config(), LOOKUP_POLICY), []
     pool.client.installed()
     for role in ROLES:
         for name in pool.of(role):

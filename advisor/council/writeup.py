@@ -13,7 +13,7 @@ from utils.jsontypes import JsonObject
 from utils.text import printable, shorten
 
 RECOVERY_MESSAGE = "Answer the original question from the research."
-SETBACKS = {"retry": "Waiting", "model_call": "A call failed", "node_exit": "Gave up"}
+FAILURE_LABELS = {"retry": "Waiting", "model_call": "A call failed", "node_exit": "Gave up"}
 
 
 def recovery_command(record: Record) -> str:
@@ -106,7 +106,7 @@ def paragraphs(events: list[JsonObject]) -> Iterator[str]:
             call = f"{event['tool']} {json.dumps(event['input'], ensure_ascii=False)}"
             yield f"- `{shorten(call, 200)}` gave {len(output):,} characters: {shorten(output, 100)}"
         elif event["error"]:
-            yield f"*{SETBACKS[kind]}: {event['error']}*"
+            yield f"*{FAILURE_LABELS[kind]}: {event['error']}*"
         elif kind == "model_call":
             said = output["message"]["content"].strip()
             cost = "{prompt_tokens:,} tokens in, {output_tokens:,} out, {seconds:.1f} s".format(**event)

@@ -8,7 +8,7 @@ import tomllib
 from dataclasses import dataclass, field
 from typing import Literal
 
-from cli.learnings.distilling import check_distilled, related_memories
+from cli.learnings.distilling import refuse_bare_failure, related_memories
 from cli.learnings.instructions import add_instruction, instruction_path
 from cli.learnings.review import PromptReview
 from utils.errors import UserError
@@ -72,7 +72,7 @@ def parse_batch(data: bytes) -> JsonObject:
 def plan_lesson(given: object, store: MemoryStore) -> PlannedLesson:
     lesson = checked_fields(given, LESSON_FIELDS)
     text, home, is_global = " ".join(lesson.get("text", "").split()), lesson.get("home"), lesson.get("global")
-    check_distilled(text)
+    refuse_bare_failure(text)
     details = {key: lesson[key] for key in MEMORY_DETAILS if key in lesson}
     memory = new_memory(text, GLOBAL_SCOPE if is_global else store.projects[0], "reflect", "", **details)
     if home == "instruction":

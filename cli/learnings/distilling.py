@@ -1,4 +1,4 @@
-"""Help with wording a lesson: the distillation guard, and what may repeat or contradict it."""
+"""Help with wording a lesson: refusing a bare "X does not work", and finding those like it."""
 
 import re
 
@@ -16,7 +16,7 @@ CONDITIONS = re.compile(
 )
 
 
-def check_distilled(text: str) -> None:
+def refuse_bare_failure(text: str) -> None:
     if (failure := FLAT_FAILURE.search(text)) and not CONDITIONS.search(text):
         raise UserError(
             f'A bare "{failure[0]}" hardens into a refusal to try again. '
@@ -24,9 +24,9 @@ def check_distilled(text: str) -> None:
         )
 
 
-def _telling_terms(text: str) -> set[str]:
+def _specific_terms(text: str) -> set[str]:
     terms = search_terms(text)
-    return {term for term in terms if word_class(term) != "workaday"} or set(terms)
+    return {term for term in terms if word_class(term) != "generic"} or set(terms)
 
 
 def related_memories(texts: list[str], store: MemoryStore) -> list[list[JsonObject]]:
@@ -36,7 +36,7 @@ def related_memories(texts: list[str], store: MemoryStore) -> list[list[JsonObje
         (memory, set(search_terms(" ".join([memory.text, *memory.triggers])))) for memory in store.memories()
     ]
     related = []
-    for own in map(_telling_terms, texts):
+    for own in map(_specific_terms, texts):
         closest = sorted(stored, key=lambda pair: -len(own & pair[1]))[:3]
         related.append([{"id": memory.id, "text": memory.text} for memory, terms in closest if own & terms])
     return related
@@ -48,7 +48,7 @@ def add_look_alikes(items: list[JsonObject], store: MemoryStore) -> None:
     def alike(first: set[str], second: set[str]) -> bool:
         return 2 * len(first & second) >= max(1, min(len(first), len(second)))
 
-    terms = {item["id"]: _telling_terms(item["text"]) for item in items}
+    terms = {item["id"]: _specific_terms(item["text"]) for item in items}
     for item in items:
         own = terms[item["id"]]
         item["similar"] = [key for key, other in terms.items() if key != item["id"] and alike(own, other)][:5]

@@ -44,9 +44,9 @@ class Replay:
         self._listeners: dict[tuple[str, str], list[Listener]] = {}
         self._setting: tuple[str, bool] | None = None
         for hook in hooks:
-            self._enlist(hook, judges)
+            self._add_hook(hook, judges)
 
-    def _enlist(self, hook: Hook, judges: Mapping[str, tuple[str, Judge]]) -> None:
+    def _add_hook(self, hook: Hook, judges: Mapping[str, tuple[str, Judge]]) -> None:
         if reason := why_not_replayed(hook):
             self.report.not_replayed[hook.name] = reason
         elif hook.name in judges:

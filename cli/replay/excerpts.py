@@ -50,12 +50,12 @@ def _locate(text: str, part: str) -> tuple[int, int]:
         return start, start + len(part)
     words = set(re.findall(r"[\w-]+", part))
 
-    def likeness(found: re.Match[str]) -> tuple[int, int]:
+    def similarity(found: re.Match[str]) -> tuple[int, int]:
         own = set(re.findall(r"[\w-]+", found[0]))
         return len(words & own), -len(own - words)
 
-    best = max(COMMAND_PART.finditer(text), key=likeness, default=None)
-    return (best.start(), best.start() + len(best[0].rstrip())) if best and likeness(best)[0] else (0, 0)
+    best = max(COMMAND_PART.finditer(text), key=similarity, default=None)
+    return (best.start(), best.start() + len(best[0].rstrip())) if best and similarity(best)[0] else (0, 0)
 
 
 def _matched_span(text: str, hook: str, past: PastEvent, outcome: Outcome) -> tuple[int, int]:

@@ -45,7 +45,7 @@ def test_spellings_meet(one, other):
 
 @pytest.mark.parametrize(
     ("word", "kind"),
-    [("files", "workaday"), ("simpler", "workaday"), ("42", "workaday"), ("windows", "ordinary")]
+    [("files", "generic"), ("simpler", "generic"), ("42", "generic"), ("windows", "ordinary")]
     + [(word, "name") for word in ("pnpm", "docker", "migration", "linter")]
     + [(word, "topic") for word in ("commits", "test", "diff", "merging", "pull")],
 )
@@ -59,7 +59,7 @@ def test_any_text_gives_terms_that_are_not_query_syntax():
         text = "".join(pick.choices("aBs_ing-.'’\"*():^ \n\0é\u0301İß数据\ud800²ｶ1", k=pick.randrange(12)))
         for term in search_terms(text):
             assert term and not {*term} & {*"\"*():^-.' \n\0"}, repr(text)
-            assert word_class(term) in ("workaday", "topic", "ordinary", "name")
+            assert word_class(term) in ("generic", "topic", "ordinary", "name")
 
 
 @pytest.mark.parametrize(

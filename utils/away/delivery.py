@@ -143,8 +143,8 @@ def deliver_message(message: JsonObject) -> None:
         settings = NOTIFY_SETTINGS.load_strict(message["project"])
         if message["reason"] not in settings["reasons"]:
             return
-        likeness, seconds = _fold_rule(message, settings)
-        key = f"{crc32(likeness.encode(errors='replace')):08x}"
+        similarity, seconds = _fold_rule(message, settings)
+        key = f"{crc32(similarity.encode(errors='replace')):08x}"
         if (folded := _claim_message(key, seconds)) is None:
             return
         headline = message["headline"] + (f" ({folded + 1} times since the last message)" if folded else "")

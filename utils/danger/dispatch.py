@@ -7,7 +7,7 @@ from utils.danger.programs.builtins import BUILTIN_PROGRAMS
 from utils.danger.programs.subcommands import judge_subcommand
 from utils.danger.programs.wrappers import WRAPPER_PROGRAMS
 
-_REHEARSAL_FLAGS = frozenset(
+_DRY_RUN_FLAGS = frozenset(
     "--help -help --version --dry-run --dryrun --dry_run --pretend --preview-only --what-if -WhatIf "
     "--generate-cli-skeleton --dry-run=client --dry-run=server --dry-run=true".split()
 )
@@ -43,11 +43,11 @@ def _run_unknown_program(call: Call) -> None:
         call.shell.unset_reads_as = UNKNOWN
 
 
-def _is_rehearsal(call: Call, family: str) -> bool:
+def _is_dry_run(call: Call, family: str) -> bool:
     arguments = call.arguments
     has_subcommands = family in ("clouds", "containers", "databases", "git", "")
     asks_for_help = has_subcommands and (arguments[:1] == ["help"] or arguments[-1:] in (["help"], ["-h"]))
-    return asks_for_help or not _REHEARSAL_FLAGS.isdisjoint(arguments)
+    return asks_for_help or not _DRY_RUN_FLAGS.isdisjoint(arguments)
 
 
 def _run_known_program(call: Call) -> str | None:
@@ -60,7 +60,7 @@ def _run_known_program(call: Call) -> str | None:
     handler = BUILTIN_PROGRAMS.get(call.program) or WRAPPER_PROGRAMS.get(call.program)
     # Some pass their arguments on, or print them, so a `--help` among those is not theirs.
     passes_on = handler or family in ("interpreters", "filters", "finders") or call.program == "ssh"
-    if not passes_on and _is_rehearsal(call, family):
+    if not passes_on and _is_dry_run(call, family):
         return None
     handler = handler or _handlers_of(family).get(call.program)
     return judge_subcommand(call) or (handler(call) if handler else None)

@@ -111,7 +111,7 @@ def score_sentences(sentences: list[str], is_brief: bool) -> list[tuple[int, str
     return [(score - penalty, kind) for score, kind in scores]
 
 
-def _leans_on_previous(sentence: str) -> bool:
+def _refers_to_previous(sentence: str) -> bool:
     """Such as "That goes for all of them" and "Never again", which say nothing alone."""
     words = read_words(sentence[:_LONGEST_SENTENCE])
     pointers = {"that", "it", "them", "those", "again", "so"}
@@ -133,7 +133,7 @@ def _lesson_span(sentences: list[str], scores: list[tuple[int, str]], at: int, f
             return _names_a_tool(sentences[other]) and _names_a_tool(sentences[at])
         return bool(kind) or _names_a_tool(sentences[other])
 
-    start = at - 1 if belongs(at - 1) or (at - 1 in free and _leans_on_previous(sentences[at])) else at
+    start = at - 1 if belongs(at - 1) or (at - 1 in free and _refers_to_previous(sentences[at])) else at
     # "One thing to remember:" and "New rule." announce what comes next.
     announces = at + 1 in free and (sentences[at].endswith(":") or len(sentences[at]) < 12)
     return range(start, at + 2 if announces or belongs(at + 1) else at + 1)

@@ -3,12 +3,11 @@
 import re
 
 from utils.learning.vocabulary import LESSON_WORD_CLASSES
-from utils.transcript.machine_text import is_machine_text
+from utils.transcript.machine_text import APPROVED_PLAN_OPENING, is_machine_text
 
 # People put their own words before a paste or after it, so the middle of a huge prompt is not read.
 PROSE_END_LENGTH = 6000
 
-APPROVED_PLAN_OPENING = "Implement the following plan:"  # Claude Code sends it as the person's prompt
 _PASTED_LINE_OPENINGS = (
     *(">", "$ ", "|", "+", "@@", "//", "/*", "{", "}", "<", 'file "', "traceback", "-->", "= ", "diff "),
     *("error:", "error[", "warning:", "warn ", "fatal:", "hint:", "help:", "npm err", "npm warn", "panic:"),

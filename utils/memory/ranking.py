@@ -11,7 +11,7 @@ from utils.memory.record import Memory
 from utils.memory.terms import TRIGGER_MARK, word_class
 
 # The share of memories expected to hold such a word, until the store is large enough to know better.
-WORD_PRIORS = {"workaday": 0.4, "topic": 0.1, "ordinary": 0.08, "name": 0.002}
+WORD_PRIORS = {"generic": 0.4, "topic": 0.1, "ordinary": 0.08, "name": 0.002}
 PRIOR_STRENGTH = 200  # memories
 SHORT_TEXT_TERMS = 5
 LONG_QUERY_TERMS = 20
@@ -62,7 +62,7 @@ class MemoryQuery:
         """The terms to look up. In a long query the commonest words cost the most, and decide nothing."""
         terms = self.terms
         if len(terms) > LONG_QUERY_TERMS:
-            return [term for term in terms if word_class(term) != "workaday"]
+            return [term for term in terms if word_class(term) != "generic"]
         return terms + [TRIGGER_MARK + term for term in terms]
 
 

@@ -190,10 +190,10 @@ class MemoryStore:
                 return []
         if not (query.terms or also):
             return []
-        if self.settings["embedding_model"] and query.terms and not self._is_resting("embeddings"):
+        if self.settings["embedding_model"] and query.terms and not self._is_backing_off("embeddings"):
             query.meaning = self._meaning(text, allowed / 2 if self.connection else allowed)
             if not query.meaning:
-                self._rest("embeddings")
+                self._back_off("embeddings")
         found = self._in_time(
             lambda: self.backend.search(query), max(deadline - time.monotonic(), allowed / 2)
         )
@@ -215,13 +215,13 @@ class MemoryStore:
     def _in_time(self, ask: Callable[[], list[Memory]], seconds: float) -> list[Memory] | None:
         """None if the server is away."""
         self.outbox.timeout = self.backend.timeout = seconds
-        if self.connection and self._is_resting("postgres"):
+        if self.connection and self._is_backing_off("postgres"):
             return None
         try:
             found = ask()
         except PostgresUnavailable as error:
             self.warnings.append(str(error))
-            self._rest("postgres")
+            self._back_off("postgres")
             return None
         self._note_delivery()
         return found
@@ -326,10 +326,10 @@ class MemoryStore:
             self.outbox.change([], [memory.id for memory in self._waiting])
             self._waiting = []
 
-    def _is_resting(self, service: str) -> bool:
+    def _is_backing_off(self, service: str) -> bool:
         failed_at = read_state(state_path("memory", "failures.json")).get(service, 0)
         return bool(0 <= time.time() - failed_at < SERVICE_REST_SECONDS)
 
-    def _rest(self, service: str) -> None:
+    def _back_off(self, service: str) -> None:
         with StateEdit(state_path("memory", "failures.json"), timeout=1) as failures:
             failures[service] = time.time()

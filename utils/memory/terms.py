@@ -3,7 +3,7 @@
 import re
 
 from utils.memory.other_languages import foreign_function_words, is_grammar_pair
-from utils.memory.vocabulary import FUNCTION_WORDS, ORDINARY_WORDS, TOPIC_WORDS, WORKADAY_WORDS
+from utils.memory.vocabulary import FUNCTION_WORDS, GENERIC_WORDS, ORDINARY_WORDS, TOPIC_WORDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,13 +53,13 @@ def word_stem(word: str) -> str:
     return _TERM_ALIASES.get(word, word)
 
 
-def word_class(term: str) -> 'Literal["workaday", "topic", "ordinary", "name"]':
+def word_class(term: str) -> 'Literal["generic", "topic", "ordinary", "name"]':
     if term in TOPIC_WORDS or f"{term}e" in TOPIC_WORDS:
         return "topic"
     root = term.removesuffix("ly").removesuffix("est").removesuffix("er")
     forms = [term, term + "e", term + term[-1], *([root, root + "e"] if len(root) > 3 else [])]
-    if (term.isdigit() and len(term) < 3) or not WORKADAY_WORDS.isdisjoint(forms):
-        return "workaday"
+    if (term.isdigit() and len(term) < 3) or not GENERIC_WORDS.isdisjoint(forms):
+        return "generic"
     forms += [term + ending for ending in ("ion", "ment", "ement", "ing", "ed")]
     if term.isdigit() or _is_unspaced(term) or not ORDINARY_WORDS.isdisjoint(forms):
         return "ordinary"

@@ -23,7 +23,7 @@ FUNCTION_WORDS = frozenset(
 )
 
 # Said in every other request, whatever it is about.
-WORKADAY_WORDS = frozenset(
+GENERIC_WORDS = frozenset(
     """
     add ahead app ask avoid bad bit bug call case change check class code come continue correct create
     current data default different edit end error example exist fail file find fine first fix folder follow

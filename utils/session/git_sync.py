@@ -43,11 +43,11 @@ _OFFLINE_SIGNS = (
 )
 
 
-class RemoteOutOfReach(Exception):
+class RemoteUnreachable(Exception):
     """The network is down or too slow, which calls for nothing but another try."""
 
 
-class RemoteTooSlow(RemoteOutOfReach):
+class RemoteTooSlow(RemoteUnreachable):
     """It used up the whole deadline, so trying again at once would delay the next session too."""
 
 
@@ -95,7 +95,7 @@ class RepositorySync:
             stream.seek(0)
             text = stream.read().decode(errors="replace").rstrip()
         if remote and process.returncode and re.search(_OFFLINE_SIGNS, text):
-            raise RemoteOutOfReach
+            raise RemoteUnreachable
         return process.returncode == 0, text
 
     def answer(self, *arguments: str) -> str:

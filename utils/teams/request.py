@@ -8,7 +8,7 @@ TEAMMATE_WORDS = ("teammate", "colleague")
 TEAMMATE_TYPO_DISTANCE = 2
 _OTHER_REAL_WORDS = ("college", "collage")  # as near as a typo
 
-_SUMMONS = (
+_REQUEST_VERBS = (
     r"(?:spawn|start|launch|create|make|add|get|have|use|using|ask|tell|let|need|want|like|send|put|run"
     r"|assign|dispatch|recruit|hire|grab|open|give|try|(?:spin|set|fire|start|bring|kick|call|pull"
     r"|loop) (?:up|in|off)|spawning|(?:delegate|hand|give|assign|pass|offload|leave|farm|kick)\b.{0,60} to"
@@ -46,7 +46,7 @@ def _is_asked_for(before: str, after: str) -> bool:
         return False
     if re.match(_NOT_A_NEW_AGENT, after) and not re.match(_A_DESCRIPTION, after):
         return False
-    if re.search(rf"(?:\b{_SUMMONS}|{_BY_WAY_OF}){_FILLER} $|\b(?:can|could) (?:a|another) $", before):
+    if re.search(rf"(?:\b{_REQUEST_VERBS}|{_BY_WAY_OF}){_FILLER} $|\b(?:can|could) (?:a|another) $", before):
         return True
     return bool(re.fullmatch(_ONLY_A_COUNT, before) and re.match(_GIVEN_A_TASK, after))
 

@@ -1,5 +1,6 @@
 """Telling a person's words from what Claude Code sends in their name. For any prompt, with no imports."""
 
+APPROVED_PLAN_OPENING = "Implement the following plan:"  # Claude Code sends it as the person's prompt
 _MACHINE_OPENINGS = {
     "notification": ("<task-notification>", "<bash-notification>", "<agent-notification>"),
     "teammate": ("<teammate-message", "<cross-session-message", "Another Claude session sent a message"),

@@ -7,6 +7,7 @@ from utils.jsontypes import JsonObject
 from utils.spoken_secrets import redact_typed
 from utils.text import printable, shorten
 from utils.transcript.entries import ToolCall, ToolResult, TranscriptEntry, object_at, text_at
+from utils.transcript.machine_text import APPROVED_PLAN_OPENING
 from utils.transcript.reader import calls_with_results
 from utils.wrapup.asides import aside_weight
 from utils.wrapup.restraints import Remark, bearing_on, remarks
@@ -21,7 +22,6 @@ STATUS_CAPS = {
     "files": 60,
 }
 _WEIGHTED_PARTS = ("constraints", "asides")
-_PLAN_OPENING = "Implement the following plan:"  # Claude Code sends it in the person's name
 _SHORTEST_GOAL = 12  # "hi", "yes" and "go ahead" say nothing about the goal
 _EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 
@@ -83,8 +83,8 @@ def _note_restraints(status: JsonObject, prompt: str) -> None:
 def _note_typed(status: JsonObject, entry: TranscriptEntry) -> None:
     if entry.kind == "command" and entry.text.startswith("/compact"):
         return
-    if entry.typed.startswith(_PLAN_OPENING):
-        _note_plan(status, entry.typed.removeprefix(_PLAN_OPENING), "")
+    if entry.typed.startswith(APPROVED_PLAN_OPENING):
+        _note_plan(status, entry.typed.removeprefix(APPROVED_PLAN_OPENING), "")
     else:
         _note_restraints(status, entry.typed)
     if entry.kind == "command" and len(entry.typed) < _SHORTEST_GOAL:

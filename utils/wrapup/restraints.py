@@ -95,7 +95,7 @@ _CLAUSE_JOINT = (
     r"| \((?=(?:but |please )?(?:don|do not|never|leave|keep))"
 )
 _REASON = r"\b(?:because|since|until|till|unless|while|so)\b|[;(—]| - |, (?:it|they|that|we|i|there|the)\b"
-_SETS_THE_SCENE = r"\W*(?:for|until|while|if|when|during|in|on|whatever|before|unless|since|as long)\b"
+_OPENING_CONDITION = r"\W*(?:for|until|while|if|when|during|in|on|whatever|before|unless|since|as long)\b"
 _POINTS_BACK = r"\b(?:it|them|that|this|those|these|there)\b"
 _MENTION_LIMIT = 160  # a short sentence on the same subject may be a lifting in words that we do not know
 _PROMPT_END_LENGTH = 10_000  # people write before and after a long paste, not inside it
@@ -168,7 +168,7 @@ def _remarks_in(sentence: str, previous: str) -> Iterator[Remark]:
             if (spans[-1][2] or _loosens(lead)) and not (firmness or _loosens(_plain(clause))):
                 spans[-1][1] = end
                 continue
-            is_lead_in = re.match(_SETS_THE_SCENE, lead) or not _subject_words(lead)
+            is_lead_in = re.match(_OPENING_CONDITION, lead) or not _subject_words(lead)
             if not spans[-1][2] and (is_lead_in or not (_subject_words(clause) or "anything" in clause)):
                 start = spans.pop()[0]
         spans.append([start, end, firmness])

@@ -1,4 +1,4 @@
-"""Docker, Kubernetes and their kin: what they delete, and what they run inside."""
+"""Docker, Kubernetes and similar tools: what they delete, and what they run inside."""
 
 import re
 
