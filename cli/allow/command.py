@@ -172,7 +172,7 @@ def _excuse(options: argparse.Namespace) -> int:
         if not project and not any("folder" in one for one in needed):
             say("Add --project to keep it to this project.", "dim")
         if not confirmed("Allow it?"):
-            say("\nNothing was changed. Add --yes to allow it without being asked.")
+            say("Nothing was changed. Add --yes to allow it without being asked.")
             return 1
     edit_setting(
         GUARD_SETTINGS, "exceptions", lambda old: [*(old if isinstance(old, list) else []), *needed], project
