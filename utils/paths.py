@@ -77,7 +77,17 @@ def session_root(cwd: str) -> str:
 
 def project_root(cwd: str) -> str:
     """The project's identity on this machine: like `session_root`, but linked worktrees share one."""
-    root = session_root(cwd)
+    return main_checkout(session_root(cwd))
+
+
+def checkout_in_use(cwd: str) -> str:
+    """Like `session_root`, but it follows the agent into another worktree of the same project."""
+    root, here = session_root(cwd), cwd and work_tree(cwd)
+    return here if here and main_checkout(here) == main_checkout(root) else root
+
+
+def main_checkout(root: str) -> str:
+    """The checkout that a linked worktree was made from, or else `root` itself."""
     try:
         with open(os.path.join(root, ".git"), encoding="utf-8") as link:
             git_dir = os.path.join(root, link.read().removeprefix("gitdir:").strip())

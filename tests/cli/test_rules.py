@@ -231,3 +231,14 @@ def test_the_agent_can_look_but_not_switch(box):
     assert {guard(f"hookrack rules {verb}") for verb in ("list", "show a", "test", "try - --project")} == {
         "pass"
     }
+
+
+def test_a_projects_rule_holds_in_its_worktrees_before_it_is_committed(box, hookrack, monkeypatch):
+    box.write("rule.json", {"id": "schema", "paths": "db/*.sql"})
+    hookrack("rules add rule.json --project")
+    box.git("worktree", "add", "-q", tree := box.home / "task")
+    monkeypatch.chdir(tree)
+    assert guard("touch db/1.sql", cwd=str(tree)) == "deny"
+    assert guard(f"rm {box.project}/.claude/hookrack-rules/schema.json", cwd=str(tree)) == "deny"
+    box.write(tree / ".claude/hookrack-rules/schema.json", {"id": "schema", "paths": "db/", "action": "ask"})
+    assert [rule["action"] for rule in json.loads(hookrack("rules list --json"))["rules"]] == ["ask"]

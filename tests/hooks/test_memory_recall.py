@@ -198,3 +198,13 @@ def test_a_tied_path_may_list_choices_in_braces(store):
     store.add("No default exports.", paths=["{app,lib}/**/*.{ts,tsx}"])
     assert not handle(bash_event("cat lib/a.js web/a.ts"))
     assert "No default exports." in handle(bash_event("cat lib/b/a.tsx")).text
+
+
+def test_a_path_from_the_root_is_found_in_a_worktree_that_the_agent_has_entered(box, monkeypatch):
+    box.commit({"a": ""})
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(box.project))
+    MemoryStore().add("The API is versioned.", paths=["src/api/**"])
+    box.git("worktree", "add", "-q", tree := box.project / ".claude/worktrees/task")
+    assert (
+        "versioned" in handle(tool_event("Edit", {"file_path": f"{tree}/src/api/a.py"}, cwd=str(tree))).text
+    )

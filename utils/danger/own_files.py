@@ -3,10 +3,10 @@
 import posixpath
 
 from utils.danger.context import GuardContext
-from utils.danger.disk import DISK, guard_path
+from utils.danger.disk import DISK, guard_path, native_path
 from utils.danger.marks import SOME_FILES
 from utils.danger.places import covers
-from utils.paths import config_dir, session_folder
+from utils.paths import config_dir, project_root, session_folder
 
 _SETTINGS_NAMES = ("hookrack.json", "hookrack-rules")
 _STATE_NAMES = ("away.json", "snapshots", "programs", "helpers")
@@ -16,7 +16,7 @@ def _own_paths(context: GuardContext) -> tuple[str, ...]:
     """Each as it is spelled and where it really is, with a final slash."""
     known, projects = context.paths.own_paths, (*context.projects, session_folder(context.cwd))
     if projects not in known:
-        folders = [f"{folder}/.claude" for folder in projects]
+        folders = [f"{folder}/.claude" for folder in (*projects, project_root(native_path(context.cwd)))]
         paths = [f"{folder}/{name}" for folder in (config_dir(), *folders) for name in _SETTINGS_NAMES]
         paths += [f"{config_dir()}/state/hookrack/{name}" for name in _STATE_NAMES]
         known[projects] = tuple(

@@ -4,7 +4,7 @@ import os
 
 from utils.config import Setting, Settings, config_layers, configured_folders
 from utils.jsontypes import JsonObject
-from utils.paths import config_dir
+from utils.paths import config_dir, main_checkout
 
 RULES_FOLDER = "hookrack-rules"  # beside either hookrack.json
 # Agents run these more than anything else, and no built-in rule is about them.
@@ -31,6 +31,8 @@ class _GuardSettings(Settings):
         projects = configured_folders(cwd)
         layers = config_layers(cwd, projects)
         places = {config_dir(): ""} | {os.path.join(project, ".claude"): project for project in projects}
+        # A rule that is not committed yet, or is ignored, is missing from a linked worktree.
+        places.setdefault(os.path.join(main_checkout(projects[0]), ".claude"), projects[0])
         folders = {os.path.join(place, RULES_FOLDER): project for place, project in places.items()}
         folders = {folder: project for folder, project in folders.items() if os.path.isdir(folder)}
         sections = (layer.sections.get(self.section) for layer in layers)

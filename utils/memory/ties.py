@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from utils.braces import brace_forms
 from utils.memory.record import GLOBAL_SCOPE, Memory
-from utils.paths import covers_path, is_within, resolve_links, session_root
+from utils.paths import checkout_in_use, covers_path, is_within, resolve_links, session_root
 
 _NESTED_SHELLS = ("sh", "bash", "zsh", "dash")
 _WORDS_READ = 500  # of one call, as paths
@@ -70,11 +70,12 @@ def touched_memories(memories: list[Memory], cwd: str, command: str, files: list
     given = {os.path.abspath(os.path.join(cwd, name)) for name in files + names}
     paths = given | set(map(resolve_links, given))
     session = session_root(cwd)
+    checkouts = {session, checkout_in_use(cwd)}
 
     def is_touched(memory: Memory) -> bool:
         # Outside git, a session may have begun below the folder that the memory belongs to.
         above = memory.project != GLOBAL_SCOPE and is_within(session, memory.project)
-        roots = {session, memory.project} if above else {session}
+        roots = checkouts | {memory.project} if above else checkouts
         patterns = [form for written in memory.paths for form in brace_forms(written)]
         return any(_runs(pattern, words) for pattern in memory.commands for words in commands) or any(
             _touches(pattern, path, root) for pattern in patterns for path in paths for root in roots

@@ -116,6 +116,7 @@ class RuleSet:
         self.rules: list[CustomRule] = []
         self.problems: list[str] = []
         self.ids: set[str] = set()  # of the broken ones too
+        self._files: set[tuple[str, str]] = set()  # each project and name
 
     def add_entries(self, entries: list[object], place: str, folder: str = "") -> None:
         if entries[_RULE_COUNT_LIMIT:]:
@@ -149,11 +150,15 @@ class RuleSet:
             self.problems.append(str(error) if path in str(error) else f"{path} cannot be read: {error}.")
 
     def add_folder(self, rules_folder: str, folder: str = "") -> None:
+        """A worktree's own copy of a file comes first, and its main checkout's is then left out."""
         try:
-            names = sorted(name for name in os.listdir(rules_folder) if name[0] != ".")
+            names = sorted(
+                n for n in os.listdir(rules_folder) if n[0] != "." and (folder, n) not in self._files
+            )
         except OSError as error:
             self.problems.append(f"{rules_folder} cannot be read: {error.strerror}.")
             return
+        self._files.update((folder, name) for name in names)
         limit, size = len(self.rules) + _RULE_COUNT_LIMIT, 0
         for number, name in enumerate(names):
             path = os.path.join(rules_folder, name)
