@@ -30,13 +30,12 @@ SKIP_CHECK_TAG = "[SKIP_CHECK]"
 RESULTS_KEPT = 20
 
 
-def turn_changed_files(root: str, tree: str, state: JsonObject) -> bool:
-    """With no start to compare with, as when the hook is new to the session, uncommitted changes count."""
-    from utils.git import git_output
+def report_mistake(event: Event, problems: list[str]) -> Reply | None:
+    """The mistake may be what hides the command, and the person would take the turn for a checked one."""
+    from utils.session.once import not_yet_said
 
-    if tree and "start" in state:
-        return bool(tree != state["start"])
-    return not tree or "results" in state or git_output(root, "status", "--porcelain") != ""
+    notices = not_yet_said(event, [f"No check is run. {problem}" for problem in problems[:1]])
+    return Reply("notice", rule="check-not-run", notice=notices[0]) if notices else None
 
 
 def check_tree(root: str, tree: str, settings: JsonObject, results: JsonObject) -> tuple[int | None, str]:
@@ -46,7 +45,7 @@ def check_tree(root: str, tree: str, settings: JsonObject, results: JsonObject) 
     status, output = run_project_check(settings["command"], root, settings["timeout_seconds"])
     # A check may format files or leave some behind, which is no reason to run it again.
     for judged in filter(None, (tree, project_fingerprint(root, seconds=20))):
-        results[f"{judged} {settings['command']}"] = status
+        results[f"{root} {judged} {settings['command']}"] = status
     for old in list(results)[:-RESULTS_KEPT]:
         del results[old]
     return status, relevant_output(output) if status != 0 else ""
@@ -56,11 +55,12 @@ def judge_turn(event: Event, root: str, tree: str, settings: JsonObject, state: 
     from utils.redact import redact
 
     check, results = f"`{redact(settings['command'])}`", state.setdefault("results", {})
-    key = f"{tree} {settings['command']}"
+    key = f"{root} {tree} {settings['command']}"
     blocks = state.get("blocks", 0) if event.payload.get("stop_hook_active") else 0
     state["blocks"] = blocks
+    mended = Reply("notice", rule="check-mended", notice=f"{check} passes now.")
     if results.get(key, 1) == 0:
-        return None
+        return mended if state.pop("failing", False) else None
     if SKIP_CHECK_TAG in event.text("last_assistant_message"):
         result = "which fails" if results.get(key) else "so its changes are unchecked"
         return Reply("opt-out", rule="check-skipped", notice=f"The agent chose to skip {check}, {result}.")
@@ -69,7 +69,8 @@ def judge_turn(event: Event, root: str, tree: str, settings: JsonObject, state: 
         return Reply("notice", rule="check-failing", notice=notice)
     status, output = check_tree(root, tree, settings, results)
     if status == 0:
-        return Reply("notice", rule="check-mended", notice=f"{check} passes now.") if blocks else None
+        return mended if state.pop("failing", False) else None
+    state["failing"] = True
     if status is None:
         notice = f"{check} timed out after {settings['timeout_seconds']:g} s, so this turn is unchecked."
         return Reply("notice", rule="check-timed-out", notice=notice)
@@ -87,12 +88,13 @@ def judge_turn(event: Event, root: str, tree: str, settings: JsonObject, state: 
 
 def end_turn(event: Event, root: str, settings: JsonObject, state: JsonObject) -> Reply | None:
     from utils.snapshots.fingerprint import project_fingerprint
-    from utils.verify.turn import ends_on_a_question, waits_on_background_work
+    from utils.verify.turn import ends_on_a_question, turn_changed_files, waits_on_background_work
 
     if waits_on_background_work(event) or ends_on_a_question(event.text("last_assistant_message")):
         return None
     tree = project_fingerprint(root, seconds=20)
-    reply = judge_turn(event, root, tree, settings, state) if turn_changed_files(root, tree, state) else None
+    changed = turn_changed_files(event, root, tree, state)
+    reply = judge_turn(event, root, tree, settings, state) if changed else None
     if not reply or reply.action != "block":
         # Until the next prompt this is the start, in case a job or another hook continues the turn.
         state |= {"start": tree, "finished": True}
@@ -100,25 +102,24 @@ def end_turn(event: Event, root: str, settings: JsonObject, state: JsonObject) -
 
 
 def handle(event: Event) -> Reply | None:
-    settings = VERIFY_SETTINGS.load(event.cwd)
-    if not settings["command"].strip() or event.name not in ("UserPromptSubmit", "Stop"):
-        return None
-    from utils.snapshots.store import SnapshotError, snapshot_root
-    from utils.state import StateEdit, safe_file_name, session_state_path
+    settings, problems = VERIFY_SETTINGS.inspect(event.cwd)
+    if not settings["command"].strip():
+        return report_mistake(event, problems) if problems and event.name == "Stop" else None
+    from utils.state import StateEdit, session_state_path
+    from utils.verify.turn import folder_to_check
 
-    try:
-        root = snapshot_root(event.cwd)
-    except SnapshotError:  # a home folder is no project
+    if event.name not in ("UserPromptSubmit", "Stop") or not (root := folder_to_check(event.cwd)):
         return None
-    path = session_state_path(event.session_id, f"verify_before_done-{safe_file_name(root)}.json")
-    with StateEdit(path) as state:
+    with StateEdit(session_state_path(event.session_id, "verify_before_done.json")) as state:
         finished = state.pop("finished", False)
         if event.name == "Stop":
             return end_turn(event, root, settings, state)
         if finished or not state.get("start"):  # one that was interrupted or put off keeps its start
             from utils.snapshots.fingerprint import project_fingerprint
+            from utils.transcript.lines import transcript_end
 
             state["start"] = project_fingerprint(root, seconds=3)
+            state["offset"] = transcript_end(event.transcript_path)
     return None
 
 

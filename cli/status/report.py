@@ -25,6 +25,7 @@ CHECK_OUTCOMES = {
     "check-failed": "the agent was sent back",
     "check-failing": "still failing",
     "check-timed-out": "timed out",
+    "check-not-run": "not run, for a mistake in the settings",
     "check-skipped": "skipped by the agent",
 }
 ROWS_SHOWN = 10

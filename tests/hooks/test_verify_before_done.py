@@ -9,7 +9,7 @@ import pytest
 from hooks.verify_before_done import handle
 from tests.support.events import event
 from tests.support.parts import ROOT, wait_for
-from tests.support.transcripts import append_records, assistant, call, user
+from tests.support.transcripts import append_records, assistant, call, result, typed, user
 from utils.verify.run import relevant_output
 
 
@@ -125,7 +125,53 @@ def test_new_to_a_session_it_checks_uncommitted_changes(box, runs):
 
 def test_a_repository_cannot_name_the_command(box):
     box.configure("verify_before_done", project=True, command="touch ran; false")
-    assert stop() is None and not (box.project / "ran").exists()
+    assert "can only be set in" in stop().notice and not (box.project / "ran").exists()
+
+
+def test_a_mistake_that_hides_the_command_is_said_once(box, runs):
+    box.write(box.config / "hookrack.json", "{,}")
+    prompt()
+    assert "No check is run" in stop().notice and stop() is None
+
+
+def test_work_that_is_committed_in_a_new_worktree_is_checked_there(box, runs, monkeypatch):
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(box.project))
+    tree = box.project / ".claude/worktrees/task"
+    box.git("worktree", "add", "-q", tree)
+    box.write(tree / "app", "bad")
+    box.git("-C", tree, "commit", "-qam", "Break it")
+    assert stop(cwd=str(tree)).action == "block" and (tree / "report").exists()
+
+
+def test_the_check_does_not_follow_the_agent_into_another_project(box, runs, monkeypatch):
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(box.project))
+    box.git("init", "-q", other := box.home / "library")
+    box.write(other / "app", "good")
+    box.write("app", "bad")
+    assert stop(cwd=str(other)).action == "block" and not (other / "report").exists()
+
+
+@pytest.mark.parametrize(
+    ("tool", "is_written", "is_checked"),
+    [
+        (call("Read", file_path="app"), True, False),
+        (call("Bash", command="git diff | head"), True, False),
+        (call("Bash", command="make"), True, True),
+        (call("Agent", prompt="Mend it."), True, True),
+        (call("Read", file_path="app"), False, True),  # an edit may be among the late lines
+    ],
+)
+def test_a_turn_that_only_looked_is_not_sent_back_for_another_sessions_edit(
+    box, runs, monkeypatch, tool, is_written, is_checked
+):
+    monkeypatch.setattr("utils.transcript.catch_up.once_caught_up", lambda is_written: is_written())
+    path = box.root / "turns.jsonl"
+    session = {"session_id": "second", "transcript_path": str(path)}
+    append_records(path, assistant(call("Edit", file_path="app")), result(), assistant("Edited."))
+    handle(event("UserPromptSubmit", prompt="Explain it.", **session))
+    box.write("app", "half done")
+    append_records(path, typed("Explain it."), assistant(tool), result(), *[assistant("So.")] * is_written)
+    assert bool(stop(**session)) == bool(runs()) == is_checked
 
 
 @pytest.mark.slow
@@ -162,3 +208,14 @@ def test_the_relevant_end_keeps_a_failure_that_a_long_table_follows():
     shown = relevant_output("\n".join(lines))
     assert shown.startswith("FAILED test_login") and shown.endswith("a.py 100%\n99%")
     assert token not in shown and "noise" not in shown and len(shown) < 1000
+
+
+@pytest.mark.parametrize("mend", ["good", "good at last"])
+def test_a_check_that_passes_in_a_later_turn_counts_as_mended(box, runs, mend):
+    box.write("app", "good")
+    assert stop() is None
+    box.write("app", "bad")
+    assert [stop().rule, stop(again=True).rule] == ["check-failed", "check-failing"]
+    prompt()
+    box.write("app", mend)
+    assert stop().rule == "check-mended"

@@ -1,10 +1,72 @@
-"""Whether a turn that has ended is a finished one."""
+"""Where a turn worked, whether it changed files, and whether it is a finished one."""
 
+import os
 import re
 
+from utils.jsontypes import JsonObject
+from utils.paths import checkout_in_use
 from utils.protocol import Event
 
 _OPTION_LINE = r"\s*(?:[-*•]|\(?\w[.)])\s"
+_LOOKING_TOOLS = (
+    "Read",
+    "Grep",
+    "Glob",
+    "WebFetch",
+    "WebSearch",
+    "ToolSearch",
+    "TodoWrite",
+    "AskUserQuestion",
+)
+
+
+def folder_to_check(cwd: str) -> str:
+    """The command is this project's, so it never follows the agent into another. A home folder is none."""
+    from utils.snapshots.store import SnapshotError, is_too_wide_to_save, snapshot_root
+
+    if not is_too_wide_to_save(own := checkout_in_use(cwd)):
+        return own
+    try:
+        return snapshot_root(cwd)
+    except SnapshotError:
+        return ""
+
+
+def _only_looked(event: Event, offset: int) -> bool:
+    """Whether no call from `offset` to the turn's last reply could change a file."""
+    from utils.snapshots.read_only import is_plainly_read_only
+    from utils.transcript.catch_up import once_caught_up
+    from utils.transcript.reader import read_backward, read_forward
+
+    def calls_only_look() -> bool:
+        return all(
+            is_plainly_read_only(str(call.input.get("command")))
+            if call.name == "Bash"
+            else call.name in _LOOKING_TOOLS
+            for entry in read_forward(event.transcript_path, offset)
+            for call in entry.calls
+        )
+
+    def has_last_reply() -> bool:
+        last = next((entry for entry in read_backward(event.transcript_path) if entry.kind == "reply"), None)
+        return last is not None and last.offset >= offset and not last.calls
+
+    is_there = os.path.isfile(event.transcript_path)
+    return is_there and calls_only_look() and once_caught_up(has_last_reply) and calls_only_look()
+
+
+def turn_changed_files(event: Event, root: str, tree: str, state: JsonObject) -> bool:
+    """With no start to compare with, as when the hook is new to the session, uncommitted changes count.
+
+    What changed while the agent only looked is the person's work or another session's, perhaps half done.
+    """
+    from utils.git import git_output
+
+    if tree and "start" in state:
+        differs = tree != state["start"]
+    else:
+        differs = not tree or "results" in state or git_output(root, "status", "--porcelain") != ""
+    return differs and not _only_looked(event, state.get("offset", 0))
 
 
 def ends_on_a_question(message: str) -> bool:
