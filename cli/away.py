@@ -5,7 +5,9 @@ Nothing is approved for you. This holds for every session, running or new, until
 """
 
 import argparse
+import os
 
+from cli.doctor.checks.away import check as phone_problems
 from cli.terminal import say
 from cli.wiring.scopes import visible_scopes
 from cli.wiring.survey import survey
@@ -47,4 +49,6 @@ def run(options: argparse.Namespace) -> int:
     for name, lack in WITHOUT.items():
         if name not in installed:
             say(f"  {lack}: hookrack install {name}")
+    for problem in phone_problems(os.getcwd()):
+        say(f"  {problem.message}", "yellow")
     return 0

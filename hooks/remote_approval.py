@@ -30,6 +30,7 @@ from utils.away.settings import APPROVAL_SETTINGS, HOTLINE_TOPIC_VARIABLE, NOTIF
 from utils.errors import UserError
 from utils.journal import log_error
 from utils.protocol import NOBODY_TO_ASK, Event, Reply, approve, deny, run_hook, tell_person
+from utils.session.once import not_yet_said
 from utils.state import StateEdit, session_state_path
 
 NEED_MORE_THAN_A_YES = ("AskUserQuestion", "ExitPlanMode")
@@ -76,7 +77,8 @@ def handle(event: Event) -> Reply | None:
     except (UserError, OSError) as error:
         problem = f"Your phone could not be asked. {error}"
         log_error("remote_approval", problem, "Correct that, and check with `hookrack doctor`.")
-        return unanswered(event, "This needs permission, and the user cannot be reached.", "unsent", problem)
+        notice = "".join(not_yet_said(event, [problem]))
+        return unanswered(event, "This needs permission, and the user cannot be reached.", "unsent", notice)
     if outcome == "allow":
         return approve("The user allowed this from their phone.", "phone-allow")
     if outcome == "deny":

@@ -84,6 +84,14 @@ def test_a_turn_that_waits_on_a_job_is_finished_only_after_it(sent, later):
     assert sent == ["Finished after 20m"]
 
 
+def test_a_dev_server_does_not_keep_a_turn_from_finishing(sent, later):
+    happen("UserPromptSubmit", prompt="Go.")
+    later(600)
+    happen("Stop", last_assistant_message="It is up.", background_tasks=[JOB | {"command": "npm run dev"}])
+    happen("Notification", **IDLE)
+    assert sent == ["Finished after 10m\nIt is up."]
+
+
 def test_without_a_prompt_on_record_the_transcript_dates_the_turn(box, sent):
     path = append_records(box.root / "t.jsonl", typed("Go.") | {"timestamp": "2020-01-01T00:00:00Z"})
     happen("Stop")
@@ -215,6 +223,7 @@ def test_a_dead_server_holds_no_hook_and_shows_in_doctor(box):
     assert "could not be reached" in away.message and "not delivered" in errors.message
     failed = box.hookrack("notify", "--test")
     assert failed.returncode == 1 and "could not be reached" in failed.stderr
+    assert "notify cannot reach you" in box.hookrack("away").stdout
 
 
 def test_a_command_gets_the_text_as_arguments_and_a_failed_delivery_is_no_repeat(box):
@@ -269,3 +278,9 @@ def test_another_agents_dialog_and_long_turn_are_reported(box, sent, later, monk
 def test_no_test_can_reach_the_public_server(box):
     done = box.hookrack("notify", env={"CLAUDE_NOTIFS_TOPIC": "mine"})
     assert "http://127.0.0.1:" in done.stdout
+
+
+def test_a_command_line_given_as_one_item_is_shown_as_the_list_it_should_be(box):
+    box.configure("notify", command=["notify-send -u critical"])
+    delivery.deliver_message({"reason": "waiting", "headline": "Waiting", "text": "", "project": "/p"})
+    assert '["notify-send", "-u", "critical"]' in read_journal("errors")[0]["message"]

@@ -127,13 +127,14 @@ def test_an_answer_in_the_terminal_withdraws_the_request(box, ntfy, topic, monke
 def test_a_server_that_is_down_or_mute_approves_nothing_and_is_logged(box, monkeypatch):
     monkeypatch.setenv("CLAUDE_HOTLINE_TOPIC", fresh_topic())
     assert "could not be reached" in hook.handle(request()).notice
+    assert hook.handle(request()) is None  # it is said once, and not at every dialog
     begin_absence(None)
     with socket.create_server(("127.0.0.1", 0)) as mute:
         box.configure("notify", server=f"http://127.0.0.1:{mute.getsockname()[1]}")
         box.configure("remote_approval", timeout_seconds=0.1)
         reply = hook.handle(request())
     assert reply.action == "deny" and "did not answer in time" in reply.notice
-    assert len(read_journal("errors")) == 2
+    assert len(read_journal("errors")) == 3
 
 
 def test_a_question_is_not_sent_and_is_refused_only_while_away():

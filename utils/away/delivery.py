@@ -1,5 +1,6 @@
 """Delivering one of notify's messages: waiting until it is true, folding repeats, and sending it."""
 
+import json
 import os
 import re
 import socket
@@ -60,7 +61,9 @@ def _run_notifier(command: list[str], title: str, body: str) -> None:
     except subprocess.TimeoutExpired:
         raise UserError(f"hooks.notify.command did not finish in {_NOTIFIER_SECONDS} s.") from None
     except (OSError, ValueError) as error:
-        raise UserError(f"hooks.notify.command could not be started: {error}") from None
+        why = f"hooks.notify.command could not start {command[0]!r}: {getattr(error, 'strerror', error)}."
+        form = f" Give each word as an item: {json.dumps(command[0].split() + command[1:])}"
+        raise UserError(why + form * (" " in command[0])) from None
     if done.returncode:
         said = safe_excerpt(done.stderr.decode(errors="replace"), 200)
         raise UserError(f"hooks.notify.command exited with status {done.returncode}. {said}".strip())

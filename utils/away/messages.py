@@ -10,6 +10,7 @@ from utils.jsontypes import JsonObject
 from utils.paths import session_root
 from utils.protocol import Event
 from utils.state import StateEdit, read_state, session_state_path
+from utils.verify.turn import waits_on_background_work
 
 # Old versions of Claude Code name no kind.
 _DIALOG_KINDS = (
@@ -34,8 +35,8 @@ def _on_stop(event: Event, activity: JsonObject) -> JsonObject | None:
         return None
     with StateEdit(session_state_path(event.session_id, "notify.json")) as state:
         state["stopped_at"] = now  # a sender that still waits on an earlier stop gives way
-    if activity["state"] == "waiting_on_job":  # the job will wake the agent, and the turn goes on
-        return None
+    if activity["state"] == "waiting_on_job" and waits_on_background_work(event):
+        return None  # the job will wake the agent, and the turn goes on
     headline, text = f"Finished after {format_duration(now - started)}", event.text("last_assistant_message")
     return {"reason": "finished", "headline": headline, "text": text, "stopped_at": now}
 
