@@ -20,6 +20,7 @@ _found = [folder for folder in _folders if os.path.isfile(f"{folder}/utils/hookr
 sys.path.insert(0, _found[0] if _found else sys.exit("This copy lacks its helpers. Use `hookrack export`."))
 
 from utils.config import Setting, Settings
+from utils.jsontypes import JsonObject
 from utils.protocol import Event, Reply, run_hook
 
 SETTINGS = Settings(
@@ -32,16 +33,18 @@ SETTINGS = Settings(
 )
 
 
-def handle(event: Event) -> Reply | None:
-    timeout_ms = event.tool_input.get("timeout")
-    if event.tool_name != "Bash" or not timeout_ms or event.tool_input.get("run_in_background"):
+def foreground_timeout(event: Event) -> float:
+    """In seconds. It is 0 if the call asks for none, or is no foreground command."""
+    if event.tool_name != "Bash" or event.tool_input.get("run_in_background"):
+        return 0
+    return float(event.tool_input.get("timeout") or 0) / 1000
+
+
+def judge(event: Event, seconds: float, settings: JsonObject) -> Reply | None:
+    if seconds <= settings["max_timeout_seconds"]:
         return None
     from utils.background.rewrite import send_to_background
 
-    settings = SETTINGS.load(event.cwd)
-    seconds = float(timeout_ms) / 1000
-    if seconds <= settings["max_timeout_seconds"]:
-        return None
     if settings["skip_recently_quick"] and event.transcript_path and not event.payload.get("replayed"):
         from utils.background.past_runs import lately_ran_within
 
@@ -50,6 +53,11 @@ def handle(event: Event) -> Reply | None:
             return None
     why = f"it asked for a timeout of {seconds:g} s"
     return send_to_background(event, why, "long-timeout", settings["when_unattended"])
+
+
+def handle(event: Event) -> Reply | None:
+    seconds = foreground_timeout(event)
+    return judge(event, seconds, SETTINGS.load(event.cwd)) if seconds else None
 
 
 if __name__ == "__main__":

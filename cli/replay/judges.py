@@ -43,9 +43,11 @@ def _longer_pause(past: PastEvent) -> str:
     return config_line("force_background_sleep", max_pause_seconds=math.ceil(seconds))
 
 
-def _longer_timeout(past: PastEvent) -> str:
-    seconds = float(past.event.tool_input["timeout"]) / 1000
-    return config_line("force_background_bash", max_timeout_seconds=math.ceil(seconds))
+def _judge_timeout(past: PastEvent) -> Outcome | None:
+    hook = "force_background_bash"
+    seconds = load_hook(hook).foreground_timeout(past.event)
+    reply = seconds and load_hook(hook).judge(past.event, seconds, _settings_of(hook, past))
+    return Outcome(reply, config_line(hook, max_timeout_seconds=math.ceil(seconds))) if reply else None
 
 
 def _judge_mcp_call(past: PastEvent) -> Outcome | None:
@@ -118,11 +120,17 @@ def _judge_api_error(past: PastEvent) -> Outcome | None:
     return Outcome(reply, line_that_disables(hook), caveat)
 
 
+@lru_cache(maxsize=1)  # one request often starts many agents
+def _teammate_word(request: str) -> str:
+    hook = load_hook("teammate_guard")
+    return str(hook.teammate_word(hook.lookalikes_in(request)))
+
+
 def _judge_agent_call(past: PastEvent) -> Outcome | None:
     hook, event, thread = load_hook("teammate_guard"), past.event, past.thread
     if past.unattended or event.agent_id or event.tool_input.get("resume") or thread.opened_by == "teammate":
         return None
-    if not (word := hook.teammate_word(hook.lookalikes_in(thread.request))):
+    if not (word := _teammate_word(thread.request)):
         return None
     if event.input_text("name").strip():
         thread.notes["teammate_guard"] = thread.request
@@ -148,7 +156,7 @@ JUDGES: dict[str, tuple[str, Judge]] = {
     "no_tail_head_pipes": ("PreToolUse", _stateless("no_tail_head_pipes")),
     "no_poll_background": ("PreToolUse", _judge_polling),
     "force_background_sleep": ("PreToolUse", _stateless("force_background_sleep", _longer_pause)),
-    "force_background_bash": ("PreToolUse", _stateless("force_background_bash", _longer_timeout)),
+    "force_background_bash": ("PreToolUse", _judge_timeout),
     "force_background_task": ("PreToolUse", _stateless("force_background_task")),
     "stop_guard": ("Stop", _judge_stop),
     "iamok_stop_guard": ("StopFailure", _judge_api_error),

@@ -74,7 +74,8 @@ def judge_security(past: PastEvent) -> Outcome | None:
     event, settings = past.event, settings_in(GUARD_SETTINGS, past.project)[0]
     branch = "rules" in settings and with_past_branch(past).text("git_branch")
     command = event.input_text("command")
-    call = hash((past.project, event.cwd, branch, event.tool_name, command or past.input_texts))
+    given = command or (*event.tool_input, *map(str, event.tool_input.values()))
+    call = hash((past.project, event.cwd, branch, event.tool_name, given))
     if call in _passed or (event.tool_name == "Bash" and is_everyday_command(command, settings)):
         return None
     context = judge_tool_call(event, settings, False, _paths)

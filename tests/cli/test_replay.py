@@ -286,6 +286,13 @@ def test_a_call_that_passed_does_not_vouch_for_a_similar_one(box):
     assert {finding["rule"] for finding in findings(path)} == {"secret-print", "delete-outside"}
 
 
+def test_reading_a_harmless_line_does_not_vouch_for_the_whole_file(box):
+    token = fake_tokens(random.Random(1))["openai"]
+    env = str(box.write(".env", f"DEBUG=1\nTOKEN={token}\n"))
+    path = past_session(box, step("Read", file_path=env, limit=1), step("Read", file_path=env))
+    assert rules_in(findings(path)) == [("security_guard", "secret-print")]
+
+
 @pytest.mark.slow
 def test_a_newcomer_is_told_what_each_hook_does_and_what_to_do_next(box):
     past_session(box, typed(LESSON), typed(LESSON), ran("sleep 60"))

@@ -115,10 +115,10 @@ class TranscriptEntry:
     @property
     def epoch_seconds(self) -> float:
         """The timestamp as `time.time()` gives it, or 0 if there is none."""
-        from datetime import datetime
+        import datetime
 
         try:
-            return datetime.fromisoformat(self.timestamp).timestamp()
+            return datetime.datetime.fromisoformat(self.timestamp).timestamp()
         except (ValueError, OverflowError):
             return 0
 
