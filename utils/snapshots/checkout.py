@@ -44,26 +44,19 @@ class SavedCheckout:
 
     def git(self, *arguments: str, stdin: bytes = b"") -> bytes | None:
         """What a read-only command prints, or None if it fails. Raises TimeoutError at the deadline."""
-        import subprocess
+        from utils.git import run_git
 
         environment = {key: value for key, value in os.environ.items() if not key.startswith("GIT_")}
         environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_NO_LAZY_FETCH": "1"}
         # Naming the git folder also gets past safe.directory, which is sound as nothing of its config runs.
         place = [f"--git-dir={self.git_dir}", f"--work-tree={self.folder}", "-C", self.folder]
-        inert = ["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never"]
+        seconds = min(max(self.deadline - time.monotonic(), 0), 600)
         try:
-            done = subprocess.run(
-                ["git", *place, *inert, *arguments],
-                input=stdin,
-                capture_output=True,
-                env=environment,
-                timeout=min(max(self.deadline - time.monotonic(), 0), 600),
-            )
-        except subprocess.TimeoutExpired:
-            raise TimeoutError("git did not answer in time") from None
+            return run_git([*place, "-c", "protocol.allow=never", *arguments], environment, seconds, stdin)
+        except TimeoutError:
+            raise
         except OSError:
             return None
-        return done.stdout if done.returncode == 0 else None
 
     def tracks(self, path: str) -> bool:
         """Whether git tracks this file, or anything in this folder."""

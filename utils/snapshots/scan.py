@@ -29,7 +29,7 @@ if TYPE_CHECKING:
         subfolders: dict[str, str]  # the tree of each
         ignored: dict[str, bool]  # its ignored folders and large ignored files: whether git tracks each
         left_out: "dict[str, LeftOutReason]"
-        details: bytes  # a marshalled FolderDetails, which an unchanged folder never needs
+        details: bytes  # a packed FolderDetails, which an unchanged folder never needs
 
     class FolderDetails(TypedDict):
         entries: dict[str, tuple[int, int, str, int]]  # a stamp, a mode, an object id and a size
@@ -74,6 +74,16 @@ def _read_project_file(path: str, status: os.stat_result) -> bytes:
     extra = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
     with open(path, "rb", buffering=0, opener=lambda name, flags: os.open(name, flags | extra)) as file:
         return file.read() or b""
+
+
+def _packed_details(details: "FolderDetails") -> bytes:
+    """Each snapshot reads and writes these for every folder, so their size is much of its cost."""
+    return zlib.compress(marshal.dumps(details), 1)  # type: ignore[arg-type]
+
+
+def _unpacked_details(folder: "ScannedFolder") -> "FolderDetails":
+    details: FolderDetails = marshal.loads(zlib.decompress(folder["details"]))
+    return details
 
 
 class _FolderPlace:
@@ -165,9 +175,7 @@ class ProjectScan:
         signature: int,
         old: "ScannedFolder | None",
     ) -> "ScannedFolder":
-        known: FolderDetails = (
-            marshal.loads(old["details"]) if old else {"entries": {}, "rules": 0, "matched": {}}
-        )
+        known: FolderDetails = _unpacked_details(old) if old else {"entries": {}, "rules": 0, "matched": {}}
         matched = known["matched"] if known["rules"] == place.rules.stamp else {}
         details: FolderDetails = {"entries": {}, "rules": place.rules.stamp, "matched": matched}
         folder: ScannedFolder = {
@@ -293,11 +301,11 @@ class ProjectScan:
             if prefix not in self.changed:
                 if below == folder["subfolders"]:
                     continue
-                self.changed[prefix] = marshal.loads(folder["details"])
+                self.changed[prefix] = _unpacked_details(folder)
             entries = self.changed[prefix]["entries"]
             tree = {name: (mode, below.get(name, id_)) for name, (_, mode, id_, _) in entries.items()}
             folder["tree"], folder["subfolders"] = objects.write_tree(tree), below
-            folder["details"] = marshal.dumps(self.changed[prefix])  # type: ignore[arg-type]
+            folder["details"] = _packed_details(self.changed[prefix])
         return self._tree_of("")
 
     def _tree_of(self, prefix: str) -> str:

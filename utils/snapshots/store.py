@@ -64,7 +64,7 @@ LEFT_OUT_REASONS: "dict[LeftOutReason, str]" = {
     "outside": "outside the project",
 }
 SAVED_COMMAND_LENGTH = 4000
-_SNAPSHOT_CACHE_VERSION = 1
+_SNAPSHOT_CACHE_VERSION = 2
 
 
 class SnapshotError(UserError):
@@ -206,7 +206,7 @@ class SnapshotStore:
     def read_cache(self) -> JsonObject:
         """What the last scan learnt. Without it, the next one reads every file again."""
         try:
-            with open(os.path.join(self.folder, "cache"), "rb") as file:
+            with open(os.path.join(self.folder, "cache"), "rb", buffering=0) as file:
                 checksum, data = file.read(4), file.read()
             whole = int.from_bytes(checksum) == zlib.crc32(data)
             version, cache = marshal.loads(data) if whole else (0, {})
