@@ -20,7 +20,7 @@ PROGRAM_FAMILIES = {
         "remove-partition stop-computer restart-computer disable-computerrestore remove-wbbackupset "
         "remove-azresourcegroup remove-azvm remove-azsqldatabase remove-azsqlserver remove-azakscluster "
         "remove-ec2instance remove-rdsdbinstance remove-cfnstack remove-vm remove-azstorageaccount "
-        "remove-azstoragecontainer remove-s3bucket"
+        "remove-azstoragecontainer remove-s3bucket invoke-cimmethod invoke-wmimethod convertfrom-stringdata"
     ),
     "containers": (
         "docker podman nerdctl finch docker-compose podman-compose kubectl oc k microk8s k3s minikube"
@@ -53,14 +53,15 @@ PROGRAM_FAMILIES = {
     ),
     "own_commands": "hookrack hookrack.cli.main main.py cli.main launch.sh",
     "permissions": "chmod chown chgrp setfacl chattr",
-    "processes": ("kill pkill killall killall5 taskkill wmic fuser pgrep pidof ps lsof"),
+    "processes": ("kill pkill killall killall5 taskkill tasklist wmic fuser pgrep pidof ps lsof"),
     "system": (
         "mkfs mke2fs mkswap mkdosfs mkntfs newfs blkdiscard pvcreate pvremove ddrescue nwipe fdisk gdisk "
         "cfdisk cgdisk sfdisk wipefs sgdisk parted cryptsetup mdadm nvme hdparm badblocks shutdown reboot "
         "halt poweroff init telinit crontab userdel deluser"
     ),
     "windows": (
-        "rd rmdir del erase format format.com diskpart robocopy icacls takeown reg wsl cmd powershell pwsh"
+        "rd rmdir del erase format format.com diskpart robocopy icacls takeown reg wsl cmd powershell pwsh "
+        "setx findstr py cygpath wslpath"
     ),
 }
 FAMILY_OF_PROGRAM = {name: family for family, names in PROGRAM_FAMILIES.items() for name in names.split()}

@@ -142,6 +142,11 @@ GUARD_RULES: "dict[str, tuple[RuleKind, str, str]]" = {
         "This would replace all of {}.",
         "Append with `>>`, or edit the lines you mean.",
     ),
+    "stored-path": (
+        "system",
+        "This would replace the stored PATH, and Windows keeps no copy of the folders that it lists now.",
+        "Read it with `[Environment]::GetEnvironmentVariable('Path', 'User')`, and add to that.",
+    ),
     "shutdown": (
         "system",
         "This would shut down or restart the machine, ending all that runs on it.",

@@ -4,6 +4,7 @@ import os
 import re
 
 from utils.danger.disk import ON_WINDOWS, SHARES, guard_path
+from utils.danger.marks import is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,6 +26,10 @@ _DRIVE_FOLDER_RULES = (
 _DRIVE_CORE_FILE = (
     r"(?i)/\w:/(?:bootmgr|windows/(?:system32/|syswow64/)?"
     r"(?:[^/]+\.(?:dll|exe|sys)|config/[^/]+|drivers/(?:[^/]+\.sys|etc/hosts)))"
+)
+_CORE_REGISTRY_KEY = (
+    r"(?i)hk\w+:?(/environment|/system(/currentcontrolset(/services|/control)?)?"
+    r"|/software(/classes|/microsoft(/windows( nt)?(/currentversion)?)?)?)?[/*]*"
 )
 # What a variable usually holds, for a command that is judged on another system.
 _USUAL_VARIABLES = {
@@ -50,16 +55,18 @@ _USUAL_VARIABLES = {
 
 def from_windows_spelling(text: str) -> str:
     path = text.replace("\\", "/")
+    if path.lower().rpartition("/")[2] == "nul":  # in any folder
+        return "/dev/null"
     if device := re.fullmatch(r"(?i)//[.?]/(?:physicaldrive(\d+)|[a-z]:)", path):
         return f"/dev/disk{device[1] or ''}"
     path = re.sub(r"(?i)^//[.?]/unc/", "//", path)
-    path = re.sub(r"(?i)^//[.?]/(?=[a-z]:)", "", path)
+    path = re.sub(r"(?i)^//[.?]/+(?=[a-z]:)", "", path)
     if drive := re.match(_DRIVE_SPELLINGS, path):
         letter, rest = drive[drive.lastindex or 0].upper(), path[drive.end() :]
         return f"/{letter}:/{rest}" if rest else f"/{letter}:"
     if re.match(r"//[^/]+/[^/]", path):
         return SHARES + path[1:]
-    return "/dev/null" if path.lower() == "nul" else path
+    return path
 
 
 def windows_argument(shell: "ShellState", text: str) -> str:
@@ -116,6 +123,17 @@ def drive_folder_rule(folder: str) -> str | None:
     """The rule against deleting this folder, if it is one that every Windows machine has."""
     inside = folder[3:].lower() if folder[2:3] == ":" else folder
     return next((rule for pattern, rule in _DRIVE_FOLDER_RULES if re.fullmatch(pattern, inside)), None)
+
+
+def is_core_registry_key(key: str) -> bool:
+    return re.fullmatch(_CORE_REGISTRY_KEY, key.replace("\\", "/")) is not None
+
+
+def judge_stored_variable(call: "Call", name: str, value: str) -> None:
+    """A PATH that is stored without the old one in it loses every other program's folder, for good."""
+    old = windows_variable("PATH", "") or ""
+    if name.upper() == "PATH" and is_known(value) and old not in value and "%path%" not in value.lower():
+        call.flag("stored-path")
 
 
 def is_drive_core_file(path: str) -> bool:

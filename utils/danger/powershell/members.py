@@ -1,16 +1,17 @@
 """Properties and methods, of values and of .NET types. A file or folder object is known by its path."""
 
 import posixpath
+import re
 
 from utils.danger.call import ShellState
 from utils.danger.effects import delete_path, read_path, write_path
 from utils.danger.marks import DOWNLOAD, UNKNOWN, holds_secret, is_known, narrowed
-from utils.danger.windows_paths import windows_argument, windows_variable
+from utils.danger.windows_paths import judge_stored_variable, windows_argument, windows_variable
 
 RESTORE_POINTS = "(restore points)"  # stands for the objects that WMI lists
 _SAME_VALUE = frozenset(
     "fullname path pspath providerpath literalpath tostring trim trimend tolower toupper content "
-    "rawcontent id processname invoke".split()
+    "rawcontent id processid processname invoke".split()
 )
 _SPECIAL_FOLDERS = {
     "userprofile": "USERPROFILE",
@@ -53,7 +54,7 @@ def member_value(shell: ShellState, value: str, name: str, arguments: list[str])
     elif name == "delete":
         call = shell.call(["Delete()", value])
         delete_path(call, windows_argument(shell, value), recursive="True" in arguments)
-    elif name == "kill":
+    elif name in ("kill", "terminate"):
         shell.run_words(["Stop-Process"], value)
     return narrowed(value) if holds_secret(value) and name not in ("length", "count") else UNKNOWN
 
@@ -86,6 +87,8 @@ def static_value(shell: ShellState, member: str, arguments: list[str]) -> str:
             return "/".join(arguments)
         case "environment", "getfolderpath":
             return _special_folder(shell, first)
+        case "environment", "setenvironmentvariable" if re.search(r"(?i)user|machine", "".join(others[1:])):
+            judge_stored_variable(call, first, others[0])
         case "environment", "getenvironmentvariable":
             return windows_variable(first, shell.home) or UNKNOWN
-    return member if "specialfolder" in kind or "recycle" in kind else UNKNOWN
+    return member if re.search("specialfolder|recycle|variabletarget", kind) else UNKNOWN

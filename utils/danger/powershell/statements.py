@@ -216,6 +216,8 @@ class PsWalker(PsValues):
 
     def _command(self, typed: str, words: list[PsWord], items: list[str]) -> list[str]:
         name = _PS_ALIASES.get(typed.lower(), typed)
+        if name.lower() in ("cd..", "cd\\"):  # functions that PowerShell comes with
+            return _items_of(self.shell.run_words(["Set-Location", name[2:]]))
         if name.lower() == "where-object":
             return self._where(words, items)
         arguments = self.arguments(words)

@@ -116,7 +116,8 @@ class PsValues:
         rest = word[::-1]
         first = rest.pop()
         if first.kind == "bare" and rest and _PS_CAST.fullmatch(first.text):
-            first = rest.pop()
+            values = self.word(word[1:])
+            return [UNKNOWN] if first.text.lower() in ("[bool]", "[boolean]") else values
         if first.kind == "bare" and "]::" in first.text:
             arguments = self._piece(rest.pop()) if rest and rest[-1].kind == "group" else []
             values = [static_value(self.shell, first.text, arguments)]

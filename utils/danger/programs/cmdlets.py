@@ -7,7 +7,7 @@ from utils.danger.call import Call, ProgramHandler, handlers_by_name
 from utils.danger.effects import delete_path, flag_path, read_path, send_text, write_path
 from utils.danger.marks import DOWNLOAD, EVERY_ID, SECRET, SOME_FILES, UNKNOWN, holds_secret, narrowed
 from utils.danger.powershell.members import RESTORE_POINTS, member_value, parent_folder
-from utils.danger.windows_paths import program_words, typed_words, windows_argument
+from utils.danger.windows_paths import is_core_registry_key, program_words, typed_words, windows_argument
 
 # In the order in which a shortened name is tried.
 _PS_SWITCHES = (
@@ -89,9 +89,7 @@ def _remove_item(call: Call) -> str:
     given = _Parameters(call)
     if given.has("whatif"):
         return ""
-    if given.has("recurse") and re.fullmatch(
-        r"(?i)hk(lm|cu):[\\/]?(software|system)?[\\/*]*", given.text("path")
-    ):
+    if given.has("recurse") and ":" in given.text("path") and is_core_registry_key(given.text("path")):
         call.flag("system-file", given.text("path"))
     more = [windows_argument(call.shell, name) for names in given.operands for name in names]
     for path in given.paths() + more:
@@ -248,9 +246,24 @@ def _invoke_sql(call: Call) -> None:
     judge_query(call, _Parameters(call, "query").text("query"))
 
 
+def _instances(call: Call) -> str | None:
+    from utils.danger.programs.processes import pids_filtered
+
+    if re.search(r"(?i)\bwin32_process\b", call.text):
+        given = _Parameters(call)
+        return pids_filtered(given.values("filter") or re.split(r"(?i) where ", given.text("query"))[1:])
+    return RESTORE_POINTS if "shadowcopy" in call.text.lower() else None
+
+
 def _remove_instance(call: Call) -> None:
     if RESTORE_POINTS in call.stdin or "shadowcopy" in call.text.lower():
         call.flag("backup-delete")
+    call.shell.run_words(["Stop-Process"], call.stdin)
+
+
+def _invoke_method(call: Call) -> None:
+    if re.search(r"(?i) terminate\b", call.text):
+        call.shell.run_words(["Stop-Process"], call.stdin)
 
 
 def _always(rule: str) -> ProgramHandler:
@@ -277,18 +290,16 @@ CMDLET_PROGRAMS = handlers_by_name(
         "select-string": _select_string,
         "select-object": _select_object,
         "write-output write-host": lambda call: _lines(call.arguments) + call.stdin,
-        "sort-object out-string out-host format-list format-table convertto-json convertfrom-json": (
-            lambda call: call.stdin
-        ),
+        "sort-object out-string out-host format-list format-table convertto-json convertfrom-json "
+        "convertfrom-stringdata": lambda call: call.stdin,
         "out-null": lambda call: "",
         "invoke-webrequest invoke-restmethod iwr irm": _web_request,
         "invoke-expression iex": _invoke_expression,
         "start-process": _start_process,
         "get-process stop-process": _processes,
         "invoke-sqlcmd": _invoke_sql,
-        "get-wmiobject get-ciminstance": lambda call: (
-            RESTORE_POINTS if "shadowcopy" in call.text.lower() else None
-        ),
+        "get-wmiobject get-ciminstance": _instances,
+        "invoke-cimmethod invoke-wmimethod": _invoke_method,
         "remove-wmiobject remove-ciminstance": _remove_instance,
         "format-volume clear-disk initialize-disk remove-partition": _always("disk-write"),
         "stop-computer restart-computer": _always("shutdown"),

@@ -70,14 +70,30 @@ def _killall(call: Call) -> None:
         judge_ended_processes(call, EVERY_ID if by_user else " ".join(map(pids_matching, options.operands)))
 
 
-def _windows_kill(call: Call) -> None:
+def pids_filtered(filters: list[str]) -> str:
+    """The mark for what all of these pick, as `taskkill /FI` and WMI write them. Only a name can be broad."""
+    picked = EVERY_ID
+    for test in (test for text in filters for test in re.split(r"(?i) and ", text)):
+        if names := re.findall(r"(?i)\b(?:image)?name\W*(?:=|eq|like)\W*([\w.]*)", test):
+            picked = pids_matching("|".join(names))
+        elif not re.search(r"(?i)^username |\bne\b|!=|<>|status eq running", test):
+            return UNKNOWN
+    return picked
+
+
+def _windows_filters(call: Call) -> list[str]:
     words = [word.lower().lstrip("/-") for word in call.arguments]
-    names = [name for flag, name in pairwise(words) if flag == "im"]
-    names += re.findall(r"(?i)(?:imagename eq |name=)\W?([\w.]+)", call.text)
-    if {"shadowcopy", "delete"}.issubset(words):
+    starts = {"im": "name=", "fi": "", "where": "", "pid": "pid="}
+    return [starts[flag] + value for flag, value in pairwise(words) if flag in starts]
+
+
+def _windows_kill(call: Call) -> None:
+    words = {word.lower() for word in call.arguments}
+    if {"shadowcopy", "delete"} <= words:
         call.flag("backup-delete")
-    elif call.program != "wmic" or {"delete", "terminate"}.intersection(words):
-        judge_ended_processes(call, " ".join(map(pids_matching, names)) + call.stdin)
+    elif call.program != "wmic" or {"delete", "terminate"} & words:
+        filters = _windows_filters(call)
+        judge_ended_processes(call, (pids_filtered(filters) if filters else "") + call.text + call.stdin)
 
 
 def _ps(call: Call) -> str:
@@ -107,6 +123,7 @@ PROCESS_PROGRAMS = handlers_by_name(
         "killall": _killall,
         "killall5": lambda call: judge_ended_processes(call, EVERY_ID),
         "taskkill wmic": _windows_kill,
+        "tasklist": lambda call: pids_filtered(_windows_filters(call)) + "\n",
         "fuser": _fuser,
         "pgrep pidof": _select_processes,
         "ps": _ps,

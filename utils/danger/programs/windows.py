@@ -7,7 +7,14 @@ from utils.danger.call import Call, ShellState, handlers_by_name
 from utils.danger.effects import delete_path, flag_path, read_path, write_path
 from utils.danger.marks import SOME_FILES, UNKNOWN, UNSET
 from utils.danger.places import is_system_root, without_wildcards
-from utils.danger.windows_paths import program_words, typed_words, windows_argument, windows_variable
+from utils.danger.windows_paths import (
+    is_core_registry_key,
+    judge_stored_variable,
+    program_words,
+    typed_words,
+    windows_argument,
+    windows_variable,
+)
 
 # Git Bash needs the slash doubled. `/C:/x` is a path in the guard's spelling.
 _CMD_SWITCHES = re.compile(r"(?i)(?://?-?[a-z?](?::-?[a-z]+)?)+")
@@ -72,9 +79,38 @@ def _change_access(call: Call) -> None:
 
 def _registry(call: Call) -> None:
     action, key = [*typed_words(call)[1:], "", ""][:2]
-    is_hive = re.fullmatch(r"(?i)hk\w+([\\/](software|system)([\\/]microsoft)?)?[\\/]?", key)
-    if action.lower() == "delete" and is_hive and not re.search(r"(?i) /+v", call.text):
+    if action.lower() == "delete" and is_core_registry_key(key) and not re.search(r"(?i) /+v", call.text):
         call.flag("system-file", key)
+
+
+def _setx(call: Call) -> None:
+    name, *value = [word for word in typed_words(call)[1:] if not _CMD_SWITCHES.fullmatch(word)] or [""]
+    judge_stored_variable(call, name, " ".join(value))
+
+
+def _findstr(call: Call) -> str:
+    """As `grep`. A space separates patterns, except in a `/c:` phrase."""
+    words = typed_words(call)[1:]
+    phrases = [found[1] for word in words if (found := re.match(r"(?i)/+c:(.+)", word))]
+    switches = {word.lower().lstrip("/") for word in words if re.fullmatch(r"(?i)/+[a-z]", word)}
+    operands = [word for word in words if not re.match(r"(?i)/+([a-z]$|c:)", word)]
+    if not phrases and operands:
+        phrases = operands.pop(0).split()
+    flags = [flag for switch, flag in {"i": "-i", "v": "-v", "m": "-l"}.items() if switch in switches]
+    patterns = [word for phrase in phrases for word in ("-e", "^" * ("b" in switches) + phrase)]
+    paths = [windows_argument(call.shell, name) for name in operands]
+    return call.shell.run_words(["grep", *flags, *patterns, "--", *paths], call.stdin)
+
+
+def _python_launcher(call: Call) -> str:
+    chooses_version = re.match(r"-(\d|V:)", "".join(call.arguments[:1])) is not None
+    return call.shell.run_words(["python", *call.arguments[chooses_version:]], call.stdin)
+
+
+def _respelt_path(call: Call) -> str | None:
+    options = call.options("-t --type")
+    is_plain = len(options.operands) == 1 and not options.has("-p --path")
+    return windows_argument(call.shell, options.operands[0]) + "\n" if is_plain else None
 
 
 def _wsl(call: Call) -> str | None:
@@ -221,6 +257,10 @@ WINDOWS_PROGRAMS = handlers_by_name(
         "robocopy": _robocopy,
         "icacls takeown": _change_access,
         "reg": _registry,
+        "setx": _setx,
+        "findstr": _findstr,
+        "py": _python_launcher,
+        "cygpath wslpath": _respelt_path,
         "wsl": _wsl,
         "cmd": _cmd,
         "powershell pwsh": _powershell,
