@@ -12,12 +12,12 @@ from functools import cache
 from pathlib import Path
 from types import ModuleType
 
+from utils.clients.translate import ADAPTERS
 from utils.errors import UserError
 from utils.jsontypes import JsonObject
 
 ROOT = Path(__file__).resolve().parents[1]
 GROUPS = ("safety", "background", "stops", "away", "teams", "session", "memory", "advisor")
-CLIENTS = ("codex", "gemini", "copilot", "qwen", "opencode", "pi", "cursor")
 HEADER = re.compile(r"^# /// script\n((?:#(?: .*)?\n)+?)# ///$", re.MULTILINE)
 EXPORTED_TITLE = re.compile(r"^# ---- hooks/(\w+)\.py -", re.MULTILINE)
 
@@ -110,7 +110,7 @@ def read_hook(path: Path) -> Hook:
         signs="name" in options,
         dependencies=tuple(header["dependencies"]),
         triggers=tuple(triggers),
-        clients=CLIENTS if own.get("clients") == "all" else tuple(own.get("clients", ())),
+        clients=tuple(ADAPTERS if own.get("clients") == "all" else own.get("clients", ())),
     )
 
 

@@ -2,4 +2,4 @@
 
 EXPORTED_FOR = ""  # the agent that the file serves, if it was told
 WITH_ADAPTERS = True  # off for a hook that works in Claude Code alone
-WITH_FULL_LOG = True  # off for such a hook if nothing but its log would need the redactor
+WITH_QUESTIONS = True  # off for a hook that never asks

@@ -2,10 +2,8 @@
 
 import json
 import os
-import re
 import time
 
-from utils.export_options import WITH_FULL_LOG
 from utils.jsontypes import JsonObject
 from utils.lock import FileLock
 from utils.state import prepare_state_folder, state_path
@@ -19,20 +17,16 @@ def journal_paths(journal: str) -> tuple[str, str]:
     return state_path("logs", f"{journal}.1.jsonl"), state_path("logs", f"{journal}.jsonl")
 
 
-def _without_secrets(key: str, text: str) -> str:
-    if WITH_FULL_LOG:
-        from utils.redact import redact
+def _without_secrets(text: str) -> str:
+    from utils.redact import redact
 
-        # Cut generously, redact, then cut to size: the last cut must not halve a secret before it is seen.
-        return redact(text[: 8 * JOURNAL_FIELD_LENGTH])[:JOURNAL_FIELD_LENGTH]
-    if key in ("subject", "reason", "message"):  # a small export keeps only the first word of free text
-        return re.split(r"[^A-Za-z_]", text[:20])[0] + "…"
-    return text[:JOURNAL_FIELD_LENGTH]
+    # Cut generously, redact, then cut to size: the last cut must not halve a secret before it is seen.
+    return redact(text[: 8 * JOURNAL_FIELD_LENGTH])[:JOURNAL_FIELD_LENGTH]
 
 
 def append_to_journal(journal: str, **fields: str) -> None:
     """Add a redacted line. A log that cannot be written is no reason to lose the hook's answer."""
-    kept = {key: _without_secrets(key, text) for key, text in fields.items() if text}
+    kept = {key: _without_secrets(text) for key, text in fields.items() if text}
     line = json.dumps({"version": 1, "at": round(time.time(), 3), **kept})
     older, current = journal_paths(journal)
     try:
@@ -47,13 +41,18 @@ def append_to_journal(journal: str, **fields: str) -> None:
         return
 
 
+def log_decision(**fields: str) -> None:
+    from utils.away.mode import is_away
+
+    append_to_journal("decisions", **fields, away="yes" if is_away() else "")
+
+
 def log_error(hook: str, message: str, fix: str = "") -> None:
     """Record a failure that nobody was there to see. With `notify`, the grave kinds reach the person."""
-    append_to_journal("errors", hook=hook, message=message, fix=fix)
-    if WITH_FULL_LOG:
-        from utils.away.dispatch import notify_of_failure
+    from utils.away.dispatch import notify_of_failure
 
-        notify_of_failure(hook, message, fix)
+    append_to_journal("errors", hook=hook, message=message, fix=fix)
+    notify_of_failure(hook, message, fix)
 
 
 def read_journal(journal: str) -> list[JsonObject]:

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 
-from utils.export_options import EXPORTED_FOR, WITH_ADAPTERS
+from utils.export_options import EXPORTED_FOR, WITH_ADAPTERS, WITH_QUESTIONS
 from utils.jsontypes import JsonObject
 from utils.last_run import record_run
 
@@ -220,7 +220,7 @@ def read_event() -> Event:
 
 def settle_reply(hook: str, event: Event, reply: Reply) -> Reply:
     """What holds for every hook: a question that nobody can answer is a refusal, and messages are signed."""
-    if reply.action == "ask" and not event.can_ask:
+    if WITH_QUESTIONS and reply.action == "ask" and not event.can_ask:
         reply.action, reply.unasked = "deny", True
         reply.text += f"\n{NOBODY_TO_ASK}"
     reply.text, reply.notice = (
@@ -258,13 +258,12 @@ def send_reply(event: Event, reply: Reply) -> int:
 def record_decision(hook: str, event: Event, reply: Reply) -> None:
     if reply.action in ("context", "notice") and not reply.rule:
         return
-    from utils.journal import append_to_journal
+    from utils.journal import log_decision
 
     subjects = map(
         event.tool_input.get, ("command", "file_path", "notebook_path", "path", "description", "to")
     )
-    append_to_journal(
-        "decisions",
+    log_decision(
         hook=hook,
         event=event.name,
         client=event.text("client"),
@@ -272,7 +271,6 @@ def record_decision(hook: str, event: Event, reply: Reply) -> None:
         rule=reply.rule or hook,
         opt_out="used" if reply.overridden else "",
         unasked="yes" if reply.unasked else "",
-        away="yes" if event.away else "",
         session_id=event.session_id,
         cwd=event.cwd,
         tool=event.tool_name,

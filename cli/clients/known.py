@@ -7,16 +7,21 @@ from pathlib import Path
 
 from cli.catalog import Hook
 from cli.clients.commented_json import CommentedFile
-from cli.clients.hook_files import CursorFile, OpenCodeBridge, PiBridge, VersionedFile
+from cli.clients.hook_files import Bridge, CursorFile, OpenCodeBridge, PiBridge, VersionedFile
 from cli.wiring.settings_file import SettingsFile
 from utils.clients.adapter import Adapter
-from utils.clients.translate import ADAPTERS
+from utils.clients.bridged import OpenCodeAdapter, PiAdapter
+from utils.clients.codex import CodexAdapter
+from utils.clients.copilot import CopilotAdapter
+from utils.clients.cursor import CursorAdapter
+from utils.clients.gemini import GeminiAdapter
+from utils.clients.qwen import QwenAdapter
 from utils.errors import UserError
 
 
 @dataclass(frozen=True)
 class Client:
-    name: str
+    adapter: Adapter
     title: str
     home: tuple[str, str]  # a variable that moves its folder, and what the variable stands in for
     user_file: str  # below that
@@ -28,8 +33,13 @@ class Client:
     project_advice: str = "It runs a project's hooks only once you trust the project."
 
     @property
-    def adapter(self) -> Adapter:
-        return ADAPTERS[self.name]
+    def name(self) -> str:
+        return self.adapter.name
+
+    @property
+    def is_bridged(self) -> bool:
+        """Whether our own JavaScript starts its hooks, so that they need no shell."""
+        return issubclass(self.file_kind, Bridge)
 
     def path(self, project: Path | None = None) -> Path:
         if project:
@@ -42,7 +52,7 @@ class Client:
 
     def require(self, hook: Hook) -> None:
         if not self.runs(hook):
-            places = ", ".join(["Claude Code", *(CLIENTS[name].title for name in hook.clients)])
+            places = ", ".join(["Claude Code", *(c.title for c in CLIENTS.values() if c.runs(hook))])
             raise UserError(f"{hook.name} does not work in {self.title}. It works in: {places}.")
 
 
@@ -50,7 +60,7 @@ CLIENTS = {
     client.name: client
     for client in (
         Client(
-            "codex",
+            CodexAdapter(),
             "Codex",
             ("CODEX_HOME", "~/.codex"),
             "hooks.json",
@@ -59,7 +69,7 @@ CLIENTS = {
             "word. Start `codex` in a terminal now, and trust the hooks when it asks.",
         ),
         Client(
-            "gemini",
+            GeminiAdapter(),
             "Gemini CLI",
             ("GEMINI_CLI_HOME", "~"),
             ".gemini/settings.json",
@@ -70,7 +80,7 @@ CLIENTS = {
             project_advice="",
         ),
         Client(
-            "copilot",
+            CopilotAdapter(),
             "Copilot CLI",
             ("COPILOT_HOME", "~/.copilot"),
             "hooks/hookrack.json",
@@ -79,7 +89,7 @@ CLIENTS = {
             failure_status=0,
         ),
         Client(
-            "qwen",
+            QwenAdapter(),
             "Qwen Code",
             ("QWEN_HOME", "~/.qwen"),
             "settings.json",
@@ -88,7 +98,7 @@ CLIENTS = {
             project_advice="",
         ),
         Client(
-            "opencode",
+            OpenCodeAdapter(),
             "OpenCode",
             ("XDG_CONFIG_HOME", "~/.config"),
             "opencode/plugins/hookrack.js",
@@ -97,7 +107,7 @@ CLIENTS = {
             project_advice="",
         ),
         Client(
-            "pi",
+            PiAdapter(),
             "pi",
             ("PI_CODING_AGENT_DIR", "~/.pi/agent"),
             "extensions/hookrack.js",
@@ -105,7 +115,7 @@ CLIENTS = {
             PiBridge,
         ),
         Client(
-            "cursor",
+            CursorAdapter(),
             "Cursor",
             ("", "~/.cursor"),
             "hooks.json",

@@ -6,6 +6,8 @@ printed. For OpenCode and pi, a JavaScript file that runs it is written beside i
 
 import argparse
 import json
+import os
+import re
 import sys
 from pathlib import Path
 
@@ -15,13 +17,16 @@ from cli.clients.known import CLIENTS, Client, add_client_option
 from cli.export.entry import exported_entries
 from cli.export.flatten import flatten
 from cli.terminal import say
+from cli.wiring.pointer import leave_pointer
 from cli.wiring.settings_file import SettingsFile, add_entry
 from utils.errors import UserError
 from utils.files import write_atomically
+from utils.state import state_path
 
 EXAMPLE = """\
 hookrack export no_tail_head_pipes -o no_tail_head_pipes.py
 hookrack export security_guard --for codex -o guard.py"""
+BORROWED_LOG = dict.fromkeys(("utils.journal", "utils.last_run"), "cli.export.borrowed_log")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,10 +36,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def exported_source(hook: Hook, client: str = "") -> str:
-    options = {"TYPE_CHECKING": False, "EXPORTED_FOR": client, "WITH_ADAPTERS": bool(hook.clients)}
-    source = flatten(hook.path, ROOT, options | {"WITH_FULL_LOG": bool(hook.clients)})
-    needs_log = "\ndef redact(" in source or hook.slow  # what fails in the background is told by `notify`
-    return flatten(hook.path, ROOT, options) if needs_log and not hook.clients else source
+    """The smallest form, unless the hook turns out to reach what that leaves out."""
+    values = {
+        "TYPE_CHECKING": "False",
+        "EXPORTED_FOR": f'"{client}"',
+        "WITH_ADAPTERS": str(bool(hook.clients)),
+    }
+    if client:
+        values["ADAPTERS"] = f'{{"{client}": {type(CLIENTS[client].adapter).__name__}()}}'
+    if not hook.slow:  # what fails in the background must reach `notify`, with or without hookrack
+        source = flatten(hook.path, ROOT, values | {"WITH_QUESTIONS": "False"}, BORROWED_LOG)
+        # Most of the log is the redactor, so a hook that has one keeps its own log for little.
+        if not re.search(r"^def (ask|redact)\(", source, re.MULTILINE):
+            return source
+    return flatten(hook.path, ROOT, values)
 
 
 def run(options: argparse.Namespace) -> int:
@@ -53,6 +68,8 @@ def run(options: argparse.Namespace) -> int:
     target.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(target, source, 0o755)
     say(f"Wrote {target}")
+    if not os.path.isdir(state_path("helpers")):  # so that `log` and `doctor` hear from it on this machine
+        leave_pointer()
     if client and isinstance(settings, Bridge):
         write_atomically(settings.path, settings.rendered(), 0o644)
         say(f"Wrote {settings.path}, which runs it. Move that one into {client.path().parent}")

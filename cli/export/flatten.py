@@ -16,7 +16,7 @@ from functools import cache
 from pathlib import Path
 from typing import TypeGuard
 
-from cli.export.prune import unused_methods, with_options, without_methods
+from cli.export.prune import unused_methods, with_values, without_methods
 from utils.errors import UserError
 
 FINDS_HELPERS = re.compile(r"sys\.path\.insert\(|_(config|folders|found) = ")
@@ -114,8 +114,11 @@ class Module:
 
 
 class Flattener:
-    def __init__(self, hook: Path, root: Path, load: Callable[[Path], Module]) -> None:
+    def __init__(
+        self, hook: Path, root: Path, load: Callable[[Path], Module], stand_ins: Mapping[str, str]
+    ) -> None:
         self.root = root
+        self.stand_ins = stand_ins
         self.load = load
         self.hook = load(hook)
         self.helpers: dict[str, Module] = {}
@@ -129,6 +132,7 @@ class Flattener:
         self.ordered.append(self.hook)
 
     def _helper(self, name: str) -> Module:
+        name = self.stand_ins.get(name, name)
         if name not in self.helpers:
             module = self.helpers[name] = self.load(self.root / f"{name.replace('.', '/')}.py")
             for needed in module.needs_first:
@@ -205,15 +209,24 @@ class Flattener:
         return "\n\n\n".join(sections) + "\n"
 
 
-def flatten(hook: Path, root: Path, options: Mapping[str, object] | None = None) -> str:
-    """`options` are values for utils/export_options.py. A method that goes may leave others unused."""
+def flatten(
+    hook: Path,
+    root: Path,
+    values: Mapping[str, str] | None = None,
+    stand_ins: Mapping[str, str] | None = None,
+) -> str:
+    """`values` is new source for top-level names. `stand_ins` names a module to take in place of another."""
     unused: set[str] = set()
     parsed = cache(Module)
 
-    def load(path: Path) -> Module:
-        source = with_options(path.read_text(encoding="utf-8"), options or {})
-        return parsed(path, without_methods(source, unused))
+    @cache
+    def configured(path: Path) -> str:
+        return with_values(path.read_text(encoding="utf-8"), values or {})
 
-    while (idle := unused_methods(source := Flattener(hook, root, load).source())) - unused:
+    def load(path: Path) -> Module:
+        return parsed(path, without_methods(configured(path), unused))
+
+    # A method that goes may leave others unused.
+    while (idle := unused_methods(source := Flattener(hook, root, load, stand_ins or {}).source())) - unused:
         unused |= idle
     return source

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
 
@@ -15,11 +16,12 @@ def _without(source: str, nodes: Iterable[ast.stmt]) -> str:
     return "\n".join(lines.values())
 
 
-def with_options(source: str, options: Mapping[str, object]) -> str:
-    """Each option gets its value, and each `if OPTION:` or `if OPTION and ...:` of a false one goes."""
-    for name, value in options.items():
-        source = re.sub(rf"^{name} = \S+", f"{name} = {value!r}", source, flags=re.MULTILINE)
-        if value is False and f"if {name}" in source:
+def with_values(source: str, values: Mapping[str, str]) -> str:
+    """Each name gets its value, and each `if NAME:` or `if NAME and ...:` of a false one goes."""
+    for name, value in values.items():
+        # The old value is one word, or a table that ends at the margin.
+        source = re.sub(rf"(?ms)^({name}(?:: [^=\n]+)? = )(?:\{{$.*?^\}}|\S+)", rf"\g<1>{value}", source)
+        if value == "False" and f"if {name}" in source:
             branches = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.If))
             tested = re.compile(rf"{name}($| and )")
             source = _without(
@@ -42,15 +44,32 @@ def without_methods(source: str, unused: Collection[str]) -> str:
     return _without(source, (node for method, node in _methods(source).items() if method in unused))
 
 
+def _mentions(tree: ast.AST) -> Counter[object]:
+    """What may name a method: an attribute, a whole string for `getattr`, or an alias in a class."""
+    names = Counter[object]()
+    for node in ast.walk(tree):
+        match node:
+            case ast.Attribute(attr=name) | ast.Constant(value=str(name)):
+                names[name] += 1
+            case ast.ClassDef(body=body):
+                aliases = (item for item in body if isinstance(item, ast.Assign))
+                names.update(n.id for alias in aliases for n in ast.walk(alias) if isinstance(n, ast.Name))
+    return names
+
+
 def unused_methods(script: str) -> set[str]:
-    """Those that nothing names. A library may call any method of a class that extends one of its own."""
-    named = set(re.findall(r"""(?<=[."'])\w+|(?<=    )\w+(?= = )|(?<= = )\w+$""", script, re.MULTILINE))
+    """Those that nothing else names. A library may call any method of a class that extends one of its own."""
+    tree = ast.parse(script)
+    named = _mentions(tree)
+
+    def is_idle(method: ast.FunctionDef) -> bool:
+        return named[method.name] == _mentions(method)[method.name] and not method.name.endswith("__")
+
     ours: set[str] = set()
     unused = set()
-    for kind in (node for node in ast.parse(script).body if isinstance(node, ast.ClassDef)):
+    for kind in (node for node in tree.body if isinstance(node, ast.ClassDef)):
         if all(ast.unparse(base) in ours for base in kind.bases):
             ours.add(kind.name)
-            methods = [item.name for item in kind.body if isinstance(item, ast.FunctionDef)]
-            idle = [name for name in methods if name not in named and not name.endswith("__")]
+            idle = [item.name for item in kind.body if isinstance(item, ast.FunctionDef) and is_idle(item)]
             unused |= {f"{kind.name}.{name}" for name in idle if len(idle) < len(kind.body)}
     return unused

@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import secrets
 import sys
 import textwrap
 
@@ -11,10 +12,12 @@ import pytest
 from cli.catalog import catalog
 from cli.export.command import exported_source
 from cli.export.flatten import flatten
+from cli.wiring.pointer import POINTER
 from tests.support.events import bash_event
 from tests.support.installing import decision_of, hookrack
 from tests.support.parts import ROOT
 from utils.errors import UserError
+from utils.journal import read_journal
 
 pytestmark = pytest.mark.slow
 
@@ -91,6 +94,36 @@ def test_only_an_earlier_export_is_overwritten(box):
     assert own.read_text() == "mine"
 
 
+def test_a_small_export_logs_in_full_through_hookrack_and_works_without_it(box):
+    script, token = box.tmp / "pipes.py", f"ghp_{secrets.token_hex(18)}"
+    event = bash_event(f"deploy --token {token} | tail -5")
+    event.tool_input["run_in_background"] = True
+
+    def run(stdin):
+        return box.run(sys.executable, "-I", "-S", script, stdin=stdin)
+
+    box.write(script, exported_source(catalog()["no_tail_head_pipes"]))
+    assert decision_of(run(json.dumps(event.payload))) == "deny"
+    assert "no_tail_head_pipes: JSONDecodeError" in run("{").stderr
+    assert not box.state.exists()
+
+    assert hookrack("export", "no_tail_head_pipes", "-o", script).returncode == 0
+    assert decision_of(run(json.dumps(event.payload))) == "deny" and run("{").returncode == 1
+    [subject] = [line["subject"] for line in read_journal("decisions")]
+    assert subject.startswith("deploy --token ") and subject.endswith("| tail -5") and token not in subject
+    assert [line["hook"] for line in read_journal("errors")] == ["no_tail_head_pipes"]
+
+    box.write(box.state / "helpers/utils/__init__.py", POINTER.format(folder=str(box.tmp / "moved")))
+    done = run(json.dumps(event.payload))
+    assert (decision_of(done), done.returncode) == ("deny", 0)
+
+
+def test_an_export_holds_no_other_agent_than_its_own():
+    source = exported_source(catalog()["stop_guard"], "gemini")
+    assert re.findall(r"^class (\w+)Adapter", source, re.MULTILINE) == ["Gemini"]
+    assert "def redact(" not in source
+
+
 def flattened(box, hook, **helpers):
     for name, source in helpers.items():
         box.write(f"utils/{name}.py", f'"""About {name}."""\n\n{textwrap.dedent(source)}\n')
@@ -144,6 +177,31 @@ def test_what_is_reached_is_kept_in_an_order_that_runs(box):
     assert box.run(sys.executable, "-I", "-c", source).stdout == "2 1\n"
     assert "# Why it is so." in source and "# About a." in source and "class Thing" in source
     assert "unused" not in source and "shutil" not in source
+
+
+def test_a_method_goes_unless_other_code_names_it(box):
+    a = """
+        class Thing:
+            def called(self):
+                return getattr(self, "by_name")() + self.alias()
+
+            def by_name(self):
+                return len("idle.json")  # not self.idle()
+
+            def _aliased(self):
+                return 1
+
+            alias = _aliased
+
+            def idle(self):
+                return self.idle() + self.only_for_idle()
+
+            def only_for_idle(self):
+                return 0
+    """
+    source = flattened(box, "from utils.a import Thing\nprint(Thing().called())", a=a)
+    assert box.run(sys.executable, "-I", "-c", source).stdout == "10\n"
+    assert re.findall(r"def (\w+)", source) == ["called", "by_name", "_aliased"]
 
 
 @pytest.mark.parametrize(

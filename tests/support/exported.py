@@ -13,6 +13,7 @@ from types import ModuleType, SimpleNamespace
 import pytest
 
 from cli import catalog
+from cli.wiring.pointer import leave_pointer
 from tests.support.parts import ROOT
 from tests.support.sandbox import Sandbox
 
@@ -42,6 +43,12 @@ def patch_the_copies_too(self, target, *arguments, **options):
     if module.startswith("utils."):
         for copy in [copy for key, copy in sys.modules.items() if key.startswith("hooks.")]:
             _setattr(self, copy, name, arguments[-1], raising=False)
+
+
+@pytest.fixture(autouse=True)
+def hookrack_is_installed(box):
+    """A small export logs through it."""
+    leave_pointer()
 
 
 def pytest_collection_modifyitems(items):
