@@ -1,14 +1,16 @@
 """The entries that run a hook in another agent: its header's events and tools, under that agent's names."""
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from cli.catalog import Hook, Trigger
 from cli.clients.known import Client
-from cli.wiring.entries import FAILURE_MESSAGE, Entry, launch_line
+from cli.wiring.entries import FAILURE_MESSAGE, RUN_FIRST_ARGUMENT, START, Entry, launch_line, python_handler
 from cli.wiring.one_process import matches
 from cli.wiring.scopes import escape_in_quotes
 from utils.clients.tool_calls import NEUTRAL_TOOLS
+from utils.jsontypes import JsonObject
 from utils.protocol import CLIENT_VARIABLE
 
 DEFAULT_SECONDS = 30
@@ -37,15 +39,13 @@ def _own_events(client: Client, trigger: Trigger) -> Iterator[tuple[str, str | N
             yield client.adapter.message_event, None
 
 
-def entries_running(client: Client, hook: Hook, command: str) -> list[Entry]:
+def entries_running(client: Client, hook: Hook, handler: JsonObject) -> list[Entry]:
     """One entry for each event. The hook itself tells an event's kinds apart."""
     entries = {}
     for trigger in hook.triggers:
         timeout = (trigger.timeout or DEFAULT_SECONDS) * client.ticks_per_second
         for event, matcher in _own_events(client, trigger):
-            entries[event, matcher] = Entry(
-                event, matcher, {"type": "command", "command": command, "timeout": timeout}
-            )
+            entries[event, matcher] = Entry(event, matcher, handler | {"timeout": timeout})
     return list(entries.values())
 
 
@@ -57,6 +57,10 @@ def _from_home(path: Path) -> str:
 
 
 def client_entries(client: Client, hook: Hook) -> list[Entry]:
+    mark = f" # hookrack: {hook.name}"
+    if sys.platform == "win32":
+        handler = python_handler(RUN_FIRST_ARGUMENT + mark, START.as_posix(), hook.path.as_posix())
+        return entries_running(client, hook, handler | {"env": {CLIENT_VARIABLE: client.name}})
     run = f"{hook.name}= {CLIENT_VARIABLE}={client.name} {launch_line(hook.path, _from_home)}"
     failure = f'{{ echo "{FAILURE_MESSAGE}" >&2; exit {client.failure_status}; }}'
-    return entries_running(client, hook, f"{run} || {failure} # hookrack: {hook.name}")
+    return entries_running(client, hook, {"type": "command", "command": f"{run} || {failure}{mark}"})

@@ -58,9 +58,10 @@ def _save(file: SettingsFile) -> None:
 
 def install_for(place: Place, options: argparse.Namespace) -> int:
     client = place.client
-    if sys.platform == "win32":
+    if sys.platform == "win32" and not client.is_bridged:
         raise UserError(
-            f"On Windows, use `hookrack export HOOK --for {client.name}`, and add the entry yourself."
+            f"How {client.title} starts a hook on Windows is untested, so nothing was changed. "
+            f"`hookrack export HOOK --for {client.name} -o FILE` prints an entry to try."
         )
     if options.fast:
         raise UserError("--fast is for Claude Code alone. Leave it out.")
@@ -82,7 +83,7 @@ def install_for(place: Place, options: argparse.Namespace) -> int:
         _save(file)
         carry_out(changes, dry_run=False)
         place.record(place.installed() | (place.recorded() - names))  # lost entries stay known to doctor
-    entries = {entry.command: entry for entry in place.open().entries if entry.names}.values()
+    entries = {entry.names[0]: entry for entry in place.open().entries if entry.names}.values()
     problems = [
         f"{e.names[0]} does not start: {problem}" for e in entries if (problem := probe(e, place.scope))
     ]

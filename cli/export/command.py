@@ -76,6 +76,8 @@ def run(options: argparse.Namespace) -> int:
     else:
         say(f"To run it, add this to {client.path() if client else 'your settings.json'}:")
         print(json.dumps(settings.stored(), indent=2))
+    if client and not client.is_bridged and sys.platform == "win32":
+        say(f"{client.title} is untested on Windows, so check that the hook runs.", "yellow")
     if client and client.advice:
         say(client.advice, "yellow")
     return 0

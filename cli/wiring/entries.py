@@ -107,14 +107,18 @@ def waking_line(run: str, on_failure: str) -> str:
     return f"{WAKE_STATUS_VARIABLE}={WAKE_STATUS} {run}; {statuses}"
 
 
+def python_handler(code: str, *arguments: str) -> JsonObject:
+    """A handler that needs no shell."""
+    return {"type": "command", "command": lasting_python(), "args": ["-I", "-S", "-c", code, *arguments]}
+
+
 def _launch(
     names: list[str], script: Path, shell_word: ShellWord, arguments: Sequence[str] = (), wakes: bool = False
 ) -> JsonObject:
     """A handler that cannot block by mistake: Claude Code reads exit status 2 as "block"."""
     mark = f" # hookrack{' --fast' * (script == RUNNER)}: {' '.join(names)}"
     if not has_shell():
-        words = ["-I", "-S", "-c", RUN_FIRST_ARGUMENT + mark, START.as_posix(), script.as_posix(), *arguments]
-        return {"type": "command", "command": lasting_python(), "args": words}
+        return python_handler(RUN_FIRST_ARGUMENT + mark, START.as_posix(), script.as_posix(), *arguments)
     # Empty variables, so that the names come first: `/hooks` shows only the start of a command.
     labels = "".join(f"{name}= " for name in names)
     run = launch_line(script, shell_word, arguments)

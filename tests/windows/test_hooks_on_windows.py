@@ -7,6 +7,7 @@ import re
 import pytest
 
 from cli.catalog import catalog
+from cli.clients.hook_files import PiBridge
 from tests.support.loopback import LoopbackHandler, LoopbackServer
 from tests.support.parts import ROOT, wait_for
 from tests.support.transcripts import append_records, assistant, typed
@@ -116,12 +117,42 @@ def test_a_backup_to_a_folder_comes_back_whole(windows):
     ).read_bytes() == transcript.read_bytes()
 
 
-def test_an_exported_guard_stands_alone(windows):
-    guard = windows.home / "guard.py"
-    succeeded(windows.hookrack("export", "security_guard", "-o", guard))
-    call = {"tool_name": "PowerShell", "tool_input": {"command": "gci ~ | ri -r"}}
-    stdin = json.dumps(windows.payload(hook_event_name="PreToolUse", **call))
-    assert "[delete-home]" in succeeded(windows.python("-I", guard, stdin=stdin))
+def exported_entry(box, *options):
+    said = succeeded(box.hookrack("export", "security_guard", "-o", box.home / "guard.py", *options))
+    return json.loads(said[said.index("{") : said.rindex("}") + 1])["hooks"]["PreToolUse"][0]["hooks"][0]
+
+
+def emptying_home(box, tool="PowerShell"):
+    call = {"tool_name": tool, "tool_input": {"command": "rm -r -f ~"}}
+    return json.dumps(box.payload(hook_event_name="PreToolUse", **call))
+
+
+def test_an_exported_guard_starts_with_no_shell(windows):
+    entry = exported_entry(windows)
+    words = entry["command"], *entry["args"]
+    assert "[delete-home]" in succeeded(windows.windows(*words, stdin=emptying_home(windows)))
+    (windows.home / "guard.py").unlink()
+    assert windows.windows(*words).returncode == 1
+
+
+def test_another_agent_gets_a_line_that_cmd_runs_and_no_install(windows):
+    assert "hookrack export" in windows.hookrack("install", "--for", "copilot").stderr
+    line = exported_entry(windows, "--for", "copilot")["command"]
+    through_cmd = "-c", "import subprocess, sys; sys.exit(subprocess.call(sys.argv[1], shell=True))", line
+    assert "[delete-home]" in succeeded(windows.python(*through_cmd, stdin=emptying_home(windows)))
+    (windows.home / "guard.py").unlink()
+    succeeded(windows.python(*through_cmd))  # Copilot refuses the call on any other status
+
+
+def test_an_agent_with_a_bridge_gets_entries_that_need_no_shell(windows):
+    succeeded(windows.hookrack("install", "--for", "pi", "security_guard"))
+    succeeded(windows.hookrack("doctor"))
+    bridge = PiBridge(windows.home / ".pi/agent/extensions/hookrack.js")
+    [entry] = bridge.entries
+    stdin, env = emptying_home(windows, "bash"), entry.handler["env"]
+    assert "[delete-home]" in succeeded(windows.windows(*entry.exec_words(ROOT), stdin=stdin, env=env))
+    succeeded(windows.hookrack("uninstall", "--for", "pi"))
+    assert not bridge.path.exists()
 
 
 SHARE_STATE = """

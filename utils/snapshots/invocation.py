@@ -5,9 +5,18 @@ import sys
 from collections.abc import Sequence
 
 
+def path_word(path: str) -> str:
+    """A path as one word. On Windows it suits cmd too, and PowerShell, which runs no quoted string."""
+    from shlex import quote
+
+    path = path.replace(os.sep, "/")
+    if sys.platform == "win32" and quote(path) != path and path[1:3] == ":/" and set("$`").isdisjoint(path):
+        return f'{path[:3]}"{path[3:]}"'
+    return quote(path)
+
+
 def undo_program() -> str:
     """`hookrack undo`, or the same by its path. An exported hook answers to `undo` itself."""
-    from shlex import join
     from shutil import which
 
     root = os.path.dirname(os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
@@ -17,11 +26,9 @@ def undo_program() -> str:
         return "hookrack undo"
     # The environment that uv made for this hook may be gone by then. The Python behind it is all it needs.
     words = (os.path.realpath(sys.executable), main if in_hookrack else os.path.abspath(sys.argv[0]), "undo")
-    return join(word.replace(os.sep, "/") for word in words)
+    return " ".join(map(path_word, words))
 
 
 def restore_command(snapshot_id: str, paths: Sequence[str] = ()) -> str:
     """Absolute `paths` make it work from any folder."""
-    from shlex import quote
-
-    return " ".join([undo_program(), snapshot_id, *(quote(p.replace(os.sep, "/")) for p in paths), "--yes"])
+    return " ".join([undo_program(), snapshot_id, *map(path_word, paths), "--yes"])

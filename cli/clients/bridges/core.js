@@ -1,9 +1,10 @@
 import { spawn } from "node:child_process";
 
 // Start one hook. One that fails, hangs or is missing has no answer, and so blocks nothing.
-function runHook({ command, timeout = 60 }, payload) {
+function runHook({ command, args, env, timeout = 60 }, payload) {
   return new Promise((resolve) => {
-    const child = spawn(command, { shell: true, stdio: ["pipe", "pipe", "ignore"] });
+    const options = { shell: !args, env: { ...process.env, ...env }, windowsHide: true };
+    const child = spawn(command, args ?? [], { ...options, stdio: ["pipe", "pipe", "ignore"] });
     const timer = setTimeout(() => (child.kill(), resolve({})), timeout * 1000);
     let output = "";
     const finish = () => {

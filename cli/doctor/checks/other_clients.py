@@ -32,11 +32,11 @@ def _problems_in(place: Place) -> Iterator[Problem]:
         )
     # Only our own lines are run: a project's file comes with a clone.
     wanted = [entry for hook in known_hooks(file.installed) for entry in client_entries(place.client, hook)]
-    have = {(entry.event, entry.matcher, entry.command) for entry in file.entries if entry.names}
-    if have != {(entry.event, entry.matcher, entry.command) for entry in wanted} or file.changed:
+    have = {(e.event, e.matcher, e.shell_line(place.scope.project)) for e in file.entries if e.names}
+    if have != {(e.event, e.matcher, e.shell_line(place.scope.project)) for e in wanted} or file.changed:
         yield Problem(name, f"The entries in {path} are out of date, or lead to another folder.", repair)
         return
-    for entry in {entry.command: entry for entry in wanted}.values():
+    for entry in {entry.names[0]: entry for entry in wanted}.values():
         if problem := probe(entry, place.scope):
             yield Problem(name, f"{entry.names[0]} ({place.where}) does not start: {problem}", repair)
     if name == "codex" and (names := ", ".join(sorted(skipped_by_codex(place, file)))):
