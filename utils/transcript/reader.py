@@ -3,10 +3,10 @@
 The file lags behind the hooks, and may not exist yet: prefer the payload where it has the answer.
 """
 
+import json
 import os
 from collections.abc import Callable, Iterable, Iterator
 
-from utils.jsontypes import parse_json
 from utils.transcript.entries import ToolCall, ToolResult, TranscriptEntry, entry_from_record
 from utils.transcript.lines import lines_backward, lines_forward
 
@@ -31,7 +31,7 @@ def _parsed_entries(lines: Iterable[tuple[int, bytes]], keep: LineTest | None) -
         if _is_bookkeeping(line) or (keep and not keep(line)):
             continue
         try:
-            record = parse_json(line.decode(errors="replace").removeprefix("\ufeff"))
+            record = json.loads(line.decode(errors="replace").removeprefix("\ufeff"))
         except (ValueError, RecursionError):
             continue
         if isinstance(record, dict) and (entry := entry_from_record(record, offset)):
