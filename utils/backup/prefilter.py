@@ -54,12 +54,14 @@ _WORD_SEARCHES = [
     )
 ]
 _OPTION = rb"-(?:[pPawuUb][ =\"'\\]|p[^\s-]{4})"
-_NAME_JOINT = rb"(?:\\t|[\\\"'`\]*\s]){0,40}+(?:[:=>]|,?[\\\snr\"]{0,90}[Vv]alue)"
+_NAME_JOINT = rb"(?:\\t|[\\\"'`\]*\s]){0,40}+(?:[:=>?]|,?[\\\snr\"]{0,90}[Vv]alue)"
 # What follows a name where it has a default, heads a column, or has its value after a blank.
 _NAME_LAYOUT = (
     rb"[\\\"'`]++[,)\]\\ ]|\(\\*+[\"']"
     rb"|[`*]*+(?: *+[|\xe2]|  |\\[tnr]|[\t\r\n]|[,;]\w| (?:is |--?\w+ )?(?:[\\\"'`]|\S{0,20}\d))"
 )
+# A default, `kubectl create secret generic`, or a word that mixes letters, digits and perhaps signs.
+_VALUE_SOON = rb"[ \"':(](?:default=|generic |(?=[^\s\"\\]*?[a-zA-Z]\d)[\w!@#$%^&*()\[\]{}<>]{10})"
 # Base64 is full of these pairs of letters, so the search looks at what follows them too.
 _PREFIXES_OF_HEX = TOKEN_SHAPES["Twilio"][0].encode().translate(_FOLD_FOR_TOKENS).split()
 # Exactly two backslashes are no escape: they are one backslash, in source code that the agent read.
@@ -150,6 +152,7 @@ def _kind_of_name(ending: bytes) -> str | None:
 
 
 _takes_a_password = re.compile(PROGRAMS_WITH_PASSWORDS.encode()).search
+_has_a_value_soon = re.compile(_VALUE_SOON).search
 _is_joined, _is_laid_out = re.compile(_NAME_JOINT).match, re.compile(_NAME_LAYOUT).match
 
 
@@ -173,9 +176,10 @@ def _name_may_have_a_value(raw: bytes, end: int) -> bool:
         return True
     if _is_laid_out(after) and (kind != "token" or _holds_something_generated(after)):
         return True
-    if kind != "token" and _holds_something_generated(after[:100]):
+    if _has_a_value_soon(after, 0, 80) or (kind != "token" and _holds_something_generated(after[:100])):
         return True
-    return _holds_something_generated(raw[max(0, end - 120) : end].rpartition(b'":"')[2] + after, False)
+    before = raw[max(0, end - 120) : end].rpartition(b'":"')[2]
+    return b"echo " in before or b"printf " in before or _holds_something_generated(before + after, False)
 
 
 def _option_may_have_a_password(raw: bytes, start: int) -> bool:

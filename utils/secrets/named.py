@@ -27,10 +27,10 @@ _NEXT_LINE = (
     r"(?:\r?\n|(?:\\{1,8}r)?\\{1,8}n|(?:\\r)?\", ?\")"
     rf"(?: {{0,8}}\d{{1,7}}(?:[→:\t]|\\{{1,8}}t|\x7f{{3}})|[+-])?{_BLANKS}"
 )
-# From a name to its value: = : := or =>, perhaps with a type; an XML tag's end; or Kubernetes' `value:`.
+# From a name to its value: = : := ?= or =>, perhaps with a type; an XML tag's end; or Kubernetes' `value:`.
 _JOINT = (
     rf"(?:{_QUOTE_MARK}\]?|\*\*)?"
-    rf"(?:{_BLANKS}(?:: ?[\w&\[\]]{{1,20}}(?: \| \w{{1,20}})? = |:=|=>|=(?![=~])|:(?!:)(?:\*\*(?= ))?)"
+    rf"(?:{_BLANKS}(?:: ?[\w&\[\]]{{1,20}}(?: \| \w{{1,20}})? = |[:?]=|=>|=(?![=~])|:(?!:)(?:\*\*(?= ))?)"
     rf"|,?(?:\s|\\{{1,8}}[nr]){{0,40}}(?:{_QUOTE_MARK})?(?<!\w\w)[Vv]alue(?:{_QUOTE_MARK})?[:=]){_BLANKS}|>"
 )
 _FLAG_JOINT = r"(?: +|\n|\\n|\\*+[\"'], ?(?=\\*+[\"']))(?!\\*+[\"']?-)"

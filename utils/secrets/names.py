@@ -10,7 +10,9 @@ if TYPE_CHECKING:
 
     SecretKind = Literal["password", "key", "token", "header", "cookie", "hint"]
 
-_PASSWORD_ENDINGS = tuple("password passwd passphrase secret mnemonic requirepass storepass keypass".split())
+_PASSWORD_ENDINGS = tuple(
+    "password passwd passphrase secret mnemonic requirepass masterauth storepass keypass".split()
+)
 _KEY_ENDINGS = tuple("apikey secretkey accesskey privatekey authkey authtoken accesstoken psk".split())
 _KEY_QUALIFIERS = frozenset(
     "api access secret private account master signing encryption license licence subscription admin "

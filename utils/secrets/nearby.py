@@ -17,11 +17,12 @@ from utils.secrets.values import (
 )
 
 _QUOTED_VALUE = r"[Nbr]?(?P<quote>[\"'`])(?P=quote)*+(?P<quoted>(?:(?!(?P=quote))[^\n]){1,400}+)(?P=quote)"
+CELL_BORDER = r"(?:[|│┃║]|\x7f{3})"  # the prefilter folds each byte of a box's lines
 QUOTED_OR_BARE = rf"(?:{_QUOTED_VALUE}|(?P<bare>(?!--[a-z])[^\s\"'`]{{1,400}}+))"
 # What may stand between a name and a literal that is surely its value.
 _SURE_GAPS = (
     r"[\"'\])]*+ *(?:\|\||\?\?|\?:|or|\{|\.orElse\(|\.unwrap_or\() *",  # a default after a look-up
-    r"[\"']*+,[^\n()]{0,80}?default(?:Value|_value)? ?[=:] ?",
+    r"(?:[\"']*+,|[^\n()=]{0,30}= ?[\w.]+\()[^\n()]{0,80}?default(?:Value|_value)? ?[=:] ?",
     r" *[=:] *[\"']++[^\"'\n]{0,200}[\"']++ [-=]> ",  # a plan's old and new value
 )
 _SURE_VALUE = rf"(?:{'|'.join(_SURE_GAPS)}){_QUOTED_VALUE}"
@@ -32,7 +33,9 @@ _LIKELY_VALUES = (
     rf"\((?:[\"']++[^\"'\n]{{0,80}}[\"']++, ?)?{_QUOTED_VALUE}",  # setPassword("..."), login("me", "...")
     rf" ?[=:] ?[(\[][\"']++[^\"'\n]{{0,80}}[\"']++, ?{_QUOTED_VALUE}",  # auth=("me", "...")
     r"[\"']*+>(?P<bare>[^\s<]{1,400}+)</",
-    rf"[\"'`*]*+[ \t]*+(?:[|│┃║]|is |--?(?:body|value|b)[ =]|(?<=[ \t]))[ \t]*+{QUOTED_OR_BARE}",
+    rf"[\"'`*]*+[ \t]*+(?:{CELL_BORDER}|is |--?(?:body|value|b)[ =]|(?<=[ \t]))[ \t]*+{QUOTED_OR_BARE}",
+    # What a command that ends in the name prints, or what a sentence about it announces.
+    r"(?:[\"'}]*+ *\n| [^\n\"]{1,60}?:\s{1,12})(?P<bare>[^\s\"'`]{1,400}+)(?= *(?:[\n\"]|\Z))",
 )
 _LATER_FIELD = (
     r"(?:[^{}\[\]]|[{\[](?<=[:=\"] .)|(?<=[{\[])[}\]]){0,300}?(?<![\w.])(?:[A-Z][a-z]+)?"
@@ -43,6 +46,7 @@ _ANOTHER_RECORD = r"(?i)(?<![\w.])(?:name|key|parameterkey)[\"']* *[:=>]|\n\s*\n
 _EARLIER_FIELD = (
     rf"(?i:value)[\"']*+ *[:=] *{QUOTED_OR_BARE}[^{{}}]{{0,80}}?(?i:name|key)[\"']*+ *[:=] *[\"']*+[\w./-]+\Z"
 )
+_PIPED_IN = rf"(?:echo|printf) (?:-n |[\"']*%s[\"']* )?{QUOTED_OR_BARE}[\"']* ?\|[^\n|;&]*\Z"
 _FOLD_TO_WORDS = bytes(
     ord("x" if chr(code).isalnum() or chr(code) in "+/_-$" else " ") for code in range(256)
 )
@@ -103,6 +107,8 @@ def _likely_matches(text: str, end: int) -> Iterator[re.Match[str] | None]:
             yield found
     if "alue" in before:
         yield re.compile(_EARLIER_FIELD).search(text, end - len(before), end)
+    if "|" in before:
+        yield re.compile(_PIPED_IN).search(text, end - len(before), end)
 
 
 def values_near_name(text: str, end: int, kind: str) -> Iterator[tuple[int, int]]:

@@ -24,6 +24,7 @@ _PLACES = (
     ("432:", r"(?<![^\s\"→\x7f])[\w.*-]{1,200}:[56]432:[\w*-]{1,64}:[\w*.@-]{1,64}:(?P<bare>[^\s\"]{4,200})"),
     ("@tcp(", r"\w:(?P<bare>[^\s\"'`:]{4,200})@tcp\("),
     ("sqlplus", rf"sqlplus +{_OPTIONS}[\"']*\w{{1,64}}/(?P<bare>[^\s\"'@]{{4,200}})"),
+    ("secret generic", rf"--from-literal[ =][\"']*[\w.-]{{1,64}}={QUOTED_OR_BARE}"),
     ("add-mask::", r"::add-mask::(?P<bare>[^\s\"']{4,400})"),
     (" pass:", r"-pass\w* +pass:(?P<bare>[^\s\"']{4,200})"),
     ("chpasswd", r"\w:(?P<bare>[^\s\"']{4,200})[\"']* *\| *(?:sudo )?chpasswd"),

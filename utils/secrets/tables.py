@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from utils.secrets.nearby import CELL_BORDER
 from utils.secrets.values import is_likely_secret, is_placeholder
 
 _SECRET_KIND = r"Secret(?<=[ \"]Secret)(?:List)?(?![\w ])"
-_CELL_BORDERS = (r"[|│┃║]", r"\t+", r" {2,}", r",", r";")
+_CELL_BORDERS = (CELL_BORDER, r"\t+", r" {2,}", r",", r";")
 _HEADING_CELL = r"[\s\"'`*]*(?:[\w][\w ./()#-]{0,40})?[\s\"'`*]*"
 _LINE_NUMBER = r" {0,8}\d{1,7}(?:→|\x7f{3}| ?\t)"
 _TABLE_LINE_LIMIT = 1000
@@ -30,6 +31,7 @@ def _column_below(text: str, first: int, border: str, index: int, kind: str) -> 
     for start, line in _lines_from(text, first):
         cells = re.split(f"({border})", line.lstrip(), maxsplit=index + 1)
         value = "".join(cells[2 * index : 2 * index + 1]).strip(" \"'`")
+        value = value.partition('"')[0]  # a table may also close a JSON string
         if is_likely_secret(kind, value):
             at = start + line.index(value, len(line) - len("".join(cells[2 * index :])))
             misses = 0
@@ -41,7 +43,7 @@ def _column_below(text: str, first: int, border: str, index: int, kind: str) -> 
 def column_secrets(text: str, end: int, kind: str) -> Iterator[tuple[int, int]]:
     """The cells below the name that ends here, if it heads a column."""
     line_end = text.find("\n", end, end + _TABLE_LINE_LIMIT)
-    if line_end < 0 or not re.compile(r"[\"`*]*(?: *[|│┃║\t,;\r\n]|  )").match(text, end):
+    if line_end < 0 or not re.compile(rf"[\"`*]*(?: *(?:{CELL_BORDER}|[\t,;\r\n])|  )").match(text, end):
         return
     before = text[max(0, end - _TABLE_LINE_LIMIT) : end]
     before = before.rpartition("\n")[2].rpartition(':"')[2]  # a table may also open a JSON string
