@@ -156,29 +156,29 @@ _has_a_value_soon = re.compile(_VALUE_SOON).search
 _is_joined, _is_laid_out = re.compile(_NAME_JOINT).match, re.compile(_NAME_LAYOUT).match
 
 
-@lru_cache(4096)
 def _is_assigned(before: bytes, after: bytes) -> bool:
     text = (before + after).translate(_FOLD_TO_ASCII).decode()
     name = name_ending(text[: len(before)])
     return any(assigned_secrets(text, [(len(before), name, secret_name_kind(name) or "hint")]))
 
 
-def _name_may_have_a_value(raw: bytes, end: int) -> bool:
-    kind = _kind_of_name(raw[max(0, end - 24) : end].translate(_FOLD_TO_NAME).rpartition(b"(")[2])
+@lru_cache(4096)
+def _name_may_have_a_value(before: bytes, after: bytes) -> bool:
+    kind = _kind_of_name(before[-24:].translate(_FOLD_TO_NAME).rpartition(b"(")[2])
     if kind is None:
         return False
-    after = raw[end : end + 280].partition(b'","t')[0]
+    after = after.partition(b'","t')[0]
     if kind == "hint":
         return _holds_something_generated(after[:140].partition(b'","')[0])
-    if kind == "password" and raw[end - 6 : end] not in (b"secret", b"Secret"):
+    if kind == "password" and before[-6:] not in (b"secret", b"Secret"):
         return True
-    if _is_joined(after) and _is_assigned(raw[max(0, end - 48) : end], after[:200]):
+    if _is_joined(after) and _is_assigned(before[-48:], after[:200]):
         return True
     if _is_laid_out(after) and (kind != "token" or _holds_something_generated(after)):
         return True
     if _has_a_value_soon(after, 0, 80) or (kind != "token" and _holds_something_generated(after[:100])):
         return True
-    before = raw[max(0, end - 120) : end].rpartition(b'":"')[2]
+    before = before.rpartition(b'":"')[2]
     return b"echo " in before or b"printf " in before or _holds_something_generated(before + after, False)
 
 
@@ -194,7 +194,8 @@ def _name_clues(raw: bytes) -> Iterator[int]:
     for search in _WORD_SEARCHES:
         for found in re.finditer(search, folded, re.VERBOSE):
             if found.lastgroup == "name":
-                is_clue = _name_may_have_a_value(raw, found.end())
+                end = found.end()
+                is_clue = _name_may_have_a_value(raw[max(0, end - 120) : end], raw[end : end + 280])
             else:
                 is_clue = not found.lastgroup or _option_may_have_a_password(raw, found.start())
             if is_clue:
