@@ -73,7 +73,7 @@ def companion_environment() -> dict[str, str]:
         name: value
         for name, value in os.environ.items()
         if name not in ("PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV")
-        and (not name.startswith("UV_") or name.startswith(_KEPT_UV_VARIABLES))
+        and (not name.startswith("UV_") or (value and name.startswith(_KEPT_UV_VARIABLES)))
     }
     caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     if not _can_write_in(os.path.abspath(environment.get("UV_CACHE_DIR") or os.path.join(caches, "uv"))):

@@ -215,6 +215,8 @@ def test_a_missing_uv_matters_only_to_an_entry_that_calls_it(box):
     [
         ("settings.json", '{\n"hooks": }', "line 2"),
         ("settings.json", {"disableAllHooks": True}, "no hook runs"),
+        ("settings.json", {"env": {"CLAUDE_CODE_SIMPLE": "1"}}, "no hook runs"),
+        ("settings.json", {"env": {"CLAUDE_CODE_SAFE_MODE": "true"}}, "no hook runs"),
         ("settings.json", wired(None), 'hooks.PreToolUse[0].hooks[0] has no "command"'),
         ("settings.json", wired("true", timeout="5"), '"timeout"'),
         ("settings.json", {"hooks": {"Stop": [{"type": "command", "command": "true"}]}}, 'no "hooks" list'),
@@ -259,3 +261,8 @@ def test_without_claude_code_it_says_what_was_not_checked(box, monkeypatch):
     monkeypatch.setattr("utils.session.settings_check.claude_code_program", lambda: None)
     box.write(box.config / "settings.json", {"spinnerTipsEnabled": "no"})
     assert problems() == [] and "not checked" in notes("settings")[0]
+
+
+def test_an_exported_variable_that_stops_every_hook(box):
+    [problem] = problems(box.hookrack, env={"CLAUDE_CODE_SIMPLE": "1", "CLAUDE_CODE_SAFE_MODE": "0"})
+    assert "CLAUDE_CODE_SIMPLE is set" in problem["message"]

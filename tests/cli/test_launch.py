@@ -156,6 +156,11 @@ def test_on_windows_without_a_shell_entries_need_none(box, monkeypatch):
     assert installed_names(box) == set()
 
 
+def test_an_empty_uv_variable_is_dropped_since_uv_refuses_it(monkeypatch):
+    monkeypatch.setenv("UV_LINK_MODE", "")
+    assert "UV_LINK_MODE" not in companion_environment()
+
+
 def test_a_cache_that_cannot_be_written_is_replaced(box, monkeypatch):
     monkeypatch.setenv("UV_CACHE_DIR", str(box.tmp / "not" / "yet"))
     assert companion_environment()["UV_CACHE_DIR"] == str(box.tmp / "not" / "yet")

@@ -249,6 +249,7 @@ CONFLICT = "<<<<<<< HEAD\nmine\n=======\ntheirs\n>>>>>>> origin/main\n"
     ("files", "cause"),
     [
         ({"CLAUDE.template.md": ""}, "comes out empty"),
+        ({"CLAUDE.template.md": "\0" * 64}, "NUL bytes"),
         ({"CLAUDE.template.md": "\ufeff \r\n<!-- later -->\r\n"}, "comes out empty"),
         ({"CLAUDE.template.md": "{{INCLUDE:a.md}}", "a.md": ""}, "comes out empty"),
         ({"CLAUDE.template.md": CONFLICT.replace("\n", "\r\n")}, "CLAUDE.template.md has git's conflict"),
@@ -265,3 +266,18 @@ def test_an_empty_or_conflicted_template_replaces_nothing(box, config, files, ca
     assert start().notice == ""
     config(files)
     assert cause in start().notice and generated(box) == good
+
+
+@pytest.mark.slow
+def test_a_real_conflict_inside_a_code_block_is_no_example(box):
+    def commit(command):
+        box.commit({"CLAUDE.template.md": f"```sh\n{command}\n```\n"}, cwd=box.config)
+
+    commit("make")
+    commit("make test")
+    start()
+    box.write(box.config / "CLAUDE.template.md", "```sh\njust test\n```\n")
+    box.git("stash", cwd=box.config)
+    box.git("reset", "--hard", "HEAD~", cwd=box.config)
+    assert box.run("git", "stash", "pop", cwd=box.config).returncode
+    assert "conflict markers" in start().notice and "<<<" not in (box.config / "CLAUDE.md").read_text()

@@ -221,6 +221,8 @@ def test_a_pulled_template_takes_effect_in_either_order(machines, order):
         ('{"sandbox": true}', "sandbox"),
         ('{"statusLine": {"command": "date"}}', "statusLine"),
         ('{"disableAllHooks": true}', "disableAllHooks"),
+        ('{"env": {"CLAUDE_CODE_SIMPLE": "1"}}', "CLAUDE_CODE_SIMPLE"),
+        ('{"hooks": {}, "model": "opus", "hooks": {}}', '"hooks" twice'),
         ('{"hooks": {"PreToolUse": [{"hooks": [{"type": "command"}]}]}}', 'has no "command"'),
     ],
 )
@@ -233,6 +235,14 @@ def test_settings_that_would_stop_the_hooks_wait_for_their_fix(machines, incomin
     assert [error["hook"] for error in read_journal("errors")] == ["sync_config"]
     machines.push({"settings.json": '\ufeff{"model": "opus"}\r\n'})
     assert start() == "" and machines.read("a.md") == "two\n"
+
+
+@pytest.mark.parametrize("incoming", ['{"model": "opus"}', '{"hooks": {"Stop": []}}'])
+def test_settings_that_have_lost_every_entry_wait_too(machines, incoming):
+    machines.push({"settings.json": {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": ":"}]}]}}})
+    assert start() == ""
+    machines.push({"settings.json": incoming})
+    assert "no entries" in start() and "command" in machines.read("settings.json")
 
 
 @pytest.mark.client

@@ -6,7 +6,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from utils.jsontypes import JsonObject
 from utils.programs import find_program
@@ -99,6 +99,16 @@ def invalid_common_settings(settings: JsonObject) -> Iterator[str]:
         yield '"permissions.defaultMode" must be one word, such as "acceptEdits"'
     if isinstance(values.get("statusLine"), dict) and not {"type", "command"} <= values["statusLine"].keys():
         yield '"statusLine" must have a "type" and a "command"'
+
+
+def variables_that_stop_hooks(variables: object) -> list[str]:
+    """Those of a settings file's `env`, or of an environment, that start Claude Code with no hooks."""
+    values = variables if isinstance(variables, Mapping) else {}
+    return [
+        name
+        for name in ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE")
+        if str(values.get(name)).strip().lower() in ("1", "true", "yes", "on")
+    ]
 
 
 def claude_code_program() -> str | None:

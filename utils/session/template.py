@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from utils.errors import UserError
 from utils.files import read_edited_text
+from utils.git import git_output
 from utils.paths import config_dir
 
 TEMPLATE_CHARACTER_LIMIT = 2 * 2**20
@@ -76,6 +77,11 @@ def without_html_comments(text: str) -> str:
     return "".join(piece for _, piece in _markdown_pieces(text))
 
 
+def _is_unmerged(path: str) -> bool:
+    folder, name = os.path.split(os.path.realpath(path))
+    return bool(git_output(folder, "ls-files", "--unmerged", "--", name))
+
+
 class _TemplateFiller:
     def __init__(self, env_notes: str | None) -> None:
         self.env_notes = env_notes
@@ -95,12 +101,13 @@ class _TemplateFiller:
                 f"{chain[0]} is over the limit of {TEMPLATE_CHARACTER_LIMIT >> 20} MB, "
                 f"from {TEMPLATE_INCLUDE_LIMIT} includes nested {_TEMPLATE_DEPTH_LIMIT} deep."
             )
-        if verbatim:
-            return text
-        pieces = list(_markdown_pieces(text))
-        if any(kind == "prose" and re.search(_CONFLICT_MARKER, piece) for kind, piece in pieces):
+        if "\0" in text:  # what a power cut may leave of a file
+            raise UserError(f"{path} has NUL bytes in it. Restore it, or save it as UTF-8.")
+        pieces = [("block", text)] if verbatim else list(_markdown_pieces(text))
+        marked = {kind for kind, piece in pieces if re.search(_CONFLICT_MARKER, piece)}
+        if "prose" in marked or (marked and _is_unmerged(path)):  # a code block may show them as an example
             raise UserError(f"{path} has git's conflict markers in it. Resolve the conflict.")
-        return "".join(self.fill(kind, piece, chain) for kind, piece in pieces)
+        return text if verbatim else "".join(self.fill(kind, piece, chain) for kind, piece in pieces)
 
     def fill(self, kind: str, piece: str, chain: list[str]) -> str:
         def replacement(slot: re.Match[str]) -> str:

@@ -1,5 +1,6 @@
 """What in a settings file makes Claude Code drop hooks without a word, ours or anyone's."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,7 +10,12 @@ from cli.wiring.scopes import visible_scopes
 from utils.errors import UserError
 from utils.files import read_edited_json
 from utils.jsontypes import JsonObject
-from utils.session.settings_check import ask_claude_code, invalid_common_settings, malformed_entries
+from utils.session.settings_check import (
+    ask_claude_code,
+    invalid_common_settings,
+    malformed_entries,
+    variables_that_stop_hooks,
+)
 from utils.text import shorten
 
 NOT_CHECKED = Note(
@@ -44,6 +50,8 @@ def _check_values(path: Path, settings: JsonObject) -> Iterator[Problem]:
 
 
 def check(cwd: str) -> Iterator[Problem]:
+    for name in variables_that_stop_hooks(os.environ):
+        yield Problem("settings", f"{name} is set, so no hook runs in a session started here.", "Unset it.")
     switched_off_in = None
     for scope in visible_scopes(cwd):
         path = scope.settings_path
@@ -54,6 +62,8 @@ def check(cwd: str) -> Iterator[Problem]:
             continue
         yield from (Problem("settings", repeat, "Join them into one.") for repeat in repeated_keys(path))
         yield from _check_values(path, settings)
+        for name in variables_that_stop_hooks(settings.get("env")):
+            yield Problem("settings", f"{path} sets env.{name}, so no hook runs.", "Delete that key.")
         if isinstance(settings.get("disableAllHooks"), bool):
             switched_off_in = path if settings["disableAllHooks"] else None
     if switched_off_in:
