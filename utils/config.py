@@ -172,24 +172,42 @@ class Settings:
         if not os.path.exists(path):
             return f"{path} is a link to a file that is missing." if os.path.islink(path) else None
         whole = read_edited_json(path, unique_keys=("hooks", self.section, *self.keys))
-        for outer, content in whole.items():
-            inner = content.items() if isinstance(content, dict) else ()
-            for place, name, values in ((outer, outer, content), *((f"{outer}.{k}", k, v) for k, v in inner)):
-                if place != f"hooks.{self.section}" and self._is_meant(name, values):
-                    return f"{path}: {place} is ignored. Its settings belong in hooks.{self.section}."
+        if place := self._stray_place(whole, ""):
+            return f"{path}: {place} is ignored. Its settings belong in hooks.{self.section}."
         return None
 
+    def _stray_place(self, content: JsonObject, above: str) -> str | None:
+        """Where this section's settings stand though nothing reads them, as after a misplaced brace."""
+        for name, value in content.items():
+            place = above + name
+            if place == "projects" or (above == "hooks." and name == self.section):
+                continue
+            start, dot, key = name.rpartition(".")  # as it is given to `hookrack config set`
+            is_loose = above in ("", "hooks.") and not isinstance(value, dict)
+            if (
+                self._is_meant(name, value)
+                or (dot and self._is_meant(start, {key: value}))
+                or (is_loose and (name == self.section or self._chooses_data(name)))
+            ):
+                return place
+            inner = value if isinstance(value, dict) and place.count(".") < 2 else {}
+            if found := self._stray_place(inner, f"{place}."):
+                return found
+        return None
+
+    def _chooses_data(self, key: str) -> bool:
+        return key in self.keys and self.keys[key].user_only
+
     def _is_meant(self, name: str, values: object) -> bool:
-        """Whether an object under a name much like this section's holds settings of this section alone."""
+        """Whether an object under a name much like this section's holds its settings."""
+        if not isinstance(values, dict) or not any(map(self._chooses_data, values)):
+            return False
         if name != self.section and name in DECLARED_SETTINGS:
             return False
-        name = name.lower()
-        return (
-            (name[:6] == self.section[:6] or name[-4:] == self.section[-4:] or name[:-2] == self.section[:-2])
-            and isinstance(values, dict)
-            and values.keys() <= self.keys.keys()
-            and any(self.keys[key].user_only for key in values)
-        )
+        name, section = name.lower().replace("-", "_"), self.section
+        runs = (section[at : at + 6] for at in range(max(len(section) - 5, 1)))
+        is_alike = any(run in name for run in runs) or name[-4:] == section[-4:] or name[:-2] == section[:-2]
+        return name == section or (is_alike and values.keys() <= self.keys.keys())
 
     def inspect(self, cwd: str = "") -> tuple[JsonObject, list[str]]:
         """The values, and a sentence for each thing in the files that had to be ignored."""

@@ -9,7 +9,7 @@ from dataclasses import asdict
 from datetime import datetime
 
 from cli.pg.dump_folder import BEFORE_RESTORE, DumpFolder, checksum_path, verify_checksum
-from cli.pg.server import Server
+from cli.pg.server import NoDatabaseSet, Server
 from cli.pg.settings import backup_settings
 from cli.pg.timers import TIMERS_ENABLED, enable_timers, remove_units, write_units
 from cli.terminal import plain_console, print_json, say
@@ -36,7 +36,9 @@ def failure_logged(verb: str) -> Iterator[None]:
     try:
         yield
     except (UserError, OSError) as error:
-        if not sys.stderr.isatty():
+        # With no database and no earlier backups, someone is only trying the command out.
+        is_unused = isinstance(error, NoDatabaseSet) and not (backup_settings()["folder"] / "daily").is_dir()
+        if not (is_unused or sys.stderr.isatty()):
             log_error(f"pg {verb}", str(error), f"Run: hookrack pg {verb}")
         raise
 

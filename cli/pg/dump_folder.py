@@ -13,6 +13,7 @@ from pathlib import Path
 
 from cli.pg.server import Server
 from cli.pg.settings import weekday_number
+from utils.backup.mounts import missing_drive
 from utils.errors import UserError
 from utils.files import flush_to_disk, write_atomically
 from utils.lock import FileLock
@@ -65,6 +66,11 @@ class DumpFolder:
         self.keep: dict[str, int] = {tier: server.settings[f"keep_{tier}"] for tier in TIER_DAYS}
 
     def make_folders(self) -> None:
+        if point := missing_drive(str(self.folder), (self.folder / "daily").is_dir()):
+            raise UserError(
+                f"No drive seems to be mounted at {point}. Mount it. "
+                f"If it is an ordinary folder, create {self.folder / 'daily'}."
+            )
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         for tier in TIER_DAYS:
             (self.folder / tier).mkdir(mode=0o700, exist_ok=True)

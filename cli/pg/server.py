@@ -30,6 +30,10 @@ END_OF_SCRIPT = b"hookrack-restore-committed"
 Stream = IO[bytes] | None
 
 
+class NoDatabaseSet(UserError):
+    """The settings name no database."""
+
+
 class Server:
     def __init__(self, settings: JsonObject) -> None:
         self.settings = settings
@@ -40,7 +44,7 @@ class Server:
         self.password = parts.pop("password", "")
         self.database = settings["database"] or parts.get("dbname") or parts.get("user", "")
         if not self.database and "service" not in parts:
-            raise UserError("No database is set. Set hooks.memory.postgres in hookrack.json.")
+            raise NoDatabaseSet("No database is set. Set hooks.memory.postgres in hookrack.json.")
         # The host and port are those published outside. Inside, the tools find the server's socket.
         inside = {"user": parts.get("user", "postgres")}
         self.parts = {"connect_timeout": "20"} | (inside if settings["container"] else parts)

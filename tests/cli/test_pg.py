@@ -331,3 +331,21 @@ def test_a_failure_that_nobody_watched_is_logged(box, verb):
     box.configure("memory", postgres=f"host=127.0.0.1 port={free_port()} dbname=memory")
     pg(box, verb, status=1)
     assert [entry["hook"] for entry in read_journal("errors")] == [f"pg {verb}"]
+
+
+def test_a_missing_database_setting_is_logged_only_where_backups_were_made(box):
+    box.configure("pg_backup", folder=str(box.home / "dumps"))
+    pg(box, "backup", status=1)
+    assert not list(read_journal("errors"))
+    (box.home / "dumps" / "daily").mkdir(parents=True)
+    pg(box, "backup", status=1)
+    assert "No database is set" in read_journal("errors")[0]["message"]
+
+
+def test_nothing_is_dumped_under_a_mount_point_that_lacks_its_drive(box, calendar, monkeypatch):
+    fstab = box.write("fstab", f"UUID=1 {box.home}/drive ext4 noauto 0 0\n")
+    monkeypatch.setattr("utils.backup.mounts.FSTAB", str(fstab))
+    box.configure("pg_backup", folder=str(box.home / "drive" / "dumps"))
+    with pytest.raises(UserError, match="No drive seems to be mounted"), calendar().locked():
+        pass
+    assert not (box.home / "drive").exists()

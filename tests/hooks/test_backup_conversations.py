@@ -423,6 +423,22 @@ def test_a_broken_config_never_sends_a_folders_backup_to_the_hub(dataset, box):
     assert dataset.hub.calls == [] and "line 1" in read_journal("errors")[0]["message"]
 
 
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "is empty"),
+        ({"hooks": {"backup_conversations": {"to": "$DRIVE"}}}, "$DRIVE, which is empty"),
+        ({"hooks": {"conversation_backup": {"to": "~/copy"}}}, "is ignored"),
+        ({"projects": {"~/shop": {"hooks": {"backup_conversations": {"to": "~/copy"}}}}}, "every project"),
+    ],
+)
+def test_a_folder_that_got_lost_in_the_config_is_not_replaced_by_the_hub(dataset, box, content, cause):
+    dataset.local(CHAT, lines("hi"))
+    dataset.monkeypatch.setenv("DRIVE", "")
+    box.write(box.config / "hookrack.json", content)
+    assert cause in dataset.run(status=1) and dataset.hub.calls == []
+
+
 @pytest.mark.slow
 def test_a_file_that_shrank_and_grows_again_is_kept_once(either):
     for texts in ("abc", "a", "ax", "axy", "abc", "ab", "z"):

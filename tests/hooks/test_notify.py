@@ -196,6 +196,7 @@ def test_the_real_server_gets_messages_from_a_session_a_timer_and_the_test_comma
     assert "Café 語" in message["message"] and len(message["message"]) < 300
     # A timer has no topic in its environment, and must have sent its message by the time it exits.
     box.configure("notify", server=ntfy.url)
+    box.configure("pg_backup", database="memory")  # of which there is no dump
     assert box.hookrack("pg", "check").returncode == 1
     assert ntfy.messages(topic)[1]["message"].startswith("A database backup or check failed\n")
     assert ntfy.url in box.hookrack("notify", "--test").stdout

@@ -29,7 +29,9 @@ from utils.backup.status import (
 )
 from utils.backup.store import BackupOutage, BackupStore, FolderStore
 from utils.command import build_command, run_command
+from utils.config import user_config_path
 from utils.errors import UserError
+from utils.files import read_edited_text
 from utils.journal import log_error
 from utils.jsontypes import JsonObject
 from utils.redact import redact
@@ -261,13 +263,19 @@ class BackupCommand:
 
     def require_drive(self, status: JsonObject) -> None:
         folder = self.destination.name
-        if point := missing_drive(folder, status.get("mount", ""), was_used=bool(status.get("files"))):
+        holds_a_backup = any(os.path.isdir(os.path.join(folder, top)) for top in ("projects", "state"))
+        if point := missing_drive(folder, holds_a_backup, status.get("mount", ""), bool(status.get("files"))):
             raise BackupOutage(
                 f"No drive seems to be mounted at {point}, so nothing was backed up. Mount it. "
                 f"If it is an ordinary folder, create {os.path.join(folder, 'projects')}."
             )
         if self.options.to:
             os.makedirs(os.path.dirname(folder), exist_ok=True)
+
+    def refuse_emptied_config(self) -> None:
+        """A crash or a careless `>` leaves the file empty, and it may have named a folder."""
+        if os.path.exists(path := user_config_path()) and not read_edited_text(path).strip():
+            raise UserError(f"{path} is empty, so nothing was uploaded. Restore it, or delete it.")
 
     def recorded_run(self) -> tuple[str, BackupReport]:
         status_path = backup_state_path(self.destination, "status.json")
@@ -276,6 +284,8 @@ class BackupCommand:
         try:
             if self.destination.kind == "folder":
                 self.require_drive(status)
+            elif not status.get("succeeded_at"):
+                self.refuse_emptied_config()
             store = self.open_store()
             with self.show_progress("Backing up") as progress:
                 report = BackupRun(self.destination, store, self.redacted).back_up(progress)

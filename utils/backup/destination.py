@@ -3,7 +3,7 @@
 import os
 import re
 
-from utils.config import Setting, Settings
+from utils.config import Setting, Settings, user_config_path
 from utils.errors import UserError
 from utils.files import read_edited_json
 from utils.paths import config_dir
@@ -58,10 +58,27 @@ def _environment_repo_name() -> object:
     return detect_environment().values.get("backup_repo_name")
 
 
+def _configured_folder(cwd: str) -> str:
+    written = BACKUP_SETTINGS.load_strict(cwd)["to"]
+    projects = read_edited_json(user_config_path()).get("projects", {})
+    for project, entry in projects.items():
+        match entry:
+            case {"hooks": {"backup_conversations": {"to": _}}}:
+                raise UserError(
+                    f"{user_config_path()} sets backup_conversations.to for {project} alone, but a backup "
+                    "holds every project. Move it to hooks.backup_conversations.to."
+                )
+    for name in re.findall(r"\$\{?(\w+)", written):
+        if os.environ.get(name) == "":
+            raise UserError(f"hooks.backup_conversations.to depends on ${name}, which is empty.")
+    folder: str = os.path.expandvars(os.path.expanduser(written))
+    if folder and not os.path.isabs(folder):
+        raise UserError(f"hooks.backup_conversations.to must be an absolute path, not {folder}.")
+    return folder
+
+
 def configured_destination(cwd: str = "") -> BackupDestination | None:
-    if folder := os.path.expandvars(os.path.expanduser(BACKUP_SETTINGS.load_strict(cwd)["to"])):
-        if not os.path.isabs(folder):
-            raise UserError(f"hooks.backup_conversations.to must be an absolute path, not {folder}.")
+    if folder := _configured_folder(cwd):
         return folder_destination(folder)
     name = os.environ.get("CLAUDE_CODE_BACKUP_REPO_NAME", "").strip() or _environment_repo_name()
     if not name:

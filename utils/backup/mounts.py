@@ -30,10 +30,9 @@ def _declared_mount_points() -> list[str]:
     return [os.path.realpath(row[1].replace("\\040", " ")) for row in rows]
 
 
-def missing_drive(folder: str, last_mount: str, was_used: bool) -> str:
+def missing_drive(folder: str, holds_a_backup: bool, last_mount: str = "", was_used: bool = False) -> str:
     """The mount point at which `folder` lacks its drive, or "". `last_mount` is that of the last backup."""
     folder = os.path.realpath(folder)
-    holds_a_backup = any(os.path.isdir(os.path.join(folder, top)) for top in ("projects", "state"))
     expected = _declared_mount_points() + ([] if holds_a_backup else [last_mount])
     for point in filter(None, expected):
         if is_within(folder, point) and not os.path.ismount(point):
