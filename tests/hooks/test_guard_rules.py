@@ -85,6 +85,17 @@ def holds(stops, passes):
         ),
         ("yarn $", ["yarn", "yarn --immutable"], ["yarn test"]),
         (["pip install", "pipx"], ["python3 -m pip install a", "pipx list"], ["pip list", "echo pipx"]),
+        ("pip install", ["pip3 install a", ".venv/bin/pip3.12 install a"], ["pip3 list", "pipx install a"]),
+        ("A=1 python3 app.py seed", ["A=1 python app.py seed"], ["python app.py seed"]),
+        (
+            ["python !-V", "docker-compose"],
+            ["python a", "docker-compose up"],
+            ["python3 a", "docker compose up"],
+        ),
+        ("docker compose up", ["docker-compose -f a.yml up"], ["docker-compose ps"]),
+        ("docker-compose up", ["docker compose up -d"], ["docker compose ps"]),
+        ("terraform plan -var env=prod", ["terraform plan --var=env=prod"], ["terraform plan --var env=dev"]),
+        ("packer build --only=a|b !--debug", ["packer build -only b"], ["packer build -only=a -debug"]),
     ],
 )
 def test_commands(box, command, stops, passes):
@@ -110,6 +121,7 @@ def test_a_path_is_held_against_the_shell(box):
         *("awk -i inplace 1 migrations/001.sql", "tar xf a.tar -C migrations", "unzip a -d migrations"),
         "git apply <<E\n--- a/migrations/001.sql\n+++ b/migrations/001.sql\nE",
         "perl -pi -e s/a/b/ app/../migrations/001.sql",
+        *("sqlfluff fix migrations", "uv run ruff format migrations", "black migrations/001.sql"),
     ]
     passes = [
         *("tar cf /tmp/a.tar -C migrations .", "tar xf a.tar", "awk 1 migrations/001.sql"),
@@ -121,6 +133,12 @@ def test_a_path_is_held_against_the_shell(box):
             "touch /tmp/migrations/a",
         ),
         *("sed -i s/a/b/ app/*.py", "ssh host touch migrations/a", "git checkout -b migrations"),
+        *(
+            "black --check migrations",
+            "ruff check migrations",
+            "yq . migrations/001.sql",
+            "black app/main.py",
+        ),
     ]
     holds(stops, passes)
 

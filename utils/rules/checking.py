@@ -10,6 +10,7 @@ from utils.danger.rules import Finding
 from utils.rules.commands import CommandPattern
 from utils.rules.deadline import RuleDeadline
 from utils.rules.loading import CustomRule
+from utils.rules.spellings import command_spellings
 from utils.shell.options import matches_glob
 
 TYPE_CHECKING = False
@@ -30,6 +31,22 @@ _CHANGES_OPERANDS = {
 _COPYING_PROGRAMS = ("cp", "mv", "ln", "install", "rsync")
 _UNPACKING_FLAGS = {"tar": "-C --directory", "unzip": "-d"}
 _REWRITING_WORDS = frozenset(("--write", "--fix", "--in-place", "--inplace", "inplace"))
+# Formatters, and the words of which one makes them rewrite their operands. Some need none.
+_FORMATTERS = {
+    **dict.fromkeys(("black", "isort", "rustfmt"), ()),
+    **dict.fromkeys(("gofmt", "gofumpt", "goimports", "shfmt", "prettier"), ("-w",)),
+    **dict.fromkeys(("clang-format", "autopep8", "yapf", "yq", "pg_format"), ("-i",)),
+    **dict.fromkeys(("ruff", "sqlfluff", "terraform", "deno", "dart"), ("format", "fmt", "fix")),
+    "rubocop": ("-a", "-A"),
+}
+_CHECKING_FLAGS = frozenset(("--check", "--check-only", "-check", "--diff", "--dry-run"))
+
+
+def _formats_in_place(call: Call) -> bool:
+    words = _FORMATTERS.get(call.program)
+    if words is None or not _CHECKING_FLAGS.isdisjoint(call.arguments):
+        return False
+    return not words or any(word in call.arguments for word in words)
 
 
 def _paths_changed_by(call: Call) -> list[tuple[str, bool]]:
@@ -50,8 +67,7 @@ def _paths_changed_by(call: Call) -> list[tuple[str, bool]]:
             call.program == "unzip" or "--extract" in call.arguments or ("x" in mode and mode[:2] != "--")
         )
         return [(call.options(flags).value(flags) or ".", False)] if unpacks else []
-    edits_in_place = call.program in ("gofmt", "goimports", "shfmt", "prettier") and "-w" in call.arguments
-    if edits_in_place or not _REWRITING_WORDS.isdisjoint(call.arguments):
+    if _formats_in_place(call) or not _REWRITING_WORDS.isdisjoint(call.arguments):
         return [(name, False) for name in call.options().operands if DISK.lexists(call.shell.path(name))]
     return []
 
@@ -114,7 +130,9 @@ class RuleChecker:
     def _patterns_for(self, call: Call) -> Iterator[tuple[CustomRule, CommandPattern]]:
         for rule in self._rules:
             self._deadline.check()
-            for pattern in map(CommandPattern, rule.commands):
+            for pattern in (
+                CommandPattern(form) for text in rule.commands for form in command_spellings(text)
+            ):
                 if any(map(pattern.names_program, {call.program, call.program.partition("@")[0]})):
                     yield rule, pattern
 

@@ -1,6 +1,7 @@
 """Matching a rule's `command`: variables, a program, subcommands in order, and flags with their values."""
 
 from utils.danger.call import Call
+from utils.rules.spellings import with_either_dashes
 from utils.shell.options import after_phrase, matches_glob
 
 # These take no value in any common program, so the word after one is an operand.
@@ -33,7 +34,7 @@ class CommandPattern:
             if not _fits_choices(" ".join(call.shell.lookup(name) or ()), wanted):
                 return False
         words: list[str] = []
-        terms = list(self.terms)
+        terms = list(map(with_either_dashes, self.terms))
         while terms:
             term = terms.pop(0)
             if term[0] not in "-!":
