@@ -36,9 +36,12 @@ def _literal_words(pattern: str) -> tuple[str, ...]:
 def save_ties(memories: "list[Memory]", stamp: str, sync_stamp: str) -> None:
     """`stamp` and `sync_stamp` say which state of the store, and of the synced files, `memories` reflect."""
     from utils.braces import brace_forms
+    from utils.rules.spellings import command_spellings
 
     tied = [memory for memory in memories if memory.paths or memory.commands]
-    patterns = (pattern for memory in tied for pattern in memory.paths + memory.commands)
+    commands = (command for memory in tied for command in memory.commands)
+    patterns = [form for command in commands for form in command_spellings(command, even_bare=True)]
+    patterns += [path for memory in tied for path in memory.paths]
     words = {_literal_words(form) for pattern in patterns for form in brace_forms(pattern)}
     with StateEdit(state_path("memory", "tie-words.json")) as summary:
         with StateEdit(state_path("memory", "tied.json")) as data:

@@ -7,9 +7,20 @@ from fnmatch import fnmatchcase
 from utils.braces import brace_forms
 from utils.memory.record import GLOBAL_SCOPE, Memory
 from utils.paths import checkout_in_use, covers_path, is_within, resolve_links, session_root
+from utils.rules.spellings import command_spellings
 
 _NESTED_SHELLS = ("sh", "bash", "zsh", "dash")
 _WORDS_READ = 500  # of one call, as paths
+
+
+def _tool_run_by(program: str, arguments: list[str]) -> list[str]:
+    """As in `python -m pytest`, `pnpm exec prisma` and `yarn prisma`."""
+    if program.startswith("python") and "-m" in arguments[:3]:
+        return arguments[arguments.index("-m") + 1 :]
+    if program not in ("npm", "pnpm", "yarn", "bun"):
+        return []
+    words = [word for word in arguments if word != "--"]
+    return words[1:] if words[:1] in (["exec"], ["dlx"], ["x"]) else words
 
 
 def _shell_parts(source: str, depth: int = 0) -> tuple[list[list[str]], list[str]]:
@@ -30,7 +41,7 @@ def _shell_parts(source: str, depth: int = 0) -> tuple[list[list[str]], list[str
         if program not in ("echo", "printf"):
             targets += operands
         names += [os.path.join(folder, os.path.expanduser(name)) for name in targets if "\0" not in name]
-        commands += [words, inner]
+        commands += [words, inner, _tool_run_by(program, inner[1:])]
         if program == "cd" and len(inner) == 2:
             folder = os.path.join(folder, inner[1])
         elif program in _NESTED_SHELLS and len(inner) > 2 and inner[1].endswith("c") and depth < 3:
@@ -43,7 +54,9 @@ def _runs(pattern: str, command: list[str]) -> bool:
     """The same program, with the pattern's other words among its arguments, in order."""
     program, *wanted = pattern.split() or [""]
     arguments = iter(command[1:])
-    return fnmatchcase(os.path.basename(command[0]), os.path.basename(program)) and all(
+    name = os.path.basename(command[0])
+    name = name if "@" in program else name.partition("@")[0]  # as in `npx prisma@latest`
+    return fnmatchcase(name, os.path.basename(program)) and all(
         any(fnmatchcase(given, word) or given.startswith(f"{word}=") for given in arguments)
         for word in wanted
     )
@@ -77,7 +90,8 @@ def touched_memories(memories: list[Memory], cwd: str, command: str, files: list
         above = memory.project != GLOBAL_SCOPE and is_within(session, memory.project)
         roots = checkouts | {memory.project} if above else checkouts
         patterns = [form for written in memory.paths for form in brace_forms(written)]
-        return any(_runs(pattern, words) for pattern in memory.commands for words in commands) or any(
+        wanted = [form for written in memory.commands for form in command_spellings(written, even_bare=True)]
+        return any(_runs(pattern, words) for pattern in wanted for words in commands) or any(
             _touches(pattern, path, root) for pattern in patterns for path in paths for root in roots
         )
 
