@@ -154,8 +154,15 @@ def test_in_a_small_store_any_trigger_is_enough(either):
         ("Это нужно только для миграции.", "это нужно только мне", "запусти миграции"),
         ("デプロイは必ず確認してください", "ボタンを青くしてください", "デプロイして"),
         ("我们的数据库不可以删除", "我们可以这样吗", "数据库在哪"),
+        ("Бери pnpm, потому что он быстрее.", "а что не так, потому что?", "он быстрее"),
+        ("Jangan pakai npm untuk proyek ini dan yang lain.", "yang ini untuk saya", "proyek ini"),
+        ("Không được xóa các bảng của tôi.", "các nút của tôi được không", "xóa bảng"),
+        ("Nemaž zálohy, protože to není pro nás.", "protože to není pro mě", "zálohy"),
+        ("Trebuie mereu teste pentru acest modul.", "trebuie pentru acest buton", "acest modul"),
+        ("Aja testit aina, koska tämä on hidas.", "koska tämä on aina", "testit"),
+        ("Mindig kell egy teszt, mert nem stabil.", "nem kell egy, mert", "teszt"),
     ],
-    ids=range(10),
+    ids=range(17),
 )
 def test_function_words_in_other_languages_recall_nothing(memory, other_prompt, own_prompt):
     store = stocked(memory)

@@ -42,7 +42,21 @@ _FOREIGN_FUNCTION_WORDS = (
     """без бы был была было быть вот все всегда вы где да для до его если есть еще же за зачем здесь из или
     как когда кто ли мне можешь можно мы на надо нам нас не нет никогда но нужно ну он она они от по
     пожалуиста почему при сделаи сеичас так также там теперь то только тут ты уже чем что чтобы эта эти это
-    этого этом этот будь ласка це що як та |""",
+    этого этом этот будь ласка це що як та потому поэтому после перед через очень просто тоже всех всем
+    будет должен должно которыи которая которые меня тебя него них наш наша наши мои даваи |""",
+    """aby bych byl bylo jsem jsi jsou jeste kdy kdyz ktera ktere ktery muze muzes nebo neni nikdy pokud
+    prosim protoze taky tohle vzdy | ale az by co je jen me mi na nam nas ne od po pro se si tak ten
+    uz za ze kde proc toto""",
+    """adalah akan atau bisa dalam dari dengan harus itu jangan jika juga kalau kami karena kita pada saja
+    saya selalu semua sudah tidak tolong untuk | ada aku anda apa di ini ke lagi lain mau yang""",
+    """cua cac khong đuoc đe đo đang hoac luon mot nhung nay phai voi toi giup | ban bi cho co da gi hay
+    khi la lam ma neu nhe rat se thi trong va vao""",
+    """aceasta acest acum avem cand daca dupa este fara foarte mereu niciodata pentru poti sunt trebuie |
+    ca care ce cu dar de din la mai nu pe rog sa sau si te un""",
+    """aina etta ettei jos kanssa kiitos koska koskaan kun miksi mita mutta myos ovat pitaa tama tassa voitko
+    | ala ei ja jo ne niin nyt ole se tai""",
+    """akkor csak egy ezt hogy kell kerlek mert miert mindig nem nincs vagy | az de es ez ha itt meg mit
+    most ne soha van""",
 )
 # Chinese, Japanese and Korean are indexed by pairs of characters.
 _GRAMMAR_CHARACTERS = frozenset("的了吗嗎呢吧啊我你您他她它们們这這那是在和把很也都就请請不")
