@@ -7,6 +7,9 @@ import argparse
 import difflib
 import json
 import os
+import re
+import shlex
+import shutil
 
 from cli.catalog import hook_name
 from cli.config.declarations import declared_settings
@@ -48,10 +51,20 @@ def _find_setting(typed: str) -> tuple[Settings, str]:
     raise _unknown("setting", typed.removeprefix("hooks."), known)
 
 
-def _parse_value(setting: Setting, words: list[str]) -> object:
+def _list_items(key: str, typed: str) -> list[str]:
+    """A whole list that was typed as one argument: a command line, or names with commas between."""
+    if key == "command" and not shutil.which(os.path.expanduser(typed)):
+        try:
+            return shlex.split(typed.replace("\\", "\\\\") if os.name == "nt" else typed)
+        except ValueError as error:
+            raise UserError(f"That command cannot be read: {error}. Nothing was changed.") from None
+    return typed.replace(",", " ").split() if re.fullmatch(r"[\w-]+(?:, ?[\w-]+)+", typed) else [typed]
+
+
+def _parse_value(key: str, setting: Setting, words: list[str]) -> object:
     """What the words stand for, given the setting's type. What stands for nothing is left to validation."""
     if isinstance(setting.default, list) and not words[0].lstrip().startswith(("[", "{")):
-        return words
+        return words if words[1:] else _list_items(key, words[0])
     if words[1:]:
         raise UserError("This setting takes one value. Put quotes around it if it has spaces.")
     if isinstance(setting.default, str):
@@ -150,7 +163,7 @@ def _report(settings: Settings, key: str, done: str, project: bool) -> None:
 
 def _set(options: argparse.Namespace) -> int:
     settings, key = _find_setting(options.key)
-    value = _parse_value(settings.keys[key], options.value)
+    value = _parse_value(key, settings.keys[key], options.value)
     edit_setting(settings, key, lambda _: value, os.getcwd() if options.project else None)
     _report(settings, key, "is set", options.project)
     return 0

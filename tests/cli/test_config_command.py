@@ -27,6 +27,9 @@ def config(monkeypatch, capsys):
         ("security_guard.tag_passes", ["On"], True),
         ("snapshot_work.skip_folders", ["data", "my files"], ["data", "my files"]),
         ("snapshot_work.skip_folders", ['["a,b"]'], ["a,b"]),
+        ("snapshot_work.skip_folders", ["my files"], ["my files"]),
+        ("notify.reasons", ["waiting,failed"], ["waiting", "failed"]),
+        ("notify.command", ["notify-send -a 'My agent'"], ["notify-send", "-a", "My agent"]),
     ],
 )
 def test_a_value_is_read_by_its_settings_type(box, config, key, words, value):
@@ -48,6 +51,7 @@ def test_a_value_is_read_by_its_settings_type(box, config, key, words, value):
         (["verify_before_done.timeout_seconds", "9999"], "at most 3500"),
         (["security_guard.tag_passes", "maybe"], "must be true or false"),
         (["snapshot_work.skip_folders", "[broken"], "must be a list"),
+        (["notify.command", "say 'it"], "cannot be read"),
     ],
 )
 def test_a_bad_value_changes_nothing(box, config, arguments, message):
