@@ -7,6 +7,7 @@ from typing import TypedDict
 
 from cli.learnings.sessions import project_transcripts, with_progress
 from utils.errors import UserError
+from utils.learning.classifier import find_lessons
 from utils.learning.prose import is_short_remark, prose_of, typed_sentences
 from utils.spoken_secrets import redact_typed
 from utils.state import StateEdit, project_state_path, read_state
@@ -15,6 +16,8 @@ from utils.transcript.reader import may_hold_typed_text, read_forward
 END_LENGTH = 1200  # of a long prompt, this much of each end: people write before a paste or after it
 PASTE_PLACEHOLDER = re.compile(r"\[Pasted text #\d+[^\]\n]{,20}\]")
 INDENT_OF_LIST_ITEM = re.compile(r"(?m)^[ \t]+(?=(?:[-*•]|\d+[.)]) [^\W\d]+ [^:=\n]+$)")
+LOG_OPENING = re.compile(r"\[[^\]\s]{2,40}\]|[=-]{3} |\S+\.\w+:\d+:")
+SHORTEST_LOG = 3  # lines
 # A prompt with no other word only agrees, declines, thanks or picks an option.
 ASSENT_WORDS = frozenset(
     """
@@ -36,13 +39,29 @@ class ReviewPrompt(TypedDict):
     session_id: str
 
 
+def _looks_logged(line: str) -> bool:
+    """It opens as a log's line does, or most of it is numbers, paths and marks."""
+    words = [word.strip('.,:;!?()`"*').replace("'", "").replace("-", "") for word in line.split()]
+    mostly_data = len(words) > 3 and 2 * sum(word.isalpha() or not word for word in words) <= len(words)
+    return mostly_data or bool(LOG_OPENING.match(line.lstrip()))
+
+
+def _without_log(text: str) -> str:
+    lines = text.splitlines()
+    logged = list(filter(_looks_logged, lines))
+    if len(logged) < SHORTEST_LOG:
+        return text
+    dropped = {line for line in set(logged) if not find_lessons(line)}
+    return "\n".join(line for line in lines if line not in dropped)
+
+
 def own_words(prose: str) -> str:
     """What could hold a lesson: no paste, secret or bare assent."""
     # Redacted whole, since half a secret would not be recognised.
     text = redact_typed(PASTE_PLACEHOLDER.sub("", prose).strip())
     # A model reads these, so a doubtful line costs less here than in the queue, and a lost lesson more.
     if not is_short_remark(text):
-        text = " ".join(typed_sentences(INDENT_OF_LIST_ITEM.sub("", text)))
+        text = " ".join(typed_sentences(_without_log(INDENT_OF_LIST_ITEM.sub("", text))))
     words = re.findall(r"[^\W\d_]+", text.lower().replace("'", ""))
     if ASSENT_WORDS.issuperset(words) and not re.search(r"(?i)\bnever\b(?! mind)", text):
         return ""

@@ -176,6 +176,12 @@ def batch(box, *options, **fields):
         ("remember:\n    - always squash\n\t2. no emojis", "remember: always squash no emojis"),
         ("fix the job\n    - name: build it\n    - run", "fix the job"),
         ("[Pasted text #1 +40 lines] fix this", "fix this"),
+        (
+            "why is it slow?\n[api] worker started\n=== RUN TestCart\nsent 12 kB 3.4 kB/s 0:01",
+            "why is it slow?",
+        ),
+        ("[db] took long\n[db] took longer\n[note] never use sqlite here", "[note] never use sqlite here"),
+        ("[backend] the port is 5433", "[backend] the port is 5433"),
         *((paste, "") for paste in ("git push -f origin", "Error: no such file", "ja bitte", "好的")),
     ],
 )

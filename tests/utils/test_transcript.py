@@ -61,6 +61,7 @@ RECORDS = [
         "result",
         "use uv",
     ),
+    (result(content=REJECTED + "The user wants to clarify a question.", is_error=True), "result", ""),
     (result(content=REJECTED + "a file that quotes it"), "result", ""),
     (assistant("Hello."), "reply", ""),
     (assistant("API Error: 529", isApiErrorMessage=True), "api_error", ""),

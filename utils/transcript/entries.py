@@ -5,6 +5,7 @@ from utils.transcript.machine_text import prompt_kind, tag_content, without_inse
 
 _REJECTION_OPENINGS = ("The user doesn't want to", "Permission for this tool use was denied")
 _REJECTION_FOOTNOTE = "\n\nNote: The user's next message"
+_SAID_BY_CLAUDE_CODE = "The user wants to clarify"  # when they choose to chat about a question
 
 
 def object_at(source: JsonObject, key: str) -> JsonObject:
@@ -57,7 +58,8 @@ class ToolResult:
         """What the person typed when they rejected the call."""
         if not (self.is_error and self.text.startswith(_REJECTION_OPENINGS)):
             return ""
-        return without_insertions(self.text.partition("the user said:")[2].partition(_REJECTION_FOOTNOTE)[0])
+        said = without_insertions(self.text.partition("the user said:")[2].partition(_REJECTION_FOOTNOTE)[0])
+        return "" if said.startswith(_SAID_BY_CLAUDE_CODE) else said
 
 
 class TranscriptEntry:
