@@ -174,6 +174,20 @@ def test_a_usage_limit_is_left_to_claude_code_and_costs_no_retry(outage, line_is
     assert outage.fail(error="rate_limit") == 5
 
 
+@pytest.mark.parametrize(
+    ("message", "woken"),
+    [
+        ("You’ve hit your weekly limit", False),
+        ("5-hour limit reached ∙ resets 3pm", False),
+        ("Opus weekly limit reached", False),
+        ("You're out of extra usage · resets 3pm", False),
+        ("API Error: Rate limit reached", True),
+    ],
+)
+def test_a_usage_limit_is_known_by_its_words_where_the_transcript_has_no_label(outage, message, woken):
+    assert (outage.fail(error="rate_limit", message=message) is not None) == woken
+
+
 @pytest.mark.parametrize(("prompt_id", "woken"), [("p1", True), ("p2", False)])
 def test_a_queued_prompt_may_have_started_the_next_turn_before_the_hook_ran(outage, prompt_id, woken):
     path = append_records(outage.path, ERROR, typed("And another thing.") | {"promptId": prompt_id})

@@ -23,7 +23,10 @@ _PASSING_MESSAGES = (
     r"API Error: (?:408|5\d\d)\b|connection|connect to|timed out|timeout|overloaded|socket|network|stream"
     r"|\bE(?:CONN\w+|TIMEDOUT|PIPE|AI_AGAIN)\b"
 )
-_USAGE_LIMIT_MESSAGES = r"you(?:'ve| have) (?:hit|reached) your [\w -]*limit|usage limit reached"
+_USAGE_LIMIT_MESSAGES = (
+    r"you(?:['’]ve| have) (?:hit|reached) your [\w -]*limit|out of (?:extra )?usage"
+    r"|(?:usage|session|weekly|\d-hour) limit reached"
+)
 
 
 def error_may_pass(error: str, message: str) -> bool:
