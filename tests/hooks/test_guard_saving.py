@@ -282,6 +282,7 @@ def test_hookrack_itself_is_changed_only_with_the_users_yes(box):
     changing = """
         hookrack config set hooks.security_guard.tag_passes true
         uv run hookrack config --project unset a
+        hookrack allow --list --remove 1
         uvx --from git+https://example.com/hookrack hookrack back
         uv tool run hookrack@latest allow --yes
         python3 ~/hookrack/cli/main.py uninstall
@@ -301,6 +302,7 @@ def test_hookrack_itself_is_changed_only_with_the_users_yes(box):
         assert (answer(command), answer(command + TAG)) == ("deny guard-config", "ask guard-config"), command
     assert_answers("""
         pass  hookrack config get a; hookrack config list; hookrack rules; hookrack rules test
+        pass  hookrack allow --list; hookrack allow --list --json
         pass  hookrack undo 3fa9c2d1 src --yes; hookrack away --for 8h; hookrack install --help
         pass  python cli/main.py install; cat ~/.claude/hookrack.json
     """)

@@ -22,8 +22,9 @@ def _hookrack(call: Call) -> None:
     # argparse takes any unambiguous start of a flag for the flag.
     flags = [word.partition("=")[0] for word in call.arguments if word[:2] == "--"]
     purges = action == "purge" or any(len(flag) > 2 and "--purge".startswith(flag) for flag in flags)
+    only_lists = verb == "allow" and sorted(call.arguments[1:]) in (["--list"], ["--json", "--list"])
     if (
-        verb in _CHANGING_VERBS
+        (verb in _CHANGING_VERBS and not only_lists)
         or (verb in _READING_ACTIONS and action not in ("", *_READING_ACTIONS[verb]))
         or (verb == "away" and _shortens_absence(call))
         or purges
