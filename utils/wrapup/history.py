@@ -65,17 +65,24 @@ def _note_restraints(status: JsonObject, prompt: str) -> None:
     """`qualified` has the latest words that may have loosened a restraint, by restraint."""
     restraints, qualified = status.setdefault("constraints", {}), status.setdefault("qualified", {})
     earlier, stated = list(restraints), []
-    understood: dict[str, bool] = {}
+    unused: dict[str, list[str]] = {}  # by sentence, its parts that neither stated nor loosened a restraint
+    understood = set()
     for remark in remarks(prompt):
         if remark.firmness:
             stated.append(line := status_line(remark.text, 600))
             note_in_status(status, "constraints", line, remark.firmness)
             qualified.pop(line, None)
-        used = remark.firmness or _loosen(status, remark, [each for each in earlier if each not in stated])
-        understood[remark.sentence] = understood.get(remark.sentence) or bool(used)
-    for sentence in (sentence for sentence, used in understood.items() if not used):
-        if weight := aside_weight(sentence, prompt):
-            note_in_status(status, "asides", status_line(sentence), weight)
+        if remark.firmness or _loosen(status, remark, [each for each in earlier if each not in stated]):
+            understood.add(remark.sentence)
+        else:
+            unused.setdefault(remark.sentence, []).append(remark.text)
+    for sentence, parts in unused.items():
+        # A rule may share its sentence with a restraint that was recognised, or follow a request.
+        if sentence not in understood:
+            parts = [sentence if aside_weight(sentence, prompt) else sentence.partition(", but ")[2]]
+        for words in parts:
+            if weight := aside_weight(words, prompt):
+                note_in_status(status, "asides", status_line(words), weight)
     status["qualified"] = {key: words for key, words in qualified.items() if key in restraints}
     status["just_stated"] = stated[-STATUS_CAPS["constraints"] :]
 

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise, takewhile
 
+from utils.stops.grammar import clause_words, ends_on_a_verb, makes_a_statement, reads_as_an_order
+
 FIRM, SOFT = 2, 1  # when the list is full, a soft one goes first
 
 _SCOPE = (
@@ -23,18 +25,19 @@ _LEADING_WORDS = (
 )
 _FIRM_RESTRAINT = (
     rf"^{_LEADING_WORDS}(?:(?:don'?t|do not|never)(?! (?:know|think|see|have|get (?:it|why)|understand|worry"
-    rf"|mind"
-    r"|care|like|need|remember|you(?! dare)|we|they|really|\w+[^e]ed)\b)|not to|avoid|refrain|hold(?! on)"
-    r"|(?:stop|quit) (?:\w+ing|before|short)|stay|stick (?:to|with)|steer clear|preserve|retain|freeze|always"
+    rf"|mind|care"
+    r"|like|need|remember|you(?! dare)|we|they|really|\w+[^e]ed|\w+[^asu\W]s)\b)|not to|avoid|refrain"
+    r"|hold(?! on)|always(?! \w+[^asu\W]s\b)"
+    r"|(?:stop|quit) (?:\w+ing|before|short)|stay|stick (?:to|with)|steer clear|preserve|retain|freeze"
     r"|(?:limit|restrict|confine) .* to|keep(?! (?:going|working|at it|it up|on|in mind|trying|digging)\b)"
-    r"|leave|let .* (?:be$|be\.|alone)|wait (?:for|until|till|with|on)|make no"
+    r"|leave(?! an? )|let .* (?:be$|be\.|alone)|wait (?:for|until|till|with|on)|make no"
     r"|(?:ask|check with|confirm with|tell|warn|get my)\b.* (?:before|first|prior))(?!\w)"
-    r"|^(?:please |let'?s |(?:can|could) (?:you|we) (?:please )?)not\b"
+    r"|^(?:please |let'?s |(?:can|could|would) (?:you|we) (?:please |mind )?)not\b"
     r"|\b(?:(?:must|shall|should|(?:you|we) may)(?: not| never|n'?t)(?! (?:be (?:a|an|too|hard)|have|take"
     r"|matter|we|it)\b)|(?:must|should|to) (?:still )?(?:stay|remain|be (?:kept|left|backwards?))"
-    r"|(?:must|should|has to|have to|needs? to) keep(?! in mind)|must(?! (?:be|have)\b)|is a must"
+    r"|(?:must|should|has to|have to|needs? to) keep(?! in mind)|must(?! (?:be(?! \w+ed)|have)\b)|is a must"
     r"|(?:can'?t|cannot|can not) (?:change|break|touch|move|be (?:changed|touched|modified|edited|moved))"
-    r"|(?:not|n't) (?:allowed to|permitted|to be|y?ours|in scope)|(?:you're|you are) not to"
+    r"|(?:not|(?:is|are)n't) (?:allowed to|permitted|to be|y?ours|in scope)|(?:you're|you are) not to"
     r"|off[ -]limits|hands[ -]off"
     r"|out of (?:scope|bounds)|(?:is|are|as) (?:frozen|read[ -]only|forbidden|banned|on hold|a no-go)"
     r"|under no \w+|on no account|(?:rather|prefer)(?: that| if)?(?: you| we)? (?:not|didn'?t"
@@ -43,19 +46,44 @@ _FIRM_RESTRAINT = (
     r"|(?:want|need)\b.* (?:untouched|unchanged|left alone|intact))\b"
 )
 _SOFT_RESTRAINT = (
-    r"\b(?:make sure|ensure|i(?:'d like| want| need))\b.*(?:\b(?:not|never|no|keeps?|stays?|still)\b|n't)"
-    r"|^(?:we're|we are|we will) not \w+|^we won't|^no \w+ing\b|\bis (?:final|set in stone)|"
+    r"^we(?:'re not| are not| aren't| will not| won't) \w+|^no \w+ing\b|\bis (?:final|set in stone)|"
     rf"^{_LEADING_WORDS}(?:(?:skip|ignore)(?! (?:this|that|it)\b)|defer|postpone|park|maintain|(?:you"
     rf"|we) (?:can'?t|cannot)|read[ -]only"
     r"|(?:only|nothing|nobody|none of|zero|no(?! (?:idea|problem|worries|luck|wait|thanks|it|that|i|we|you"
-    r"|the|this|errors?|such|just|\w+ (?:the|those|this|that|it))\b)) (?!.*\b(?:is|was|were|exists?|(?!need"
-    r"|allow|requir)\w+ed)\b)\w+|(?:use|prefer)\b.*\b(?:not|never|instead|rather|over|here)"
+    r"|the|this|errors?|such|just|\w+ (?:the|those|this|that|it))\b)) (?!.*\b(?:is|are|was|were|exists?"
+    r"|happens|(?!need|allow|requir)\w+ed)\b)\w+|(?:use|prefer)\b.*\b(?:not|never|instead|rather|over|here)"
     r"|(?:\w+ ){1,3}only (?:in|on|the)|(?:don'?t|do not) (?:need|have) to|i'll (?:\w+ ){1,5}myself"
     r"|(?:\w+ ){1,4}except)\b|\bnot (?:yet|now|until|before|tonight|today)\b|\bonly\W*$|\buntil i\b|\b(?:can"
-    r"|has to|must) wait\b|\b(?:without|that (?:doesn't|won't)) (?:touch|chang|modify|edit|break|add|ask|us"
-    r"|remov|delet|alter|my )|^(?!.*(?:\b(?:is|are|was|sounds?|makes?|works?|fine|good)"
-    r"|'s)\b).*\w.*\bfor (?:now|this task)\b"
+    r"|has to|must) wait\b"
+    r"|^(?!.*(?:\b(?:is|are|was|sounds?|makes?|works?|fine|good)|'s)\b).*\w.*\bfor (?:now|this task)\b"
 )
+# The rest are known by their parts, and not by their wording: see `_sets_a_limit`.
+_NONE = r"\b(?:no|none|nothing|nobody|neither)\b"
+_LIMIT = (
+    rf"(?:{_NONE}|n't\b|\b(?:not|never|without|only|solely|strictly|(?:limit|restrict|confin|contain|scop)ed"
+    r"|within|at most|keeps?|stays?|still|identical|intact|un(?:chang|touch|modifi|alter|affect)ed)\b)"
+)
+_DUTY = (
+    r"\b(?:should|shall|ought to|(?:has|have|needs?|got|is|are|supposed|meant) to|make sure|ensure"
+    r"|i(?:'d like| want| need| expect)|(?:important|essential|critical|vital) that|as long as|provided)\b"
+)
+_MANNER = (
+    r"\b(?:without (?:\w+ing|my)|with no|minus any|while (?:keep|leav|preserv|retain|maintain|avoid)ing"
+    r"|(?:keep|leav)ing .* (?:intact|alone|as is|un\w+ed))\b"
+)
+_MANNER_OF_AN_ORDER = (
+    r" (?:without(?! (?:an?|the)\b)|(?:rather than|instead of) \w+ing|that (?:doesn't|won't)|nothing"
+    r"|at most)\b"
+)
+_OPENS_ON_A_SUBJECT = r"(?:i|it|they|there|this|that|these|those|the|an?|my|our)\b"
+_WORK = r"(?:work|scope|changes?|edits?|diff|patch|fix|pr|task|investigation|review)"
+_VERDICT = (
+    r"(?:(?:\b(?:is|are)|'s) (?:not|never)|\b(?:is|are)n't) (?:allowed|ok|okay|acceptable|wanted|an option"
+    r"|up for|supposed to|meant to)|\b(?:is|are) (?:prohibited|disallowed|a no-no)"
+    r"|\b(?:needs?|requires?) my\b|\bcan(?:'t|not) (?:have any|be \w+ed\W*$)"
+    rf"|\b{_WORK} (?:is|are) (?:strictly|only|limited|restricted|confined)|\bread-only {_WORK}"
+)
+_SUBORDINATE = r"(?<=\w) (?:if|when(?:ever)?|because|since|why|which|whether|what|how|where|after)\b"
 _RETRACTION = (
     r"\b(?:(?:forget|ignore|disregard|scratch|scrap|drop|remove|cancel|about) (?:about )?(?:what i"
     r"|my (?:earlier|previous|last)|.*\b(?:rule|restriction|constraint|ban|freeze|instruction)s?\b)"
@@ -66,7 +94,8 @@ _RETRACTION = (
     r"|wait|preserve|ask|stick))\b"
 )
 _PERMISSION = (
-    r"\b(?:(?:can|may)(?!'t| ?not| you| we| i\b)|feel free|free to|go ahead|go for it|allowed|welcome to"
+    r"(?<!not )(?<!n't )\b"
+    r"(?:(?:can|may)(?!'t| ?not| you| we| i\b)|feel free|free to|go ahead|go for it|allowed|welcome to"
     r"|permission|(?:ok|okay|fine|safe|good|clear|cleared|alright|time) (?:to|if|for you|with)|green light"
     r"|fair game|(?:is|are|'s|'re) (?:now |all )?(?:ok|okay|fine|open|yours|(?:back )?in scope|back on"
     r"|acceptable|approved|un(?:frozen|b?locked))|don'?t mind|my (?:blessing|ok|approval))\b"
@@ -76,6 +105,10 @@ _WITH_A_CATCH = (
     r"|that))\b"
 )
 _ONLY_LOOKING = r"\b(?:read|look|see|view|check|run|import|copy|call|find|grep|search|reference|explain)"
+_NAMES_WHAT_IS_ALLOWED = (
+    r"\b(?:only|outside|except|(?:limit|restrict|confin|contain|scop)\w* .*to|stick|(?:stay|remain) in\w*"
+    r"|within)\b"
+)
 _STANDING_RULE = r"\b(?:never|always|ever|without|before|unless|from now on)\b"
 _CHANGE_VERBS = (
     "touch|chang|edit|modif|alter|updat|fix|refactor|rewrit|break|mess|work|clean|renam|add|mak|us|tackl"
@@ -88,7 +121,7 @@ _NOT_THE_SUBJECT = (
     "|keep|leave|stay|stays|remain|avoid|hold|off|out|away|up|alone|unchanged|untouched|intact|same|stable"
     "|limits|hands|frozen|scope|what|said|earlier|after|anymore|longer|rule|restrictions?|constraints?|ban"
     "|freeze|instructions?|files?|folder|directory|dir|code|stuff|things?|new|go|ahead|like|way|exactly|rather"
-    "|apply|without|before|ask|asking|ever|always"
+    "|apply|without|before|ask|asking|ever|always|nothing|gets?|outside|beyond"
 )
 _CLAUSE_JOINT = (
     r"(?:[,;:] | [—–-]+ |—)\s*(?:(?:and|but|so) )?| (?:and|but|so|though) "
@@ -135,11 +168,30 @@ def _typed_sentences(prompt: str) -> Iterator[str]:
         yield from (sentence for sentence in sentences if 0 < len(sentence) < _SENTENCE_LIMIT)
 
 
+def _is_a_report(words: str) -> bool:
+    has_a_subject = re.match(_OPENS_ON_A_SUBJECT, words) or ends_on_a_verb(clause_words(words))
+    return bool(has_a_subject or makes_a_statement(words)) and not reads_as_an_order(words)
+
+
+def _sets_a_limit(clause: str) -> bool:
+    """A limit on a duty ("should be limited to") or an order ("do it without"), or a verdict on a deed."""
+    clause, *condition = re.split(_SUBORDINATE, clause, maxsplit=1)
+    if re.search(rf"{_DUTY}.*{_LIMIT}|^(?:{_NONE}|only\b).*(?:{_DUTY}|\bmay\b)|{_VERDICT}", clause):
+        return True
+    if re.match(rf"{_NONE}.* (?:gets?|will be) \w+(?:ed|en|t)\b", clause):
+        return not condition  # "nothing gets logged when it dies" is a complaint
+    order = re.sub(f"^{_LEADING_WORDS}", "", clause)
+    manner = re.search(f"{_MANNER}|{_MANNER_OF_AN_ORDER}", order)
+    return bool(manner and not _is_a_report(order[: manner.start()]))
+
+
 def _firmness(clause: str) -> int:
     clause = _plain(clause)
     if re.search(_RETRACTION, clause):
         return 0
-    return FIRM if re.search(_FIRM_RESTRAINT, clause) else SOFT if re.search(_SOFT_RESTRAINT, clause) else 0
+    if re.search(_FIRM_RESTRAINT, clause):
+        return FIRM
+    return SOFT if re.search(_SOFT_RESTRAINT, clause) or _sets_a_limit(clause) else 0
 
 
 @lru_cache(256)
@@ -160,7 +212,7 @@ def _remarks_in(sentence: str, previous: str) -> Iterator[Remark]:
     """Each restraint is cut out on its own, so that it can be lifted alone and revives no request."""
     joints = [(0, 0), *(found.span() for found in re.finditer(_CLAUSE_JOINT, sentence)), (len(sentence), 0)]
     spans: list[list[int]] = []  # start, end, firmness
-    for (_, start), (end, _) in pairwise(joints):
+    for (joint, start), (end, _) in pairwise(joints):
         clause = sentence[start:end]
         firmness = _firmness(clause)
         if spans:
@@ -169,7 +221,9 @@ def _remarks_in(sentence: str, previous: str) -> Iterator[Remark]:
                 spans[-1][1] = end
                 continue
             is_lead_in = re.match(_OPENING_CONDITION, lead) or not _subject_words(lead)
-            if not spans[-1][2] and (is_lead_in or not (_subject_words(clause) or "anything" in clause)):
+            is_its_reason = firmness and sentence[joint:start].endswith("so ") and _is_a_report(lead)
+            names_nothing = not (_subject_words(clause) or re.search("anything|nothing", clause))
+            if not spans[-1][2] and (is_lead_in or is_its_reason or names_nothing):
                 start = spans.pop()[0]
         spans.append([start, end, firmness])
     for start, end, firmness in spans:
@@ -195,7 +249,7 @@ def _commands_it(said: str, restraint: str, names_no_more: bool) -> bool:
         return names_no_more
     is_a_report = re.match(r"(?:is|was|has|looks|seems|\w+ed)\b", rest)
     return not is_a_report and bool(
-        re.search(rf"(?:n'?t|not|to|no|off on)(?: the)? {re.escape(verb)}", restraint)
+        re.search(rf"(?:n'?t|not|to|no|off on|without|gets?)(?: the)? {re.escape(verb)}", restraint)
     )
 
 
@@ -219,6 +273,8 @@ def _lifts(said: str, restraint: str, named: set[str], subject: set[str]) -> boo
     )
     if re.search(_RETRACTION, said):
         return covers_all or (not is_list and 2 * len(named & subject) > min(len(subject), len(named)))
+    if re.search(_NAMES_WHAT_IS_ALLOWED, restraint):  # leave to edit src/ does not end "only edit src/"
+        return bool(re.search(_PERMISSION, said) and re.search(r"\b(?:outside|beyond)\b", said))
     if _is_about_something_else(said, restraint, subject):
         return False
     if re.search(_PERMISSION, said) and "go ahead" not in said:
@@ -230,9 +286,19 @@ def _lifts(said: str, restraint: str, named: set[str], subject: set[str]) -> boo
     return covers_all and _commands_it(said, restraint, named == subject)
 
 
+@lru_cache(256)
+def _ruling_words(restraint: str) -> str:
+    """A restraint without the request or the reason that leads up to it, unless it points back to that."""
+    lead, *rest = re.split(r" so | \(?(?=without |with no )", restraint, maxsplit=1)
+    if not rest or _firmness(lead) or (re.search(_POINTS_BACK, rest[0]) and not _subject_words(rest[0])):
+        return restraint
+    return rest[0]
+
+
 def bearing_on(remark: Remark, restraint: str, is_latest: bool) -> str:
     """Whether a later remark "lifts" a restraint, "qualifies" it or, as "", leaves it be."""
     said, sentence = _plain(remark.text), _plain(remark.sentence)
+    restraint = _ruling_words(restraint)
     if not (_loosens(said) or any(stem in said for stem in _subject_words(restraint, True))):
         return ""
     only_a_verb = not _subject_words(restraint)  # "don't refactor yet"
