@@ -67,6 +67,13 @@ def test_only_the_request_of_this_turn_is_the_goal(compact):
     assert "Goal" not in sections(take_handover("session-1"))
 
 
+@pytest.mark.parametrize("arguments", ["", "12"])
+def test_work_on_a_slash_command_does_not_reopen_an_answered_request(compact, arguments):
+    command = user(f"<command-name>/review</command-name><command-args>{arguments}</command-args>")
+    compact(typed("Port the importer to Rust."), assistant("Ported."), command, *used("Read", file_path="/a"))
+    assert "Port the importer" not in take_handover("session-1")
+
+
 def test_restraints_outlast_three_compactions_and_end_when_lifted(compact):
     restraints = ["Don't touch legacy/ for this task.", "For now leave the payment tests alone."]
     compact(typed(f"Port the importer. {' '.join(restraints)}"), assistant("Ported."))

@@ -94,12 +94,10 @@ def _note_typed(status: JsonObject, entry: TranscriptEntry) -> None:
         _note_plan(status, entry.typed.removeprefix(APPROVED_PLAN_OPENING), "")
     else:
         _note_restraints(status, entry.typed)
-    if entry.kind == "command" and len(entry.typed) < _SHORTEST_GOAL:
-        return
     request = entry.text or entry.typed
     if status.pop("answered", False):
         status["current"] = []
-    if len(request) >= _SHORTEST_GOAL:
+    if len(entry.typed) >= _SHORTEST_GOAL:
         line = status_line(request, 500)
         note_in_status(status, "requests", line, line)
         status["current"] = [*status.get("current", [])[-2:], line]
@@ -176,7 +174,7 @@ def merge_history(status: JsonObject, entries: Iterable[TranscriptEntry]) -> int
                 continue
             if not status.get("started"):
                 status["started"] = entry.epoch_seconds
-            if entry.typed:
+            if entry.typed or entry.kind == "command":
                 _note_typed(status, entry)
             if entry.kind == "reply":
                 last_reply, last_calls = entry.offset, entry.calls
