@@ -13,7 +13,8 @@ from utils.text import shorten
 TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504)
 # Versions word this differently. Go's "context deadline exceeded" is a timeout, about another context.
 OVERFLOW = (
-    r"(?i)exceed[^:;]{0,40}context(?! (deadline|cancel))|context[ _](length|window|size|limit).{0,40}exceed"
+    r"(?i)(?<!timeout )(?<!deadline )exceed[^:;]{0,40}context(?! (deadline|cancel))"
+    r"|context[ _](length|window|size|limit).{0,40}exceed"
     r"|maximum context length|(prompt|input) (is )?(too long|longer than)"
 )
 # What the parsers of the tool-call formats say, in Ollama's words or those of Go's XML and JSON readers.

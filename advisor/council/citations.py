@@ -23,6 +23,7 @@ CODE_OPENING = re.compile(r"(?:[\w)]\[|\{)\Z")  # of a slice or a format, as in 
 FILE_LIKE = re.compile(r".*\.[A-Za-z][A-Za-z0-9+]{0,9}|.*/[A-Za-z][\w-]*|(Make|Docker|Gem)file|README")
 HOST_LIKE = re.compile(
     r"(?i)//.*|[^/]*\.(com|org|net|io|dev|ai|co|edu|gov|app|local|internal|test|example)(/.*)?"
+    r"|[^/]+@[^/]+|(node|next|nuxt|vue|react)\.js"  # a login, and products named like files
 )
 # An image's tag, a model's size and a host's port look like a line number too. So a name that is no file
 # counts as a citation only with an extension or a first folder that is usual, or that the project has.

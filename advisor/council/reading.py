@@ -33,9 +33,18 @@ REPORTED = re.compile(
     r"reads|states|stated|claims|claimed|contains|prints|returns|concluded|concludes|end(?:s|ed) with))"
     r"[^\w.]*(?:verdict\W*)?\Z"
 )
-# Quotation marks of any kind, code, and block quotes.
+# A line that makes the next one someone else's verdict, or a verdict for another day.
+INTRODUCTION = re.compile(
+    r"(?i)(?:(?<!\bI )\b(?:says|said|wrote|writes|reads|states|stated|claims|claimed|contains|prints"
+    r"|concluded|concludes|end(?:s|ed) with|(?:th(?:e|is)|following) (?:line|text))"
+    r"|(?:\A|[.!?] )\W*(?:if|once|until|unless)\b[^.]*)[*_ ]*:[*_ ]*\Z"
+)
+# What follows a verdict that is talked about, and not given.
+DISCUSSED = re.compile(r"(?i)[*_]*(?:\?| (?:would|appears|is (?:what|not|premature|wrong)|was)\b)")
+# Quotation marks of any kind, code, block quotes and what is struck out.
 QUOTATION = re.compile(
-    r"(?m)^ *(```|~~~)(?s:.*?)^ *\1|`[^`\n]+`|\"[^\"\n]+\"|„[^“”\n]+[“”]|“[^”]{1,600}”|«[^»\n]+»"
+    r"(?m)^ *(```|~~~)(?s:.*?)(?:^ *\1|\Z)|`[^`\n]+`|\"[^\"\n]+\"|^ *\"[^\"]{1,600}\" *$|„[^“”\n]+[“”]"
+    r"|“[^”]{1,600}”|«[^»\n]+»|「[^」]{1,600}」|~~[^~\n]+~~|<((?:block)?quote)>(?s:.*?)</\2>"
     r"|(?<!\w)['‘][^'’\n]+['’](?!\w)|^ *>.*|(?<=\n)(?: {4}|\t).*"
 )
 # What shows that a quotation is about someone else's text.
@@ -101,8 +110,12 @@ def gaps_by_lane(text: str, limit: int) -> dict[int, str]:
 def is_meant(text: str, found: re.Match[str], quotation: range | None) -> bool:
     """Whether a verdict is the writer's own. A quoted READY can be only as the last word, from no source."""
     start = found.end() - len(found[0].lstrip("\n"))
-    before = text[max(0, start - 200) : start].rpartition("\n")[2]
-    if REPORTED.search(before) or (not found["back"] and WITHHELD.search(before)):
+    above, _, before = text[max(0, start - 200) : start].rpartition("\n")
+    if REPORTED.search(before) or DISCUSSED.match(text, found.end()):
+        return False
+    opens_line = re.fullmatch(r"(?i)\W*(?:verdict\W*)?", before)
+    line_above = above.rstrip().rpartition("\n")[2] if opens_line else ""
+    if not found["back"] and (WITHHELD.search(before) or INTRODUCTION.search(line_above)):
         return False
     if not quotation:
         return True

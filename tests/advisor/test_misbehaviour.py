@@ -22,7 +22,7 @@ from advisor.preferences import Preferences, load_preferences
 from advisor.project import Project
 from advisor.proxy import GroundingProxy
 from advisor.retry import RetryPolicy
-from advisor.tools import TOOL_NAMES
+from advisor.tools import TOOL_NAMES, TOOL_SCHEMAS
 from advisor.written_calls import split_written_calls
 from tests.support.loopback import LoopbackHandler, LoopbackServer
 from tests.support.ollama import CHAT_MODEL, ScriptedOllama, answer, call, failure, piece, stream
@@ -49,7 +49,22 @@ READABLE_CALLS = [
     'Action: read_file\nAction Input: {"path": "a.py"}',
     '```python\nread_file(path="a.py")\n```',
 ]
+RARER_CALLS = [
+    f"<think>{'I should read it first. ' * 30}</think>\n{AS_JSON}",
+    f"{'I should read it first. ' * 30}\n\n```json\n{AS_JSON}\n```",
+    *(f"Let me read it. {AS_JSON}", f"Let me look. <tool_call>{AS_JSON}</tool_call> One moment."),
+    *(f"`{AS_JSON}`", AS_JSON.replace('"', "'"), f"[TOOL_REQUEST]{AS_JSON}[END_TOOL_REQUEST]"),
+    *(f"<TOOLCALL>[{AS_JSON}]</TOOLCALL>", f'{{"function_call": {AS_JSON}}}'),
+    *('{"read_file": {"path": "a.py"}}', '{"tool": "read_file", "path": "a.py"}'),
+    *('to=functions.read_file json{"path":"a.py"}', 'functions.read_file({"path":"a.py"})'),
+    "<start_function_call>call:read_file{path:<escape>a.py<escape>}<end_function_call>",
+    *('read_file[ARGS]{"path":"a.py"}', 'print(default_api.read_file(path="a.py"))'),
+    *('<read_file path="a.py"/>', '<tool name="read_file"><path>a.py</path></tool>'),
+    *('Tool: read_file\nArguments: {"path":"a.py"}', "```yaml\nname: read_file\nargs:\n  path: a.py\n```"),
+]
 UNREADABLE_CALLS = [
+    "</tool_call>",
+    '<｜DSML｜function_calls>\n<｜DSML｜invoke name="read_file">',
     "<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>read_file<｜tool▁sep｜>{",
     '<|channel|>commentary to=functions.read_file <|message|>{"path": "a.py"}',
     '```tool_code\nprint(read_file(path="a.py"))\n```',
@@ -74,6 +89,14 @@ def test_a_call_written_as_text_is_run_and_never_shown(box, written, lead_in):
     assert "".join(shown).split() == f"{lead_in} Twelve.".split()
 
 
+@pytest.mark.parametrize("written", RARER_CALLS, ids=lambda written: written[-40:])
+def test_a_call_in_a_rarer_format_is_run_too(box, written):
+    box.write("a.py", "LIMIT = 12\n")
+    with ScriptedOllama([written, "Twelve."]) as server:
+        assert advise(server).answer == "Twelve."
+    assert "LIMIT = 12" in server.chats[1]["messages"][-1]["content"]
+
+
 @pytest.mark.parametrize("written", UNREADABLE_CALLS)
 def test_a_call_that_cannot_be_read_gets_a_try_without_tools(box, written):
     with ScriptedOllama(lambda request: written if "tools" in request else "Twelve.") as server:
@@ -93,6 +116,9 @@ def test_a_call_that_cannot_be_read_gets_a_try_without_tools(box, written):
         'Call this instead:\n```python\nload(path="a.py")\n```',
         f"The template emits <tool_call>{AS_JSON}</tool_call> for each call.",
         '{"verdict": "ready"}',
+        *("`list_files`", "read_file is at a.py:3", 'Use read_file(path="a.py").', "grep pattern: see a.py"),
+        'Write:\n```python\ntext = read_file(path="a.py")\n```',
+        "Run:\n```sh\ngrep -rn path= src\n```",
         'The log has:\nread_file {"path": "a.py"}\nso the file was read.',
         "Add this:\n<build_step>\n<path>a.py</path>\n</build_step>",
     ],
@@ -106,11 +132,12 @@ def test_an_answer_that_shows_code_is_an_answer(box, text):
 def test_any_text_can_be_split():
     chance, pieces = (
         random.Random(2),
-        [*" ".join(READABLE_CALLS + UNREADABLE_CALLS).split(" "), "\n", "\0", "["],
+        [*" ".join(READABLE_CALLS + RARER_CALLS[2:] + UNREADABLE_CALLS).split(" "), "\n", "\0", "["],
     )
+    schemas = {tool["function"]["name"]: tool["function"]["parameters"] for tool in TOOL_SCHEMAS}
     for _ in range(1000):
         text = "".join(chance.choices(pieces, k=chance.randrange(12)))
-        assert text.strip().startswith(split_written_calls(text, TOOL_NAMES)[0])
+        assert text.strip().startswith(split_written_calls(text, schemas)[0])
 
 
 @pytest.mark.parametrize(
@@ -166,6 +193,7 @@ def test_the_servers_own_window_stands_unless_one_was_chosen(box, loaded, warns)
     [
         ('Post "http://127.0.0.1:1/completion": context deadline exceeded', False),
         ("Client.Timeout exceeded or context cancellation while reading body", False),
+        ("timeout exceeded while creating context", False),
         ("failed to create context: memory limit exceeded", False),
         ("the input length exceeds the context length", True),
         ("request (9 tokens) exceeds the available context size", True),
