@@ -23,7 +23,8 @@ class Machines:
         self.box, self.other = box, box.root / "other machine"
         box.write(box.home / ".gitconfig", '[protocol "file"]\nallow = always\n[merge]\nautoStash = true\n')
         self.push({"a.md": "one\n", "b.md": "one\n"})
-        box.git("clone", "-q", self.other, box.config)
+        box.git("clone", "-q", self.other, box.tmp / "clone")
+        shutil.copytree(box.tmp / "clone", box.config, dirs_exist_ok=True)  # which may hold state already
 
     def push(self, files):
         self.box.commit(files, cwd=self.other)
