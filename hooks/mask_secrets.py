@@ -7,9 +7,9 @@
 # group = "safety"
 # recommended = false
 # on = [
-#   { event = "PreToolUse", matcher = "Bash|Write|Edit|MultiEdit|NotebookEdit" },
+#   { event = "PreToolUse", matcher = "Bash|Monitor|PowerShell|Write|Edit|MultiEdit|NotebookEdit" },
 #   { event = "PostToolUse" },
-#   { event = "PostToolUseFailure", matcher = "Bash" },
+#   { event = "PostToolUseFailure", matcher = "Bash|PowerShell" },
 # ]
 # ///
 """Hide tokens and your `.env` secrets in tool output from the model. A failed command's cannot be hidden.
@@ -68,11 +68,11 @@ def refuse_write_back(event: Event) -> Reply | None:
     from utils.secrets.masks import masks_in
     from utils.shell.tags import has_tag
 
-    if event.tool_name == "Bash":
+    if is_command := event.tool_name in ("Bash", "Monitor", "PowerShell"):
         written = event.input_text("command")
     if not (labels := masks_in(written)):
         return None
-    if event.tool_name == "Bash":
+    if is_command:
         if has_tag(written, MASK_TAG):
             return opted_out("mask-written-back")
         way_out = f"If the mask itself is the text that you mean, add the comment `# {MASK_TAG}`."

@@ -58,6 +58,7 @@ _LIKELY_SECRETS = r"""(?ix) (^|/) (
     | ([^/]*[._-])? (secrets?|credentials) (\.(dev|local|prod|production))? \.(ya?ml|json|toml|ini|txt|csv)
     | \.?secrets/ (.*/)? ( [^/.]+ | [^/]+\.(ya?ml|json|toml|ini|txt) )
 )$"""
+_ENV_FILE_MARK = r"(?i)(\.(?:envrc|flaskenv|env|dev\.vars)(?![a-z])|\Aenv(?=\.(?:local|dev|stag|prod)))"
 # Folders that stand for the credentials in them, when read, sent or deleted whole.
 CREDENTIAL_HOMES = ("/.ssh", "/.aws", "/.gnupg", "/.kube", "/.azure", "/.config/gcloud", "/.config/gh")
 
@@ -121,13 +122,21 @@ def credential_kind(path: str) -> str | None:
     return CREDENTIALS if _is_credential_store(path, folder, name) else None
 
 
+def may_be_env_file(name: str) -> bool:
+    """Whether a file's name is one that dotenv and its kin read, or that of a copy of such a file."""
+    stem, mark, rest = [*re.split(_ENV_FILE_MARK, name, maxsplit=1), "", ""][:3]
+    return bool(mark) and credential_kind(f"{stem}.env") == credential_kind(f".env.{rest}") == ENV_FILE
+
+
 def may_hold_secrets(root: str, name: str) -> bool:
     """A wider net than `credential_kind`, for a reader that loses little by doing without a file.
 
     `name` is relative to `root`, with forward slashes.
     """
     name = name.rstrip("~")  # an editor's backup
-    return bool(credential_kind(os.path.join(root, name)) or re.search(_LIKELY_SECRETS, name))
+    folder, _, file_name = name.rpartition("/")
+    is_env_file = may_be_env_file(file_name) and credential_kind(f"{folder}/.env")  # not among fixtures
+    return bool(is_env_file or credential_kind(os.path.join(root, name)) or re.search(_LIKELY_SECRETS, name))
 
 
 def may_hold_login(path: str, home: str) -> bool:

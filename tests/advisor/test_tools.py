@@ -122,6 +122,7 @@ def test_grep_marks_where_it_shortens_a_line(box):
 
 def test_files_that_often_hold_secrets_are_withheld_but_code_about_them_is_not(box):
     withheld = (
+        ".dev.vars.production .flaskenv prod.env.local "
         ".envrc .htpasswd .secrets .env~ credentials token.json infra/terraform.tfstate.backup prod.tfvars "
         "config/Secrets.yml .streamlit/secrets.toml k8s/db-secret.yaml secrets.prod.json secrets/db_password"
     ).split()

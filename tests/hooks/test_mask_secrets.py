@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from cli.catalog import load_hook
-from tests.support.events import bash_event, event, tool_event
+from cli.catalog import catalog, load_hook
+from tests.support.events import event, tool_event
 from tests.support.fake_secrets import fake_private_key, fake_tokens, noise
 from tests.support.parts import ROOT
 
@@ -65,6 +65,28 @@ def test_a_new_or_changed_file_counts_at_once(box, name):
     assert shown(fresh, f"cut -d= -f2 '{name}'") == shown(fresh) == "[MASKED:API_TOKEN]"
 
 
+@pytest.mark.parametrize(
+    "name", [".dev.vars.production", ".flaskenv", ".env2", "prod.env copy", "env.local", ".github/.env"]
+)
+def test_env_files_go_by_many_names(box, name):
+    box.write(name, f"API_TOKEN={(fresh := noise(RNG, 24))}\n")
+    assert shown(fresh) == "[MASKED:API_TOKEN]"
+
+
+@pytest.mark.parametrize(
+    ("entry", "encoding"),
+    [
+        ("export\tDB_PASS={}@x", "utf-8"),
+        ("DB_PASS=${{GIVEN:-{}@x}}", "utf-8"),
+        ("URL=postgres://app:{}%40x@db/main", "utf-8"),
+        ("DB_PASS={}@x\r\n", "utf-16"),
+    ],
+)
+def test_a_value_is_masked_as_the_program_has_it(env_file, entry, encoding):
+    env_file.write_bytes(entry.format(PASSWORD).encode(encoding))
+    assert PASSWORD not in shown(f"login failed with {PASSWORD}@x")
+
+
 def test_masking_needs_no_state(box):
     box.write(box.config / "state", "in the way")
     assert shown(PASSWORD) == "[MASKED:DB_PASSWORD]"
@@ -103,8 +125,10 @@ def test_a_mask_is_written_only_where_it_hides_nothing(box, path, before, is_ref
         ("grep -r MASKED: .", None),
     ],
 )
-def test_a_mask_in_a_command(command, action):
-    assert getattr(HOOK.handle(bash_event(command)), "action", None) == action
+@pytest.mark.parametrize("tool", ["Bash", "Monitor", "PowerShell"])
+def test_a_mask_in_a_command(tool, command, action):
+    assert tool in catalog()["mask_secrets"].triggers[0].matcher.split("|")
+    assert getattr(HOOK.handle(tool_event(tool, {"command": command})), "action", None) == action
 
 
 def test_the_usual_path_loads_no_redactor(box):

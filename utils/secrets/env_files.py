@@ -20,10 +20,10 @@ def _closing_quote(text: str, quote: str) -> int:
 
 def env_entries(text: str) -> Iterator[tuple[str, str]]:
     """Each name and its value as written, without quotes or a comment. A commented-out entry counts."""
-    lines = text.replace("\r\n", "\n").split("\n")
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     number = 0
     while number < len(lines):
-        line = lines[number].lstrip("\ufeff# \t").removeprefix("export ")
+        line = lines[number].lstrip("\ufeff# \t").removeprefix("export ").removeprefix("export\t")
         number += 1
         name, sign, value = line.partition("=" if "=" in line.partition(": ")[0] else ": ")
         name, value = name.strip(), value.strip()
@@ -47,10 +47,12 @@ def read_env_file(path: str) -> list[tuple[str, str]]:
     try:
         if not os.path.isfile(path):
             return []
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
-            return list(env_entries(file.read(ENV_FILE_BYTES_LIMIT)))
+        with open(path, "rb") as file:
+            data = file.read(ENV_FILE_BYTES_LIMIT)
     except OSError:
         return []
+    is_utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))  # as Windows PowerShell writes
+    return list(env_entries(data.decode("utf-16" if is_utf16 else "utf-8", "replace")))
 
 
 def env_secrets(name: str, value: str) -> list[str]:
@@ -59,6 +61,8 @@ def env_secrets(name: str, value: str) -> list[str]:
     from utils.secrets.spans import secret_spans
     from utils.secrets.values import is_placeholder, is_stock_password, looks_generated, looks_random
 
+    if value.startswith("${") and value.endswith("}") and ":-" in value:  # a default, for an unset variable
+        value = value[:-1].partition(":-")[2]
     is_address = value.startswith(("http://", "https://"))
     if len(value) < 4 or (is_placeholder(value) and not is_address) or is_stock_password(value):
         return []

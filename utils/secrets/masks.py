@@ -25,6 +25,8 @@ def _spellings_of(value: str) -> Iterator[str]:
     unescaped = value.replace('\\"', '"').replace("\\$", "$").replace("\\\\", "\\")
     if "\n" not in value:
         yield from (value, unescaped, json.dumps(unescaped)[1:-1])
+    if "%" in value:  # a password from a URL, as the program that connects has it
+        yield re.sub(r"%([2-7][0-9A-Fa-f])", lambda code: chr(int(code[1], 16)), value)
     if len(lines := value.replace("\\n", "\n").split("\n")) > 1:
         yield from (line for line in map(str.strip, lines) if len(line) >= 8 and "-----" not in line)
 

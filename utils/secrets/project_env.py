@@ -20,9 +20,9 @@ _NOT_THE_PROJECTS = frozenset("node_modules vendor venv target dist build __pyca
 def _is_env_file(name: str) -> bool:
     if "env" not in name.lower() and not name.startswith(".dev.vars"):
         return False
-    from utils.credential_paths import ENV_FILE, credential_kind
+    from utils.credential_paths import may_be_env_file
 
-    return name == ".envrc" or credential_kind(name) == ENV_FILE
+    return may_be_env_file(name)
 
 
 def find_env_files(root: str) -> list[str]:
@@ -38,8 +38,8 @@ def find_env_files(root: str) -> list[str]:
                 found += [entry.path] if _is_env_file(entry.name) else []
             elif depth < _ENV_SEARCH_DEPTH and len(folders) < _ENV_SEARCH_FOLDERS:
                 is_hidden = entry.name[0] == "." and entry.name not in (".devcontainer", ".docker", ".vercel")
-                if not is_hidden and entry.name not in _NOT_THE_PROJECTS:
-                    folders.append((entry.path, depth + 1))
+                if entry.name not in _NOT_THE_PROJECTS:  # of a hidden folder, only the top is searched
+                    folders.append((entry.path, _ENV_SEARCH_DEPTH if is_hidden else depth + 1))
     return found
 
 
