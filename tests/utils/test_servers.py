@@ -12,6 +12,7 @@ from utils.background.servers import never_ends
         *("mvn spring-boot:run", "php -S localhost:8000", "docker run --rm -p 5432:5432 postgres:16"),
         *("tsc -w", "cargo watch -x test", "jest --watchAll", "npm run test:watch", "kubectl get pods -w"),
         *("sh -c 'cd web && npm start'", "while true; do date; sleep 5; done", "php artisan queue:work"),
+        "python -m http.server 8000 -d public",
     ],
 )
 def test_a_server_or_watcher(command):
@@ -24,6 +25,7 @@ def test_a_server_or_watcher(command):
         *("npm run e2e", "python train.py", "mypy src/server", "uv sync --dev", "jest --watchAll=false"),
         *("gh run watch 12", "bash -c 'make all'", "curl -O localhost:8080/dump", "cargo nextest run"),
         *("while true; do check && break; sleep 5; done", "ssh box make", "sleep 120"),
+        "docker compose up -d",
     ],
 )
 def test_a_job(command):

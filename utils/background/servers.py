@@ -15,7 +15,7 @@ _ENDLESS_WORD = (
 _WATCHES = r"(?:\w+:)?watch(?::\S*)?|--watch(?!\w*=false)\S*|--reload|--hot|--follow"
 _AN_ADDRESS = r"--port(?:=\d+)?|(?:localhost|[\d.]*):\d{2,5}"
 _JOB_WORDS = frozenset(
-    """build test install lint check vet pytest jest vitest nextest xcodebuild mypy ruff eslint sync git -d
+    """build test install lint check vet pytest jest vitest nextest xcodebuild mypy ruff eslint sync git
     --detach --abort-on-container-exit""".split()
 )
 _NO_TASK = ("cd", "echo", "mkdir", "rm", "cp", "cat", "grep", "curl", "wget", "gh")
@@ -41,7 +41,8 @@ def _is_endless(program: LaunchedProgram) -> bool:
     words = [word.rpartition("/")[2].lower() for word in (program.name, *program.arguments)]
     if _follows_or_listens(program) or any(re.fullmatch(_WATCHES, word) for word in words):
         return True
-    if program.name in ("tail", "ssh") or not _JOB_WORDS.isdisjoint(words):
+    detaches = "-d" in words and re.search("docker|podman|compose", " ".join(words))
+    if detaches or program.name in ("tail", "ssh") or not _JOB_WORDS.isdisjoint(words):
         return False
     # `cargo run` and `make run` start the project itself, while `npm run x` names a script.
     operands = [word for word in words if word[:1] not in ("-", ".", "")]
