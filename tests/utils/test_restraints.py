@@ -47,6 +47,7 @@ def kept(*prompts):
         *("main is protected so nothing gets pushed.", "None of the flags may be removed."),
         *("Pushing is not allowed.", "The fixtures aren't to be edited.", "Deploys need my approval."),
         *("Would you mind not reformatting it all?", "Scope is strictly the login page."),
+        *("Use only what is installed.", "Only config changes are acceptable.", "The tag stays where it is."),
     ],
 )
 def test_a_restraint_is_kept_word_for_word(words):
@@ -116,6 +117,7 @@ def test_lifting_one_leaves_the_others(prompt, lifted):
         ),
         *("You can read legacy/ for reference.", "Add a test for the public API.", "Fix the deploy script."),
         *("Deploy failed again.", "legacy/ has the same bug", "Deploy is slow."),
+        *("We can just keep the tests.", "okay, fix is deployed"),
         *(
             "The payment tests are red.",
             "Update the API docs.",
@@ -150,7 +152,7 @@ def test_words_that_may_loosen_a_restraint_are_kept_beside_it(restraint, later):
     ("restraint", "other_words", "lifting"),
     [
         ("Port the importer without renaming anything.", "You can port the importer.", "You can rename now."),
-        ("main is protected so nothing gets pushed.", "You can read main.", "ok, push it"),
+        ("main is protected so nothing gets pushed.", "Commit and push.", "You can push now."),
         ("Edits should be limited to billing/.", "You can edit billing/.", "You can go outside billing/."),
         (API, "The public API is not fine to change.", "The public API is fine to change."),
     ],

@@ -31,7 +31,7 @@ _FIRM_RESTRAINT = (
     r"|(?:stop|quit) (?:\w+ing|before|short)|stay|stick (?:to|with)|steer clear|preserve|retain|freeze"
     r"|(?:limit|restrict|confine) .* to|keep(?! (?:going|working|at it|it up|on|in mind|trying|digging)\b)"
     r"|leave(?! an? )|let .* (?:be$|be\.|alone)|wait (?:for|until|till|with|on)|make no"
-    r"|(?:ask|check with|confirm with|tell|warn|get my)\b.* (?:before|first|prior))(?!\w)"
+    r"|(?:ask|check with|confirm with|tell|warn|get (?:my|approval))\b.* (?:before|first|prior))(?!\w)"
     r"|^(?:please |let'?s |(?:can|could|would) (?:you|we) (?:please |mind )?)not\b"
     r"|\b(?:(?:must|shall|should|(?:you|we) may)(?: not| never|n'?t)(?! (?:be (?:a|an|too|hard)|have|take"
     r"|matter|we|it)\b)|(?:must|should|to) (?:still )?(?:stay|remain|be (?:kept|left|backwards?))"
@@ -42,7 +42,7 @@ _FIRM_RESTRAINT = (
     r"|out of (?:scope|bounds)|(?:is|are|as) (?:frozen|read[ -]only|forbidden|banned|on hold|a no-go)"
     r"|under no \w+|on no account|(?:rather|prefer)(?: that| if)?(?: you| we)? (?:not|didn'?t"
     r"|don'?t)|(?:i|we) (?:really )?(?:don'?t want|do not want|want no)|(?:don'?t|do not|never) (?:touch"
-    r"|modify|edit)|(?:stays?|remains?) (?:as|the same|put|un\w+ed|frozen|intact)"
+    r"|modify|edit)|(?:stays?|remains?) (?:as|where|the same|put|un\w+ed|frozen|intact)"
     r"|(?:want|need)\b.* (?:untouched|unchanged|left alone|intact))\b"
 )
 _SOFT_RESTRAINT = (
@@ -51,7 +51,8 @@ _SOFT_RESTRAINT = (
     rf"|we) (?:can'?t|cannot)|read[ -]only"
     r"|(?:only|nothing|nobody|none of|zero|no(?! (?:idea|problem|worries|luck|wait|thanks|it|that|i|we|you"
     r"|the|this|errors?|such|just|\w+ (?:the|those|this|that|it))\b)) (?!.*\b(?:is|are|was|were|exists?"
-    r"|happens|(?!need|allow|requir)\w+ed)\b)\w+|(?:use|prefer)\b.*\b(?:not|never|instead|rather|over|here)"
+    r"|happens|(?!need|allow|requir)\w+ed)\b)\w+"
+    r"|(?:use|prefer)\b.*\b(?:not|never|only|instead|rather|over|here)"
     r"|(?:\w+ ){1,3}only (?:in|on|the)|(?:don'?t|do not) (?:need|have) to|i'll (?:\w+ ){1,5}myself"
     r"|(?:\w+ ){1,4}except)\b|\bnot (?:yet|now|until|before|tonight|today)\b|\bonly\W*$|\buntil i\b|\b(?:can"
     r"|has to|must) wait\b"
@@ -61,7 +62,8 @@ _SOFT_RESTRAINT = (
 _NONE = r"\b(?:no|none|nothing|nobody|neither)\b"
 _LIMIT = (
     rf"(?:{_NONE}|n't\b|\b(?:not|never|without|only|solely|strictly|(?:limit|restrict|confin|contain|scop)ed"
-    r"|within|at most|keeps?|stays?|still|identical|intact|un(?:chang|touch|modifi|alter|affect)ed)\b)"
+    r"|within|at most|keeps?|stays?|still|identical|exactly|intact"
+    r"|un(?:chang|touch|modifi|alter|affect)ed)\b)"
 )
 _DUTY = (
     r"\b(?:should|shall|ought to|(?:has|have|needs?|got|is|are|supposed|meant) to|make sure|ensure"
@@ -79,9 +81,10 @@ _OPENS_ON_A_SUBJECT = r"(?:i|it|they|there|this|that|these|those|the|an?|my|our)
 _WORK = r"(?:work|scope|changes?|edits?|diff|patch|fix|pr|task|investigation|review)"
 _VERDICT = (
     r"(?:(?:\b(?:is|are)|'s) (?:not|never)|\b(?:is|are)n't) (?:allowed|ok|okay|acceptable|wanted|an option"
-    r"|up for|supposed to|meant to)|\b(?:is|are) (?:prohibited|disallowed|a no-no)"
+    r"|up for|supposed to|meant to)|\b(?:is|are) (?:prohibited|disallowed|a no-no|out of the question)"
     r"|\b(?:needs?|requires?) my\b|\bcan(?:'t|not) (?:have any|be \w+ed\W*$)"
     rf"|\b{_WORK} (?:is|are) (?:strictly|only|limited|restricted|confined)|\bread-only {_WORK}"
+    r"|^only .* (?:is|are) (?:allowed|ok|okay|acceptable)"
 )
 _SUBORDINATE = r"(?<=\w) (?:if|when(?:ever)?|because|since|why|which|whether|what|how|where|after)\b"
 _RETRACTION = (
@@ -94,8 +97,8 @@ _RETRACTION = (
     r"|wait|preserve|ask|stick))\b"
 )
 _PERMISSION = (
-    r"(?<!not )(?<!n't )\b"
-    r"(?:(?:can|may)(?!'t| ?not| you| we| i\b)|feel free|free to|go ahead|go for it|allowed|welcome to"
+    r"(?<!not )(?<!n't )\b(?:(?:can|may)(?!'t| ?not| you| we| i\b|(?: just)? (?:keep|leave|stay|wait))"
+    r"|feel free|free to|go ahead|go for it|allowed|welcome to"
     r"|permission|(?:ok|okay|fine|safe|good|clear|cleared|alright|time) (?:to|if|for you|with)|green light"
     r"|fair game|(?:is|are|'s|'re) (?:now |all )?(?:ok|okay|fine|open|yours|(?:back )?in scope|back on"
     r"|acceptable|approved|un(?:frozen|b?locked))|don'?t mind|my (?:blessing|ok|approval))\b"
@@ -245,12 +248,11 @@ def remarks(prompt: str) -> Iterator[Remark]:
 def _commands_it(said: str, restraint: str, names_no_more: bool) -> bool:
     """As "deploy it" does after "don't deploy", and "now fix the tests" after "leave the tests alone"."""
     verb, _, rest = re.sub(f"^{_LEADING_WORDS}(?:do (?:the )?)?", "", said).rstrip(".!").partition(" ")
+    if re.match(r"(?:is|was|has|looks|seems|\w+ed)\b", rest):
+        return False  # a report, as "the deploy failed" is
     if re.fullmatch(rf"(?:{_CHANGE_VERBS})[ey]?", verb):
         return names_no_more
-    is_a_report = re.match(r"(?:is|was|has|looks|seems|\w+ed)\b", rest)
-    return not is_a_report and bool(
-        re.search(rf"(?:n'?t|not|to|no|off on|without|gets?)(?: the)? {re.escape(verb)}", restraint)
-    )
+    return bool(re.search(rf"(?:n'?t|not|to|no|off on)(?: the)? {re.escape(verb)}", restraint))
 
 
 def _is_about_something_else(said: str, restraint: str, subject: set[str]) -> bool:
