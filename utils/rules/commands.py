@@ -7,6 +7,18 @@ from utils.shell.options import after_phrase, matches_glob
 # These take no value in any common program, so the word after one is an operand.
 _VALUELESS_FLAGS = frozenset("-f --force -r -R -rf -fr -y --yes -a -A --all -g --global -D --hard".split())
 
+# These run each target that they are given, in any order, as in `mvn clean deploy`.
+_TASK_RUNNERS = frozenset("make gmake mvn mvnw gradle gradlew rake sbt task".split())
+
+
+def _without_quotes(text: str) -> str:
+    """Quotes group words as in the shell. A space between them becomes `?`, so that it stays in its term."""
+    if "'" not in text and '"' not in text:
+        return text
+    import re
+
+    return re.sub(r"""(?<![^\s=|])(["'])(.+?)\1(?![^\s|])""", lambda found: found[2].replace(" ", "?"), text)
+
 
 def _fits_choices(word: str, choices: str) -> bool:
     return any(matches_glob(word, choice) for choice in choices.split("|"))
@@ -16,7 +28,7 @@ class CommandPattern:
     """As in `AWS_PROFILE=prod* aws s3 rm --region eu-* !--dryrun`. A final `$` allows no further operand."""
 
     def __init__(self, text: str) -> None:
-        terms = text.split()
+        terms = _without_quotes(text).split()
         self.variables: dict[str, str] = {}
         while terms[1:] and "=" in terms[0]:
             name, _, value = terms.pop(0).partition("=")
@@ -47,7 +59,11 @@ class CommandPattern:
                     return False
             elif _is_given(call.arguments if "=" in term else flags, term.lstrip("!")) == (term[0] == "!"):
                 return False
+        if call.program in _TASK_RUNNERS and not self.is_closed:
+            return all(any(_fits_choices(given, word) for given in call.arguments) for word in words)
         rest = after_phrase(call.arguments, " ".join(words))
+        if rest is None and call.program == "ssh":  # a host is the same whoever logs in
+            rest = after_phrase([word.rpartition("@")[2] for word in call.arguments], " ".join(words))
         return rest is not None and not (self.is_closed and any(word[:1] != "-" for word in rest))
 
     def _has_other_value(self, arguments: list[str], flag: str, wanted: str) -> bool:
@@ -74,7 +90,7 @@ def _flag_values(arguments: list[str], flag: str) -> list[str]:
         if word[:1] != "-":
             continue
         name, equals, value = word.partition("=")
-        ends_cluster = word[1:].isalpha() and len(word) <= 4 and word[-1] in letters
+        ends_cluster = word[1:].isalpha() and word[-1] in letters and (len(word) <= 4 or word[-1].isupper())
         if _fits_choices(name, flag) or ends_cluster:
             values += [value] if equals else [following] * (following[:1] != "-")
         elif word[1:2] in letters:
