@@ -4,11 +4,13 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from cli.wiring.ownership import owners_kept
 from cli.wiring.settings_file import SettingsFile, settings_lock
 from utils.config import Settings, is_project_key, user_config_path
 from utils.errors import UserError
 from utils.jsontypes import JsonObject
 from utils.paths import project_root
+from utils.state import state_path
 
 
 def _project_key(config: JsonObject, cwd: str) -> str:
@@ -37,7 +39,7 @@ def edit_setting(
 
     With `project`, a folder in one, the value holds for that project alone. A bad value is a UserError.
     """
-    with settings_lock():
+    with owners_kept(Path(user_config_path()), Path(state_path())), settings_lock():
         file = SettingsFile(Path(user_config_path()))
         scope = [] if project is None else ["projects", _project_key(file.settings, project)]
         names = [*scope, "hooks", settings.section]

@@ -279,6 +279,8 @@ def test_root_leaves_everything_to_the_user(box, settings):
     wire("advisor", GUARD)
     hookrack("uninstall", GUARD)
     hookrack("init")
+    (box.config / "hookrack.json").unlink(missing_ok=True)
+    assert hookrack("config", "set", "backup_conversations.to", "~/copy").returncode == 0
     assert {(path.stat().st_uid, path.stat().st_gid) for path in box.home.rglob("*")} == {(1234, 1234)}
 
 
