@@ -29,7 +29,7 @@ def test_a_lesson_is_queued_for_the_project_from_any_of_its_folders(box):
 
 def test_an_ordinary_prompt_writes_nothing(box):
     submit(box, "fix the failing test")
-    assert not box.state.exists()
+    assert not box.stored_state()
 
 
 def test_the_person_hears_of_new_lessons_once_a_day(monkeypatch):

@@ -52,4 +52,4 @@ def test_nothing_queued_or_reviewed_returns(box):
 
 def test_a_missing_transcript_is_no_error(box):
     done = box.run_hook("precompact_rescue", event("PreCompact", transcript_path=str(box.tmp / "none")))
-    assert (done.returncode, done.stdout, box.state.exists()) == (0, "", False)
+    assert (done.returncode, done.stdout, box.stored_state()) == (0, "", [])

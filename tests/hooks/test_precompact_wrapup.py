@@ -207,7 +207,7 @@ def test_as_a_process_it_prints_nothing_even_without_a_transcript(box):
 
 def test_a_subagents_compaction_is_left_alone(box):
     handle(event("PreCompact", agent_id="a1"))
-    assert not box.state.exists()
+    assert not box.stored_state()
 
 
 def test_a_rule_in_any_words_reaches_the_model_but_a_finished_request_does_not(compact):

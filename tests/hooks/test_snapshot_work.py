@@ -88,7 +88,7 @@ cat a | xargs rm""".splitlines()
 
 @pytest.mark.parametrize("command", READ_ONLY)
 def test_a_command_that_only_reads_costs_no_snapshot(box, command):
-    assert handle(bash_event(command)) is None and not box.state.exists()
+    assert handle(bash_event(command)) is None and not box.stored_state()
 
 
 @pytest.mark.parametrize("command", [*MAY_WRITE, "ls\nrm a", "cat <<END\n$(rm a)\nEND", "cat <<END >a\nEND"])
@@ -135,7 +135,7 @@ def test_an_exported_copy_saves_and_restores_by_itself(box):
 def test_in_a_home_folder_it_saves_and_promises_nothing(box):
     assert handle(event("SessionStart", cwd=str(box.home))) is None
     assert handle(tool_event("Bash", {"command": "make"}, cwd=str(box.home))) is None
-    assert not box.state.exists()
+    assert not box.stored_state()
 
 
 def test_a_failure_blocks_nothing_and_is_told_once(box):
@@ -167,7 +167,7 @@ def test_with_the_guard_one_call_makes_one_snapshot(box):
 
 
 def test_a_trial_run_saves_nothing(box):
-    assert handle(tool_event("Bash", {"command": "make"}, replayed=True)) is None and not box.state.exists()
+    assert handle(tool_event("Bash", {"command": "make"}, replayed=True)) is None and not box.stored_state()
 
 
 def test_a_checkout_deep_in_an_ignored_folder_is_saved_while_the_agent_works_there(box, monkeypatch):

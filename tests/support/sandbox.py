@@ -86,6 +86,10 @@ class Sandbox:
         config["hooks"].setdefault(section, {}).update(values)
         self.write(path, config)
 
+    def stored_state(self):
+        """What hooks have stored. The pointer to the helpers comes from installing."""
+        return [path.name for path in self.state.glob("[!.]*") if path.name != "helpers"]
+
     def git(self, *arguments, cwd=None):
         done = self.run("git", "-c", "user.name=Dev", "-c", "user.email=dev@example.com", *arguments, cwd=cwd)
         assert done.returncode == 0, done.stderr
