@@ -57,6 +57,7 @@ PAUSES = [
     "docker compose up -d && sleep 15 && curl localhost",
     "until curl -sf localhost:3000; do sleep 1; done",
     "while ! nc -z 127.0.0.1 5432; do sleep 0.5; done",
+    "for i in 1 2 3; do npm install && break; sleep 5; done",
     "URL=http://localhost:8080; for i in $(seq 60); do curl -s $URL && break; sleep 2; done",
     "timeout 90 sh -c 'until pg_isready; do sleep 1; done'",
     "until grep -q Listening server.log; do sleep 1; done",

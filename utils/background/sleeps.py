@@ -20,6 +20,7 @@ _SLEEP_DEPTH_LIMIT = 4
 _START_UP_SECONDS = 60  # how long a command may wait for what it has just started
 _EARLIER_START_UP_SECONDS = 20  # and for a local service that an earlier command started
 _READINESS_PAUSE_SECONDS = 5  # a loop with longer pauses expects a long wait
+_RETRY_ROUNDS = 3  # a loop with more rounds expects its first ones to fail
 
 
 class _SleepEstimate:
@@ -58,7 +59,7 @@ class _SleepEstimate:
         if command.kind == "function":
             self._functions[command.name] = sum(bodies)
             return 0
-        if sum(bodies) <= _READINESS_PAUSE_SECONDS and self._awaits_readiness(command):
+        if sum(bodies) <= _READINESS_PAUSE_SECONDS and self._ends_soon(command):
             return sum(bodies)
         if command.kind in ("while", "until"):  # `while read` paces work on its input; others poll
             return sum(bodies) if "read" in program_names_in(command.bodies[0]) else OPEN_ENDED_WAIT
@@ -66,13 +67,14 @@ class _SleepEstimate:
             return captured + sum(bodies) * max(1, self._rounds(command))
         return captured + max(bodies)
 
-    def _awaits_readiness(self, loop: Command) -> bool:
-        """Whether a loop ends as soon as something on this machine is up, which is usually at once."""
+    def _ends_soon(self, loop: Command) -> bool:
+        """Whether a loop usually ends at once: it only retries, or waits for something on this machine."""
         programs = programs_in(*loop.bodies)
         can_end = can_leave_early(loop) or (loop.kind in ("while", "until") and not loops_for_ever(loop))
         if not can_end or asks_about_a_job(programs):
             return False
-        return self._starts_a_server or probes_a_service(programs, self._expanded)
+        retries = loop.kind == "for" and self._rounds(loop) <= _RETRY_ROUNDS
+        return retries or self._starts_a_server or probes_a_service(programs, self._expanded)
 
     def _of_simple(self, command: Command) -> float:
         for assignment in command.assignments:
