@@ -27,13 +27,13 @@ _ENDS_A_NAME = rb"(?:s(?<!kens)|(?:-?(?:%s|\d{1,4})){0,2})(?![a-z\d])(?P<name>)"
 _WORD_SEARCHES = [
     search.replace(b"ENDS", _ENDS_A_NAME)
     for search in (
-        rb"""k(?=[eisodyl=:"\\])(?:
+        rb"""k(?=[eisodylc=:"\\ ])(?:
             ey(?<=private\ key)
           | (?: ey(?: (?<=[a-z.k-]...) | (?=\d|.{0,40}?[a-z\d+/]{11}) )  # a bare key only before a long word
               | en(?<=token)(?!-(?!value|data)[a-z])
               | ie(?<=cookie)
               | ord(?<=passkord) | d(?<=[ps]kd)(?<!/passkd)              # password, pwd, passwd
-              | sig | (?<=psk)                                           # ?sig, psk
+              | sig | code(?==) | (?<=psk) | (?<=[dt]pk)                 # ?sig, ?code, psk, bindpw
             ) ENDS
           | earer\x20 | lplus | s/(?<=kekhooks/)                         # Bearer, sqlplus, webhooks/
           | y(?<=ied\ ky)\ (?:['"\\]|passk) | ith(?<=ied\ kith)\ \S+\ ky # IDENTIFIED BY, or WITH
@@ -46,7 +46,7 @@ _WORD_SEARCHES = [
         rb"cre(?:t(?<=secret)|dential) ENDS",
         rb"mnemonic ENDS",
         rb"""-(?=[pskaum])(?:
-            (?:pk|pat|psk|salt|signature) ENDS
+            (?:pk|pat|psk|phrase|salt|seed|signature) ENDS
           | mask:: | securestring | user(?<=add-user) | user(?<=--user)[ =]
           | (?<=[ "']-)(?=[pkau][ ="'\\]|p(?<=\ -p))(?P<option>)
         )""",

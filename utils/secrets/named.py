@@ -29,7 +29,7 @@ _NEXT_LINE = (
 )
 # From a name to its value: = : := ?= or =>, perhaps with a type; an XML tag's end; or Kubernetes' `value:`.
 _JOINT = (
-    rf"(?:{_QUOTE_MARK}\]?|\*\*)?"
+    rf"(?:{_QUOTE_MARK}\]?|\](?= =>)|\*\*)?"
     rf"(?:{_BLANKS}(?:: ?[\w&\[\]]{{1,20}}(?: \| \w{{1,20}})? = |[:?]=|=>|=(?![=~])|:(?!:)(?:\*\*(?= ))?)"
     rf"|,?(?:\s|\\{{1,8}}[nr]){{0,40}}(?:{_QUOTE_MARK})?(?<!\w\w)[Vv]alue(?:{_QUOTE_MARK})?[:=]){_BLANKS}|>"
 )
@@ -82,7 +82,7 @@ def _cookie_span(text: str, start: int) -> tuple[int, int, bool]:
 
 
 def _bare_span(text: str, start: int, kind: str, name: str, joint: str) -> tuple[int, int, bool]:
-    is_env_password = kind == "password" and joint == "=" and name.isupper()
+    is_env_password = (kind == "password" or "SEED" in name) and joint == "=" and name.isupper()
     if is_env_password and (words := re.compile(_WORDS_TO_LINE_END).match(text, start)):
         lengths = set(map(len, words[0].split()))
         if len(lengths) == 1 or words[0].count(" ") >= 11:  # groups of one length, or a seed phrase
@@ -102,9 +102,9 @@ def _bare_span(text: str, start: int, kind: str, name: str, joint: str) -> tuple
 
 
 def _is_hinted_secret(name: str, value: str) -> bool:
-    """A map's `key` is often a hash, but `key1` and `primaryKey` are how Azure names its own."""
-    is_numbered = re.fullmatch(r"(?i)key\d|(?:primary|secondary)key", name) and "-" not in value
-    return looks_generated(value) and is_likely_secret("token" if is_numbered else "hint", value)
+    """A map's bare `key` is often a hash, and a row's key a UUID. `key1` and `routing_key` are issued."""
+    is_issued = name.lower().lstrip(".") not in ("key", "keys") and "-" not in value and len(value) != 40
+    return looks_generated(value) and is_likely_secret("token" if is_issued else "hint", value)
 
 
 def _assigned_span(text: str, start: int, kind: str, name: str, joint: str) -> tuple[int, int, bool]:

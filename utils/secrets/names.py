@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     SecretKind = Literal["password", "key", "token", "header", "cookie", "hint"]
 
 _PASSWORD_ENDINGS = tuple(
-    "password passwd passphrase secret mnemonic requirepass masterauth storepass keypass".split()
+    "password passwd passphrase secret mnemonic requirepass masterauth storepass keypass bindpw "
+    "rootpw".split()
 )
 _KEY_ENDINGS = tuple("apikey secretkey accesskey privatekey authkey authtoken accesstoken psk".split())
 _KEY_QUALIFIERS = frozenset(
@@ -26,13 +27,13 @@ _PLAIN_QUALIFIERS = frozenset(
 _KEY_VENDORS = frozenset("openai anthropic azure aws google gemini stripe supabase sendgrid twilio".split())
 SPACED_KEY_QUALIFIERS = ("api", "access", "secret")  # as in "API key: ..."
 SECRET_NAME_TRAILERS = (
-    "base production prod dev staging test live old new value data hex string text id".split()
+    "base production prod dev staging test live old new value data hex string text binary phrase id".split()
 )
 SECRET_NAME_WORDS = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+"
 # How the name of a secret ends, but for a trailer or a number.
 SECRET_NAME_TAILS = (
     "key token secret password passwd passphrase pass pwd credential authorization auth cookie -signature "
-    "sig mnemonic psk _pw _pat _salt"
+    "sig mnemonic psk _pw dpw tpw _pat _salt _seed _phrase ?code &code"
 ).split()
 _NAME_END = rf"(?:s|(?:[_-]?(?:{'|'.join(SECRET_NAME_TRAILERS)}|\d{{1,4}})){{0,2}})(?![a-z\d_])"
 _MAY_FOLLOW_A_TAIL = ("s", *SECRET_NAME_TRAILERS)
@@ -69,13 +70,13 @@ def secret_name_kind(name: str) -> "SecretKind | None":
     if kind := _kind_of_password(before, last, is_constant):
         return kind
     if last in ("authorization", "cookie"):
-        return "header" if last == "authorization" else "cookie"
+        return "header" if last == "authorization" else "token" if is_constant else "cookie"
     if (
-        name in ("?sig", "&sig", "?key", "&key")
+        name in ("?sig", "&sig", "?key", "&key", "?code", "&code")
         or (last == "key" and (is_constant or before in _KEY_VENDORS))
         or (last == "signature" and before in ("amz", "goog"))
         or last.endswith(("token", "credential", "credentials"))
-        or last in ("auth", "pass", "pwd", "pw", "pat", "salt")
+        or last in ("auth", "pass", "pwd", "pw", "pat", "salt", "seed")
     ):
         return "token"
     return "hint" if last in ("key", "keys", "secrets", "passwords") else None
