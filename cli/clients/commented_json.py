@@ -50,7 +50,7 @@ class CommentedFile(SettingsFile):
         text, plain = self._texts()
         if text == plain:
             return super().rendered()
-        found = re.search(r'^([ \t]+)"', plain, re.MULTILINE)
+        found = re.search(r'^([ \t]+)"', text, re.MULTILINE)
         indent = found[1] if found else "  "
         hooks = json.dumps(self.settings.get("hooks", {}), indent=indent).replace("\n", f"\n{indent}")
         if span := _hooks_span(plain):

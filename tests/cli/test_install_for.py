@@ -85,6 +85,12 @@ def test_comments_are_kept(box, client, hooks):
     assert path.read_text().replace(emptied, "") == COMMENTED % ""
 
 
+def test_a_comment_before_a_key_is_no_indentation(box):
+    path = box.write(CLIENTS["gemini"].path(), '{\n  /* why */ "a": 1\n}\n')
+    wire("--for", "gemini")
+    assert path.read_text().startswith('{\n  "hooks": {\n    "')
+
+
 @pytest.mark.parametrize(
     ("client", "text", "cause"),
     [
@@ -109,6 +115,8 @@ def test_each_agents_traps_are_avoided(box):
 
     assert first("gemini", "BeforeTool")["hooks"][0]["timeout"] == 30_000
     assert "exit 0;" in first("copilot", "PreToolUse")["hooks"][0]["command"]
+    wire("--for", "pi", "security_guard")
+    assert '"bash|powershell|' in CLIENTS["pi"].path().read_text()
     flat = first("cursor", "preToolUse")
     assert flat["matcher"] == "Shell|Read|Grep|Write|Delete" and "security_guard" in flat["command"]
     assert "trust" in wire("--for", "codex").stdout and not (box.home / ".codex/config.toml").exists()

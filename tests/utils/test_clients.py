@@ -58,6 +58,23 @@ def test_every_real_payload_can_be_answered(hook, monkeypatch):
         ("run_shell_command", {"command": "ls", "dir_path": "a"}, [("Bash", {"command": "ls"}, "/p/a")]),
         ("bash", {"command": "ls", "workdir": "/q"}, [("Bash", {"command": "ls"}, "/q")]),
         ("Shell", {"command": "ls", "working_directory": ""}, [("Bash", {"command": "ls"}, "/p")]),
+        (
+            "shell",
+            {"command": ["sh", "-c", "ls a"], "cwd": "/q"},
+            [("Bash", {"command": "sh -c 'ls a'"}, "/q")],
+        ),
+        (
+            "shell",
+            {"command": ["apply_patch", "*** Delete File: a"]},
+            [("Bash", {"command": "rm -- a"}, "/p")],
+        ),
+        (
+            "patch",
+            {"command": ["apply_patch", "*** Delete File: a"]},
+            [("Bash", {"command": "rm -- a"}, "/p")],
+        ),
+        ("exec_command", {"cmd": "ls", "workdir": "a"}, [("Bash", {"command": "ls"}, "/p/a")]),
+        ("mcp__ssh__run", {"command": "ls"}, [("mcp__ssh__run", {"command": "ls"}, "/p")]),
         ("read", {"filePath": "a", "offset": 2}, [("Read", {"file_path": "a", "offset": 2}, "/p")]),
         ("Read", {"path": "a", "view_range": [2, 3]}, [("Read", {"offset": 2, "limit": 2}, "/p")]),
         ("read_file", {"file_path": "a", "start_line": 4}, [("Read", {"offset": 4}, "/p")]),
@@ -155,6 +172,25 @@ def test_a_question_is_asked_only_where_that_is_safe(hook, payload, asks):
         not asks,
         not asks,
     )
+
+
+@pytest.mark.parametrize(
+    "payload",
+    [
+        CURSOR | {"hook_event_name": "beforeReadFile", "file_path": ".env", "content": ""},
+        {"type": "tool_call", "toolName": "read", "input": {"path": "@.env"}},
+    ],
+)
+def test_a_read_is_seen_in_an_agents_other_spelling(hook, payload):
+    assert [(seen.tool_name, seen.tool_input) for seen in hook(payload)[1]] == [
+        ("Read", {"file_path": ".env"})
+    ]
+
+
+def test_a_hook_that_was_told_the_wrong_agent_says_so(hook, monkeypatch):
+    monkeypatch.setenv("HOOKRACK_CLIENT", "codex")
+    with pytest.raises(Exception, match="BeforeTool is no event of codex"):
+        hook(real("gemini", "BeforeTool"))
 
 
 def test_answers_take_each_agents_form(hook):

@@ -30,11 +30,16 @@ class OpenCodeAdapter(Adapter):
 
 class PiAdapter(Adapter):
     name = "pi"
-    tools = "bash read grep edit write"
+    tools = "bash powershell read grep edit write"
 
     def recognises(self, raw: JsonObject) -> bool:
         """The `tool_call` event as it is, from someone's own extension."""
         return raw.get("type") == "tool_call"
 
     def payload(self, raw: JsonObject) -> JsonObject:
-        return raw | _before_tool(raw.get("toolName"), raw.get("input")) if self.recognises(raw) else raw
+        if self.recognises(raw):
+            raw = raw | _before_tool(raw.get("toolName"), raw.get("input"))
+        given = raw.get("tool_input")
+        if isinstance(given, dict) and isinstance(given.get("path"), str):  # pi reads @name as name
+            return raw | {"tool_input": given | {"path": given["path"].removeprefix("@")}}
+        return raw

@@ -34,6 +34,9 @@ class CursorAdapter(Adapter):
         if event == "beforeShellExecution":
             call = {"tool_name": "Shell", "tool_input": {"command": raw.get("command")}}
             return raw | call | {"hook_event_name": "preToolUse"}
+        if event == "beforeReadFile":
+            call = {"tool_name": "Read", "tool_input": {"file_path": raw.get("file_path")}}
+            return raw | call | {"hook_event_name": "preToolUse"}
         if event == self.message_event:
             carry_text(session, "last_message", raw.get("text") or "")
         if event in ("stop", "Stop"):

@@ -25,14 +25,14 @@ NEUTRAL_TOOLS = {
 _NEUTRAL_ARGUMENTS = {
     name: argument
     for argument, names in {
-        "file_path": "path paths filePath absolute_path",
-        "folder": "directory dir_path workdir working_directory",
+        "file_path": "path paths filePath absolute_path target_file",
+        "folder": "directory dir_path workdir working_directory cwd",
         "content": "file_text contents",
         "old_string": "old_str oldString oldText",
         "new_string": "new_str newString newText",
         "replace_all": "replaceAll allow_multiple",
         "glob": "include include_pattern",
-        "command": "patchText input",
+        "command": "cmd patchText input",
         "-i": "ignoreCase",
         "-A": "after",
         "-B": "before",
@@ -46,10 +46,14 @@ def _renamed(arguments: JsonObject) -> JsonObject:
     return {_NEUTRAL_ARGUMENTS.get(key, key): value for key, value in arguments.items() if value is not None}
 
 
-def _shell_words(program: str, *paths: str) -> str:
+def _command_line(words: list[str]) -> str:
     from shlex import join
 
-    return join([program, "--", *paths])
+    return join(words)
+
+
+def _shell_words(program: str, *paths: str) -> str:
+    return _command_line([program, "--", *paths])
 
 
 def _edits_in_patch(path: str, lines: list[str]) -> list[NeutralCall]:
@@ -117,20 +121,38 @@ def _file_calls(tool: str, given: JsonObject) -> list[NeutralCall]:
     ]
 
 
+def _shell_calls(tool: str, given: JsonObject) -> list[NeutralCall]:
+    """A list is a program and its arguments, whichever shell the agent has."""
+    command = given["command"]
+    if not isinstance(command, list):
+        return [(tool, given)]
+    if command[:1] == ["apply_patch"]:
+        return _calls_in_patch(command[1])
+    return [("Bash", given | {"command": _command_line(command)})]
+
+
+def _neutral_tool(name: str, arguments: object) -> str | None:
+    """Agents rename their shell tools, so an unknown tool that is given a command is taken for one."""
+    command = isinstance(arguments, dict) and (arguments.get("command") or arguments.get("cmd"))
+    runs_command = isinstance(command, str | list) and not name.lower().startswith("mcp")
+    return NEUTRAL_TOOLS.get(name.lower(), "Bash" if runs_command else None)
+
+
 def neutral_calls(name: str, arguments: object, cwd: str, shell: str) -> list[JsonObject]:
     """For each call, the fields of its payload. `shell` is the tool that the agent's shell counts as."""
-    tool = NEUTRAL_TOOLS.get(name.lower())
+    tool = _neutral_tool(name, arguments)
     if tool is None:
         return [{"tool_name": name, "tool_input": arguments if isinstance(arguments, dict) else {}}]
     given: JsonObject = _renamed(arguments) if isinstance(arguments, dict) else {"command": arguments}
     try:
         if tool == "Patch" or (tool == "Edit" and "file_path" not in given):
-            calls = _calls_in_patch(given["command"])
+            patch = given["command"]
+            calls = _calls_in_patch(patch[-1] if isinstance(patch, list) else patch)
         elif tool in ("Bash", "PowerShell"):
             cwd = os.path.join(cwd, given.pop("folder")) if given.get("folder") else cwd
-            calls = [(shell if tool == "Bash" else tool, given | {"command": given["command"]})]
+            calls = _shell_calls(shell if tool == "Bash" else tool, given)
         else:
             calls = _search_calls(name.lower(), given) if tool == "Grep" else _file_calls(tool, given)
-    except (KeyError, TypeError, AttributeError, ValueError):
+    except (LookupError, TypeError, AttributeError, ValueError):
         raise UserError(f"The tool {name} came with arguments that hookrack does not know.") from None
     return [{"tool_name": tool, "tool_input": tool_input, "cwd": cwd} for tool, tool_input in calls]

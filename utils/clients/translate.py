@@ -6,6 +6,7 @@ import sys
 from utils.clients.adapter import Adapter
 from utils.clients.bridged import OpenCodeAdapter, PiAdapter
 from utils.clients.carried import hold_note, take_notes
+from utils.clients.claude_code import is_claude_codes
 from utils.clients.codex import CodexAdapter
 from utils.clients.copilot import CopilotAdapter
 from utils.clients.cursor import CursorAdapter
@@ -34,26 +35,15 @@ _EXPORT_HINT = (
 )
 
 
-def _is_claude_codes(raw: JsonObject) -> bool:
-    """Claude Code gains events and tools, so this asks how they are spelt, not whether they are known."""
-    event, tool = raw.get("hook_event_name"), raw.get("tool_name")
-    if isinstance(tool, str):
-        named = tool.startswith("mcp__") or (tool[:1].isupper() and "_" not in tool)
-        return named and (event is None or "transcript_path" in raw or "Tool" in str(event))
-    if event is None:
-        return not raw.keys().isdisjoint(("prompt", "last_assistant_message", "transcript_path", "source"))
-    return str(event)[:1].isupper() and raw.keys().isdisjoint(("tool", "command", "args", "arguments"))
-
-
 def adapter_for(raw: JsonObject, named: str) -> Adapter | None:
     """None stands for Claude Code. A payload that is nobody's is an error, so that `doctor` shows it."""
     if named and named not in ADAPTERS:
         raise UserError(f"There is no adapter for {named!r}. {_EXPORT_HINT}")
-    if not named and is_within(str(raw.get("transcript_path")), config_dir()) and _is_claude_codes(raw):
+    if not named and is_within(str(raw.get("transcript_path")), config_dir()) and is_claude_codes(raw):
         return None
     if adapter := ADAPTERS.get(named) or next((a for a in ADAPTERS.values() if a.recognises(raw)), None):
         return adapter
-    if _is_claude_codes(raw):
+    if is_claude_codes(raw):
         return None
     if str(raw.get("tool_name")).lower() in NEUTRAL_TOOLS and raw.get("hook_event_name") == "PreToolUse":
         return ADAPTERS["opencode"]  # someone's own bridge: Claude Code's answers, and no questions
@@ -70,6 +60,11 @@ def _dialog_subject(payload: JsonObject) -> str:
     return str((isinstance(about, dict) and about.get("command")) or payload.get("message") or "")
 
 
+def _announces_a_call(event: str, payload: JsonObject) -> bool:
+    is_early = event.lower().startswith(("pre", "before"))
+    return is_early and not payload.keys().isdisjoint(("tool_name", "command", "file_path"))
+
+
 def neutral_payload(adapter: Adapter, raw: JsonObject) -> JsonObject:
     """Claude Code's payload, with `client`, `can_ask`, and in `parts` what differs for each call."""
     payload = adapter.payload(raw)
@@ -79,6 +74,10 @@ def neutral_payload(adapter: Adapter, raw: JsonObject) -> JsonObject:
             f"This is no event of {adapter.name}, and was not checked: it has no hook_event_name."
         )
     event = next((event for event, own in adapter.events.items() if own == own_name), own_name)
+    if event not in adapter.events and _announces_a_call(str(event), payload):
+        raise UserError(
+            f"{event} is no event of {adapter.name} that hookrack knows, so its call was not checked."
+        )
     cwd = payload.get("cwd") or os.getcwd()
     os.environ.setdefault("CLAUDE_PROJECT_DIR", cwd)  # a call's own folder must not move the project
     parts: list[JsonObject] = [{}] if event in adapter.events and event != "PostToolUse" else []
