@@ -27,6 +27,7 @@ from utils.protocol import Event, Reply, add_context, record_crash, run_hook, te
 from utils.snapshots.read_only import is_plainly_read_only
 
 SHELL_TOOLS_TO_SAVE_BEFORE = ("Bash", "Monitor", "PowerShell")
+SECONDS_FOR_OTHER_CHECKOUTS = 0.5
 
 
 def catch_up_in_background(root: str, session_id: str) -> None:
@@ -52,38 +53,43 @@ def report_failure(event: Event, problem: str) -> Reply | None:
     return tell_person(f"The project could not be saved, so this command cannot be undone: {problem}")
 
 
-def note_missed_snapshot(event: Event) -> None:
+def note_missed_snapshot(event: Event, root: str) -> None:
     """The snapshot that is under way holds nearly the same files, so only `hookrack undo` mentions it."""
     from contextlib import suppress
 
     from utils.snapshots.store import SnapshotError, SnapshotStore, snapshot_root
 
     with suppress(SnapshotError, OSError):  # a folder that is never saved, or a store being purged
-        SnapshotStore.of(snapshot_root(event.cwd)).note_missed(event.input_text("command"))
+        SnapshotStore.of(snapshot_root(event.cwd, root)).note_missed(event.input_text("command"))
 
 
 def save_before_command(event: Event) -> Reply | None:
     command = event.input_text("command")
     if not command or (event.tool_name != "PowerShell" and is_plainly_read_only(command)):
         return None
-    from utils.paths import work_tree
+    from utils.snapshots.other_checkouts import other_checkouts
     from utils.snapshots.store import SnapshotError
-    from utils.snapshots.take import take_snapshot
+    from utils.snapshots.take import SNAPSHOT_SECONDS, Snapshot, take_snapshot
 
-    try:
-        snapshot = take_snapshot(event.cwd, command, event.session_id)
-        # The agent may be at work in a checkout that lies deep in an ignored folder.
-        here = work_tree(event.cwd or snapshot.root)
-        if here and here != snapshot.root and "ignored" in snapshot.left_out([f"{here}/.git"]).values():
-            snapshot = take_snapshot(event.cwd, command, event.session_id, root=here, seconds=0.5)
-    except SnapshotError as error:
-        if error.__cause__:
-            return report_failure(event, str(error))
-        note_missed_snapshot(event)
-        return None
-    if snapshot.unfinished:
-        catch_up_in_background(snapshot.root, event.session_id)
-    return None
+    failures: list[str] = []
+
+    def save(root: str = "", seconds: float = SNAPSHOT_SECONDS) -> Snapshot | None:
+        try:
+            snapshot = take_snapshot(event.cwd, command, event.session_id, root=root, seconds=seconds)
+        except SnapshotError as error:
+            if error.__cause__:
+                failures.append(str(error))
+            else:
+                note_missed_snapshot(event, root)
+            return None
+        if snapshot.unfinished:
+            catch_up_in_background(snapshot.root, event.session_id)
+        return snapshot
+
+    others = other_checkouts(command, event.cwd, save())
+    for checkout in others:
+        save(checkout, seconds=SECONDS_FOR_OTHER_CHECKOUTS / len(others))
+    return report_failure(event, failures[0]) if failures else None
 
 
 def start_session(event: Event) -> Reply | None:

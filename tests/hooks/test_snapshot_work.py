@@ -1,4 +1,5 @@
 import json
+import os
 import shlex
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -177,3 +178,36 @@ def test_a_checkout_deep_in_an_ignored_folder_is_saved_while_the_agent_works_the
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(box.project))
     handle(tool_event("Bash", {"command": "make"}, cwd=str(inner)))
     assert {record["root"] for record in latest_snapshots(None)} == {str(box.project), str(inner)}
+
+
+@pytest.mark.parametrize(
+    ("command", "saved"),
+    [
+        ("cd ../wt && make", "../wt"),
+        ("(cd src; make); sed -i s/a/b/ ../wt/a", "../wt"),
+        ("W=../wt; make -C $W", "../wt"),
+        ("cd .worktrees && cd task && make", ".worktrees/task"),
+        ("./format.sh .worktrees/task/a", ".worktrees/task"),
+        ("cd '../my lib' && make", "../my lib"),
+        (r"git -C ../my\ lib stash", "../my lib"),
+        ('cd "$HOME"/tool && make', "~/tool"),
+        ("~/tool/bin/python x.py; cp '../my lib/a' .", ""),
+        ("cd ~ && make; cd /; cd missing; cd src && echo it's \0/", ""),
+    ],
+)
+def test_a_checkout_that_the_command_works_in_is_saved_too(box, command, saved):
+    box.commit({".gitignore": ".worktrees/\n", "src/a": "one"})
+    for worktree in ("../wt", ".worktrees/task"):
+        box.git("worktree", "add", worktree)
+    for folder in (box.project.parent / "my lib", box.home / "tool"):
+        folder.mkdir()
+        box.commit({"a": "one"}, cwd=folder)
+    assert handle(bash_event(command)) is None
+    other = (box.project / os.path.expanduser(saved)).resolve()
+    assert {record["root"] for record in latest_snapshots(None)} == {str(box.project), str(other)}
+
+
+def test_from_a_home_folder_the_checkout_that_a_command_enters_is_saved(box):
+    box.commit({"a": "one"})
+    handle(tool_event("Bash", {"command": f"cd {box.project} && make"}, cwd=str(box.home)))
+    assert [record["root"] for record in latest_snapshots(None)] == [str(box.project)]
