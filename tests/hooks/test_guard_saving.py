@@ -213,6 +213,7 @@ def test_an_env_file_is_judged_by_what_would_be_shown(box):
         pass               head -1 .env; tail -n 1 .env; sed -n '1p;3p' .env
         pass               sed '/KEY/d' .env; sed -n 's/^PORT=//p' .env; sed 's/KEY=.*/KEY=x/' .env
         pass               awk -F= '$1 == "PORT" {print $2}' .env
+        pass               awk 'NR==1' .env; awk 'NR>2 && NR<=3 {print}' .env; awk 'NR==1,NR==1' .env
         pass               grep KEY .env | cut -c1-12
         pass               git diff .env; git log -p -- .env
         pass               grep region ~/.config/tool/config.yml
@@ -226,6 +227,10 @@ def test_an_env_file_is_judged_by_what_would_be_shown(box):
         deny secret-print  sed 's/URL=.*/URL=x/' .env
         deny secret-print  sed -n 's/^API_KEY=//p' .env
         deny secret-print  awk '!/PORT/' .env
+        deny secret-print  awk 'NR>=2' .env
+        deny secret-print  awk 'NR==1,NR==2' .env
+        deny secret-print  awk 'NR==1 || NR==2' .env
+        deny secret-print  awk 'NR==1 {print} {print}' .env
         deny secret-print  cp .env .env.bak && cat .env.bak
         deny secret-print  vercel env pull .env.absent && cat .env.absent
     """)

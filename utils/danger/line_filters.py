@@ -22,6 +22,7 @@ _AWK_PROGRAM = (
     r"""\s*(?:(?P<negated>!?)/(?P<line>(?:[^/\\]|\\.)*)/|\$1\s*(?:==\s*"(?P<name>[^"]*)"|~\s*/(?P<like>[^/]*)/))"""
     r"\s*(?:\{[^{}]*\}\s*)?"
 )
+_AWK_LINE_TEST = r"\s*NR\s*([<>]=?|==)\s*(\d{1,9})\s*"
 
 
 def _compiled(pattern: str, extended: bool, ignore_case: bool = False) -> re.Pattern[str] | None:
@@ -98,10 +99,27 @@ def _cut_lines(lines: list[FileLine], options: Options) -> list[FileLine] | None
     return [line.rewritten(line.text[: int(found[1])]) for line in lines] if found else None
 
 
+def _awk_numbered_lines(lines: list[FileLine], program: str) -> list[FileLine] | None:
+    """`NR==2`, `NR>=2 && NR<=4` or the range `NR==2,NR==4`."""
+    condition = re.sub(r"\{[^{}]*\}\s*$", "", program)
+    if (span := re.fullmatch(f"{_AWK_LINE_TEST},{_AWK_LINE_TEST}", condition)) and span[1] == span[3] == "==":
+        first, last = int(span[2]), int(span[4])
+        return lines[max(first - 1, 0) : last if last >= first else None]
+    numbers = list(range(1, len(lines) + 1))
+    for part in condition.split("&&"):
+        if not (test := re.fullmatch(_AWK_LINE_TEST, part)):
+            return None
+        limit = int(test[2])
+        numbers = [n for n in numbers if ("<" if n < limit else ">" if n > limit else "=") in test[1]]
+    return [lines[n - 1] for n in numbers]
+
+
 def _awk_lines(lines: list[FileLine], program: str, separator: str) -> list[FileLine] | None:
     """The lines that a lone condition picks, whatever is then printed of them."""
-    if not (found := re.fullmatch(_AWK_PROGRAM, program[:2000])) or "getline" in program:
+    if "getline" in program or len(program) > 2000:
         return None
+    if not (found := re.fullmatch(_AWK_PROGRAM, program)):
+        return _awk_numbered_lines(lines, program)
     if found["name"] is not None:
         return [line for line in lines if line.text.startswith(found["name"] + separator)]
     if not (regex := _compiled(found["line"] or found["like"] or "", extended=True)):
