@@ -215,6 +215,12 @@ def read_event() -> Event:
         is_probe = payload.get("hook_event_name") == PROBE_EVENT
         if not is_probe and (adapter := adapter_for(payload, _named_client())):
             payload = neutral_payload(adapter, payload)
+    if not WITH_ADAPTERS and isinstance(payload, dict):
+        from utils.clients.claude_code import is_claude_codes
+        from utils.errors import UserError
+
+        if not is_claude_codes(payload):
+            raise UserError("This hook works in Claude Code alone, and did not check another agent's event.")
     return Event(payload)
 
 

@@ -1,7 +1,9 @@
 """In an export, the logs and the record of runs are left to hookrack, wherever it is there to read them."""
 
+import json
 import os
 import sys
+import time
 
 from utils.paths import config_dir
 
@@ -29,5 +31,20 @@ def log_decision(**fields: str) -> None:
 
 
 def log_error(hook: str, message: str, fix: str = "") -> None:
-    if not _call_hookrack("utils.journal", "log_error", hook, message, fix):
-        print(f"{hook}: {message} {fix}".rstrip(), file=sys.stderr)
+    if _call_hookrack("utils.journal", "log_error", hook, message, fix):
+        return
+    print(f"{hook}: {message} {fix}".rstrip(), file=sys.stderr)
+    # For a later `doctor`. With no redactor, only hookrack's own sentences are safe to keep.
+    kept = message if message.startswith("UserError: ") else "It failed, and told only the agent why."
+    fix = "Run `hookrack install` or `hookrack export` here, so that it logs in full."
+    line = json.dumps({"version": 1, "at": time.time(), "hook": hook, "message": kept, "fix": fix})
+    state = os.path.join(config_dir(), "state", "hookrack")
+    path = os.path.join(state, "logs", "errors.jsonl")
+    try:
+        for folder in (state, os.path.dirname(path)):
+            os.makedirs(folder, mode=0o700, exist_ok=True)
+        with open(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "ab") as file:
+            if file.tell() < 2**16:  # nothing here trims the log
+                file.write(b"\n" + line.encode())
+    except OSError:
+        return

@@ -6,9 +6,9 @@ printed. For OpenCode and pi, a JavaScript file that runs it is written beside i
 
 import argparse
 import json
-import os
 import re
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from cli.catalog import ROOT, Hook, catalog, hook_in, hook_name, unknown_name
@@ -16,12 +16,11 @@ from cli.clients.hook_files import Bridge
 from cli.clients.known import CLIENTS, Client, add_client_option
 from cli.export.entry import exported_entries
 from cli.export.flatten import flatten
-from cli.terminal import say
-from cli.wiring.pointer import leave_pointer
+from cli.terminal import say, warn
+from cli.wiring.pointer import leave_pointer, pointer_works
 from cli.wiring.settings_file import SettingsFile, add_entry
 from utils.errors import UserError
 from utils.files import write_atomically
-from utils.state import state_path
 
 EXAMPLE = """\
 hookrack export no_tail_head_pipes -o no_tail_head_pipes.py
@@ -60,16 +59,19 @@ def run(options: argparse.Namespace) -> int:
     if client:
         client.require(hook)
     source = exported_source(hook, options.client or "")
+    if not pointer_works():
+        with suppress(OSError):  # it only lets `log` and `doctor` hear from the export on this machine
+            leave_pointer()
     if options.output in (None, "-"):
         sys.stdout.write(source)
+        if client:
+            warn(f"With -o FILE you also get what runs it in {client.title}. {client.advice}".rstrip())
         return 0
     target = _target(hook, options.output)
     settings = _settings(hook, target, client)
     target.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(target, source, 0o755)
     say(f"Wrote {target}")
-    if not os.path.isdir(state_path("helpers")):  # so that `log` and `doctor` hear from it on this machine
-        leave_pointer()
     if client and isinstance(settings, Bridge):
         write_atomically(settings.path, settings.rendered(), 0o644)
         say(f"Wrote {settings.path}, which runs it. Move that one into {client.path().parent}")

@@ -1,6 +1,7 @@
 """The pointer by which a plain copy of a hook finds utils/: a package that says where its modules are."""
 
 import os
+from runpy import run_path
 
 from cli.catalog import ROOT
 from utils.files import write_atomically
@@ -14,6 +15,14 @@ __path__ = [{folder!a}]
 if not os.path.isdir(__path__[0]):
     raise SystemExit("hookrack has moved. Run `hookrack install --repair`, or use `hookrack export`.")
 """
+
+
+def pointer_works() -> bool:
+    try:
+        run_path(state_path("helpers", "utils", "__init__.py"))
+    except (OSError, SyntaxError, SystemExit):
+        return False
+    return True
 
 
 def leave_pointer() -> None:

@@ -105,9 +105,11 @@ def test_a_small_export_logs_in_full_through_hookrack_and_works_without_it(box):
     box.write(script, exported_source(catalog()["no_tail_head_pipes"]))
     assert decision_of(run(json.dumps(event.payload))) == "deny"
     assert "no_tail_head_pipes: JSONDecodeError" in run("{").stderr
-    assert not box.state.exists()
+    assert "no_tail_head_pipes logged an error" in hookrack("doctor").stdout
+    assert "JSONDecodeError" not in str(read_journal("errors"))  # no redactor has seen it
+    hookrack("doctor", "--clear-errors")
 
-    assert hookrack("export", "no_tail_head_pipes", "-o", script).returncode == 0
+    assert hookrack("export", "no_tail_head_pipes").returncode == 0
     assert decision_of(run(json.dumps(event.payload))) == "deny" and run("{").returncode == 1
     [subject] = [line["subject"] for line in read_journal("decisions")]
     assert subject.startswith("deploy --token ") and subject.endswith("| tail -5") and token not in subject
@@ -116,6 +118,22 @@ def test_a_small_export_logs_in_full_through_hookrack_and_works_without_it(box):
     box.write(box.state / "helpers/utils/__init__.py", POINTER.format(folder=str(box.tmp / "moved")))
     done = run(json.dumps(event.payload))
     assert (decision_of(done), done.returncode) == ("deny", 0)
+    assert hookrack("export", "no_tail_head_pipes", "-o", script).returncode == 0
+    run(json.dumps(event.payload))
+    assert len(read_journal("decisions")) == 2
+
+
+@pytest.mark.parametrize("name", ["no_tail_head_pipes", "stop_guard"])
+def test_a_small_export_under_a_new_home_reports_an_event_that_it_cannot_read(box, name):
+    script = box.write(box.tmp / f"{name}.py", exported_source(catalog()[name]))
+    assert box.run(sys.executable, "-I", "-S", script, stdin='{"tool": "bash", "args": {}}').returncode == 1
+    [error] = read_journal("errors")
+    assert error["hook"] == name and "agent" in error["message"]
+
+
+def test_an_export_to_stdout_still_gives_the_agents_warning(box):
+    done = hookrack("export", "stop_guard", "--for", "codex")
+    assert done.stdout.startswith("#!") and "until you trust it" in done.stderr
 
 
 def test_an_export_holds_no_other_agent_than_its_own():
