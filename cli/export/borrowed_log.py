@@ -43,6 +43,8 @@ def log_error(hook: str, message: str, fix: str = "") -> None:
     try:
         for folder in (state, os.path.dirname(path)):
             os.makedirs(folder, mode=0o700, exist_ok=True)
+        with open(os.path.join(state, ".gitignore"), "wb") as ignore:  # ~/.claude may be a repository
+            ignore.write(b"*\n")
         with open(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "ab") as file:
             if file.tell() < 2**16:  # nothing here trims the log
                 file.write(b"\n" + line.encode())

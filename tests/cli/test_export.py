@@ -107,6 +107,7 @@ def test_a_small_export_logs_in_full_through_hookrack_and_works_without_it(box):
     assert "no_tail_head_pipes: JSONDecodeError" in run("{").stderr
     assert "no_tail_head_pipes logged an error" in hookrack("doctor").stdout
     assert "JSONDecodeError" not in str(read_journal("errors"))  # no redactor has seen it
+    assert (box.state / ".gitignore").read_text() == "*\n"
     hookrack("doctor", "--clear-errors")
 
     assert hookrack("export", "no_tail_head_pipes").returncode == 0
