@@ -26,7 +26,7 @@ _folders = (os.path.realpath(f"{__file__}/../.."), f"{_config}/state/hookrack/he
 _found = [folder for folder in _folders if os.path.isfile(f"{folder}/utils/hookrack_version.py")]
 sys.path.insert(0, _found[0] if _found else sys.exit("This copy lacks its helpers. Use `hookrack export`."))
 
-from utils.protocol import Event, Reply, deny, mask_output, opted_out, run_hook
+from utils.protocol import SHELL_TOOLS, Event, Reply, deny, mask_output, opted_out, run_hook
 
 MASK_TAG = "MASK_IS_TEXT"
 PROSE_SUFFIXES = (".md", ".txt", ".rst")
@@ -68,7 +68,7 @@ def refuse_write_back(event: Event) -> Reply | None:
     from utils.secrets.masks import masks_in
     from utils.shell.tags import has_tag
 
-    if is_command := event.tool_name in ("Bash", "Monitor", "PowerShell"):
+    if is_command := event.tool_name in SHELL_TOOLS:
         written = event.input_text("command")
     if not (labels := masks_in(written)):
         return None

@@ -23,10 +23,9 @@ _folders = (os.path.realpath(f"{__file__}/../.."), f"{_config}/state/hookrack/he
 _found = [folder for folder in _folders if os.path.isfile(f"{folder}/utils/hookrack_version.py")]
 sys.path.insert(0, _found[0] if _found else sys.exit("This copy lacks its helpers. Use `hookrack export`."))
 
-from utils.protocol import Event, Reply, add_context, record_crash, run_hook, tell_person
+from utils.protocol import SHELL_TOOLS, Event, Reply, add_context, record_crash, run_hook, tell_person
 from utils.snapshots.read_only import is_plainly_read_only
 
-SHELL_TOOLS_TO_SAVE_BEFORE = ("Bash", "Monitor", "PowerShell")
 SECONDS_FOR_OTHER_CHECKOUTS = 0.5
 
 
@@ -111,7 +110,7 @@ def handle(event: Event) -> Reply | None:
         return None
     if event.name == "SessionStart":
         return start_session(event)
-    return save_before_command(event) if event.tool_name in SHELL_TOOLS_TO_SAVE_BEFORE else None
+    return save_before_command(event) if event.tool_name in SHELL_TOOLS else None
 
 
 if __name__ == "__main__":

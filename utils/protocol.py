@@ -29,6 +29,7 @@ WAKE_STATUS = 75  # neither uv, Python nor a shell exits with it
 CLIENT_VARIABLE = "HOOKRACK_CLIENT"
 _OTHER_CLIENTS_FIELDS = ("timestamp", "turn_id", "cursor_version", "workspace_roots", "tool_call_id")
 _USUAL_EVENTS = ("PreToolUse", "PostToolUse", "UserPromptSubmit", "Stop", "SessionStart", PROBE_EVENT)
+SHELL_TOOLS = ("Bash", "Monitor", "PowerShell")  # those whose `command` is run
 EVENT_BYTES_LIMIT = 64 * 2**20
 NOBODY_TO_ASK = "Nobody can be asked now. Skip this, carry on with the rest, and mention it at the end."
 

@@ -5,7 +5,7 @@ from utils.danger.path_cache import PathCache
 from utils.danger.rules import WIPING_RULES
 from utils.danger.settings import GUARD_SETTINGS
 from utils.jsontypes import JsonObject
-from utils.protocol import Event
+from utils.protocol import SHELL_TOOLS, Event
 
 
 def judge_command(context: GuardContext, command: str, powershell: bool = False) -> None:
@@ -30,7 +30,7 @@ def judge_tool_call(
         from utils.rules.checking import RuleChecker
 
         context.own_rules = RuleChecker(settings["rules"], _past_branch(event, context))
-    if event.tool_name in ("Bash", "Monitor", "PowerShell"):
+    if event.tool_name in SHELL_TOOLS:
         judge_command(context, event.input_text("command"), powershell=event.tool_name == "PowerShell")
     elif event.tool_name in ("Read", "Grep", "Edit", "MultiEdit", "Write", "NotebookEdit"):
         from utils.danger.file_tools import judge_file_tool
